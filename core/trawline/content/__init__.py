@@ -1,0 +1,1 @@
+"""What can be read from a page, whatever asks for it."""
