@@ -1,0 +1,127 @@
+"""Starts, stops and kills the three servers that belong to one folder."""
+
+import json
+import shutil
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from filelock import FileLock
+
+from deploy.stack import kafka, opensearch, ports, redis
+from deploy.stack.errors import StackError
+from deploy.stack.process import Daemon, Launch
+from deploy.stack.programs import cache
+
+
+@dataclass(frozen=True)
+class Server:
+    variable: str
+    scheme: str
+    standard_ports: Sequence[int]  # Clients connect to the first.
+    prepare: Callable[[Path, Sequence[int]], Launch]
+    is_ready: Callable[[str], bool]
+
+
+SERVERS = {
+    "kafka": Server("TRAWLINE_KAFKA", "", (9092, 9093), kafka.prepare, kafka.is_ready),
+    "redis": Server("TRAWLINE_REDIS", "redis://", (6379,), redis.prepare, redis.is_ready),
+    "opensearch": Server(
+        "TRAWLINE_OPENSEARCH", "http://", (9200, 9300), opensearch.prepare, opensearch.is_ready
+    ),
+}
+
+
+class Stack:
+    """The servers `kafka`, `redis` and `opensearch`, with their data and logs in a folder.
+
+    They outlive the process that starts them. Any `Stack` on the same folder controls them.
+    """
+
+    def __init__(self, folder: Path | str) -> None:
+        self.folder = Path(folder).resolve()
+        self._ports_file = self.folder / "ports.json"
+
+    def up(self) -> None:
+        """Start whichever servers are not running, and return when all are ready."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        # Stacks start one at a time, or two could choose the same free port.
+        with FileLock(cache() / "up.lock"):
+            self._choose_ports()
+            _for_each_server(self.start)
+            lines = [f"{name}={value}\n" for name, value in self.settings().items()]
+            (self.folder / "env").write_text("".join(lines))
+
+    def down(self) -> None:
+        """Stop this stack's servers, keeping their data."""
+        _for_each_server(lambda name: self._daemon(name).stop())
+        (self.folder / "env").unlink(missing_ok=True)
+
+    def erase(self) -> None:
+        """Stop the servers and delete their data, including any kept outside the folder."""
+        self.down()
+        for name in SERVERS:
+            home = self.folder / name
+            if home.exists():
+                shutil.rmtree(home.resolve())
+            home.unlink(missing_ok=True)
+
+    def settings(self) -> dict[str, str]:
+        """Return the environment variables that point Trawline at these servers."""
+        return {server.variable: self._address(name) for name, server in SERVERS.items()}
+
+    def is_up(self) -> bool:
+        return all(self.pid(name) for name in SERVERS)
+
+    def pid(self, name: str) -> int | None:
+        """Return a server's process id, or None if it is not running."""
+        process = self._daemon(name).find()
+        return process.pid if process else None
+
+    def kill(self, name: str) -> None:
+        """Send a server SIGKILL, and return when it is gone."""
+        self._daemon(name).kill()
+
+    def start(self, name: str) -> None:
+        """Start a server on its earlier data and ports, and return when it is ready."""
+        daemon, server = self._daemon(name), SERVERS[name]
+        ready = partial(server.is_ready, self._address(name))
+        with FileLock(self.folder / f"{name}.lock"):
+            if daemon.find():
+                daemon.await_ready(ready, exited=lambda: not daemon.find())
+                return
+            own_ports = self._ports()[name]
+            if taken := [port for port in own_ports if not ports.is_free(port)]:
+                raise StackError(f"Cannot start {name}: port {taken[0]} is in use.")
+            daemon.start(server.prepare(self.folder / name, own_ports), ready)
+
+    def _daemon(self, name: str) -> Daemon:
+        if name not in SERVERS:
+            raise StackError(f"No server is named {name!r}. Choose from {', '.join(SERVERS)}.")
+        return Daemon(name, self.folder)
+
+    def _address(self, name: str) -> str:
+        return f"{SERVERS[name].scheme}127.0.0.1:{self._ports()[name][0]}"
+
+    def _ports(self) -> dict[str, list[int]]:
+        if not self._ports_file.exists():
+            raise StackError(f"No stack has been started in {self.folder}.")
+        chosen: dict[str, list[int]] = json.loads(self._ports_file.read_text())
+        return chosen
+
+    def _choose_ports(self) -> None:
+        chosen = self._ports() if self._ports_file.exists() else {}
+        for name, server in SERVERS.items():
+            if not self.pid(name):
+                preferred = chosen.get(name, server.standard_ports)
+                chosen[name] = [ports.choose(port) for port in preferred]
+        draft = self._ports_file.with_suffix(".new")
+        draft.write_text(json.dumps(chosen))
+        draft.replace(self._ports_file)
+
+
+def _for_each_server(action: Callable[[str], None]) -> None:
+    with ThreadPoolExecutor(len(SERVERS)) as threads:
+        list(threads.map(action, SERVERS))
