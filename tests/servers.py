@@ -94,7 +94,8 @@ def _containers():
             # Chosen here rather than by Docker, because Kafka must advertise its port.
             port = ports.spare()
             container = makers[name](port)
-            container.with_bind_ports(server.standard_ports[0], ("127.0.0.1", port))
+            # with_bind_ports() would publish the port on every interface.
+            container.ports[str(server.standard_ports[0])] = ("127.0.0.1", port)
             running.enter_context(container)
             address = settings[server.variable] = f"{server.scheme}127.0.0.1:{port}"
             if not wait_until(partial(server.is_ready, address), START_SECONDS):

@@ -41,8 +41,8 @@ PROPERTIES = {
 JVM_OPTIONS = [
     "-Xms512m",
     "-Xmx1g",
-    # A broker mostly copies bytes, so on a small machine neither a concurrent collector
-    # nor the optimising compiler earns back its CPU time.
+    # A broker mostly copies bytes, so a small machine is spared the CPU time of a concurrent
+    # collector and of the optimising compiler.
     "-XX:+UseSerialGC",
     "-XX:TieredStopAtLevel=1",
     "-XX:+ExitOnOutOfMemoryError",

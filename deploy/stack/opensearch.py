@@ -25,7 +25,7 @@ SETTINGS = {
 JVM_OPTIONS = [
     "-Xms2g",
     "-Xmx2g",
-    # Costs less CPU time than G1, the default, whose threads compete with the crawler.
+    # Has no background threads to compete with the crawler, unlike G1, the default.
     "-XX:+UseSerialGC",
     "-XX:-AlwaysPreTouch",
     "-XX:+UseCompactObjectHeaders",

@@ -28,7 +28,6 @@ PACKAGES = {
     "nginx": ["nginx==1.31.1"],
     "opensearch": ["opensearch==3.5.0", JDK],
     "prometheus": ["prometheus==2.34.0"],
-    "promtool": ["prometheus==2.34.0"],
     "redis-server": ["redis-server==8.8.0"],
     "weed": ["seaweedfs==4.18"],
     "wget": ["wget==1.25.0"],
