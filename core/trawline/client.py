@@ -1,0 +1,209 @@
+"""The Python client."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from types import TracebackType
+from typing import Literal, Self
+
+from trawline.calls import Calls
+from trawline.plain import from_plain
+from trawline.settings import Settings
+from trawline.v1 import api_pb2 as api
+from trawline.v1.crawl_pb2 import Credentials, Job, Rule, UrlRecord, Webhook
+
+
+class Client:
+    """Talks to an API: `trawline up`, or `trawline serve api` on a cluster.
+
+    Results are the messages of `trawline.v1`, and failures are `trawline.errors.TrawlineError`.
+    `calls` has every RPC with its own request message, for what the methods leave out.
+    """
+
+    calls: Calls
+
+    def __init__(self, server: str | Calls = "", *, token: str = "", ca_file: str = "") -> None:
+        """`server` is `host:port`. What is left out comes from the TRAWLINE_* settings."""
+        if isinstance(server, str):
+            from trawline.remote import connect  # gRPC is slow to import.
+
+            self.calls = connect(Settings.from_environment(), server, token, ca_file)
+        else:
+            self.calls = server
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None
+    ) -> None:
+        self.calls.close()
+
+    def submit(
+        self,
+        *urls: str,
+        collection: str = "",
+        depth: int | Literal["all"] | None = None,
+        scope: Literal["path", "host", "domain", "any"] = "host",
+        include: Sequence[str] = (),
+        exclude: Sequence[str] = (),
+        max_pages: int | None = None,
+        rate: float | Literal["max"] | None = None,
+        connections: int | None = None,
+        credentials: Credentials | None = None,
+        rules: Iterable[Rule] = (),
+        webhook: Webhook | None = None,
+        force: bool = False,
+        **more_options: object,
+    ) -> api.SubmitUrlResponse:
+        """Start a crawl. `more_options` are the other fields of `CrawlOptions`."""
+        request = api.SubmitUrlRequest(
+            urls=urls,
+            collection=collection,
+            credentials=credentials,
+            rules=rules,
+            webhook=webhook,
+            force=force,
+        )
+        patterns = {"include": _as_list(include), "exclude": _as_list(exclude)}
+        limits = {"depth": depth, "max_pages": max_pages, "rate": rate, "connections": connections}
+        from_plain(request.options, {"scope": scope, **patterns, **limits, **more_options})
+        return self.calls.SubmitUrl(request)
+
+    def status(self, job_id: str) -> Job:
+        return self.calls.CheckStatus(api.CheckStatusRequest(job_id=job_id)).job
+
+    def watch(self, job_id: str) -> Iterator[Job]:
+        """The job now and each time it changes, until it has ended."""
+        for update in self.calls.WatchStatus(api.WatchStatusRequest(job_id=job_id)):
+            yield update.job
+
+    def wait(self, job_id: str) -> Job:
+        """Block until the job has ended."""
+        *_, job = self.watch(job_id)
+        return job
+
+    def jobs(self, collection: str = "", limit: int = 0) -> Sequence[Job]:
+        return self.calls.ListJobs(api.ListJobsRequest(collection=collection, limit=limit)).jobs
+
+    def urls(
+        self, job_id: str, outcome: str | None = None, reason: str = ""
+    ) -> Iterator[UrlRecord]:
+        """A job's whole ledger, or the rows with one outcome or reason."""
+        request = api.ListUrlsRequest(job_id=job_id, reason=reason, limit=5000)
+        from_plain(request, {"outcome": outcome})
+        while True:
+            response = self.calls.ListUrls(request)
+            yield from response.urls
+            if not response.cursor:
+                return
+            request.cursor = response.cursor
+
+    def explain(self, url: str, job_id: str = "", collection: str = "") -> api.ExplainResponse:
+        return self.calls.Explain(api.ExplainRequest(url=url, job_id=job_id, collection=collection))
+
+    def pause(self, job_id: str) -> Job:
+        return self.calls.PauseJob(api.PauseJobRequest(job_id=job_id)).job
+
+    def resume(self, job_id: str) -> Job:
+        return self.calls.ResumeJob(api.ResumeJobRequest(job_id=job_id)).job
+
+    def cancel(self, job_id: str) -> Job:
+        return self.calls.CancelJob(api.CancelJobRequest(job_id=job_id)).job
+
+    def retry(self, job_id: str) -> Job:
+        """Start a new job for the URLs that failed."""
+        return self.calls.RetryJob(api.RetryJobRequest(job_id=job_id)).job
+
+    def confirm_removals(self, job_id: str) -> Job:
+        return self.calls.ConfirmRemovals(api.ConfirmRemovalsRequest(job_id=job_id)).job
+
+    def delete_job(self, job_id: str) -> None:
+        self.calls.DeleteJob(api.DeleteJobRequest(job_id=job_id))
+
+    def collections(self) -> Sequence[api.CollectionSummary]:
+        return self.calls.ListCollections(api.ListCollectionsRequest()).collections
+
+    def delete_collection(self, name: str) -> None:
+        self.calls.DeleteCollection(api.DeleteCollectionRequest(collection=name))
+
+    def search(
+        self,
+        query: str,
+        *,
+        all_words: bool = False,
+        phrase: bool = False,
+        regex: bool = False,
+        match_case: bool = False,
+        whole_word: bool = False,
+        limit: int = 10,
+        **more: object,
+    ) -> api.SearchResponse:
+        """`more` are the other fields of `SearchRequest`: filters, paging and the time budget."""
+        modes = {"all_words": all_words, "phrase": phrase, "regex": regex}
+        strictness = {"match_case": match_case, "whole_word": whole_word}
+        values: Mapping[str, object] = {"query": query, "limit": limit, **modes, **strictness}
+        return self.calls.Search(from_plain(api.SearchRequest(), {**values, **more}))
+
+    def words(
+        self,
+        *,
+        job_id: str = "",
+        url: str = "",
+        collection: str = "",
+        sort: Literal["count", "alpha"] = "count",
+        limit: int = 0,
+    ) -> api.CountWordsResponse:
+        request = api.CountWordsRequest(job_id=job_id, url=url, collection=collection)
+        return self.calls.CountWords(from_plain(request, {"sort": sort, "limit": limit}))
+
+    def page(self, url: str, collection: str = "", parts: api.PageParts | None = None) -> api.Page:
+        request = api.GetPageRequest(url=url, collection=collection, parts=parts)
+        return self.calls.GetPage(request).page
+
+    def pages(
+        self,
+        collection: str = "",
+        *,
+        since: str = "",
+        parts: api.PageParts | None = None,
+        duplicates: bool = False,
+    ) -> Iterator[api.Page]:
+        """A collection's pages, streamed. `since` is a job's id."""
+        request = api.ExportRequest(
+            collection=collection, since_job_id=since, parts=parts, duplicates=duplicates
+        )
+        for response in self.calls.Export(request):
+            yield from response.pages
+
+    def export(
+        self, collection: str, format: str, to: str, *, since: str = "", duplicates: bool = False
+    ) -> int:
+        """Write a collection to a path, `-` or an fsspec URL. Returns the number of pages."""
+        from trawline.export import export
+
+        def pages(parts: api.PageParts) -> Iterator[api.Page]:
+            return self.pages(collection, since=since, parts=parts, duplicates=duplicates)
+
+        return export(pages, format, to)
+
+    def try_url(self, url: str, rules: Iterable[Rule] = ()) -> api.TryUrlResponse:
+        return self.calls.TryUrl(api.TryUrlRequest(url=url, rules=rules))
+
+    def replay(
+        self, collection: str = "", *, since_time: float = 0, rules: Iterable[Rule] | None = None
+    ) -> api.ReplayResponse:
+        """Rebuild documents from stored pages, with new rules if given, and wait until done."""
+        request = api.ReplayRequest(
+            collection=collection,
+            since_time=since_time,
+            replace_rules=rules is not None,
+            rules=rules,
+        )
+        *_, last = self.calls.Replay(request)
+        return last
+
+    def system(self) -> api.GetSystemResponse:
+        return self.calls.GetSystem(api.GetSystemRequest())
+
+
+def _as_list(patterns: Sequence[str]) -> list[str]:
+    return [patterns] if isinstance(patterns, str) else list(patterns)

@@ -1,0 +1,59 @@
+"""Errors that are meant for users. Each one's message is a single line that names the cause."""
+
+
+class TrawlineError(Exception):
+    """Base class. `code` is the name of the gRPC status that carries the error."""
+
+    code = "INTERNAL"
+
+
+class InvalidInput(TrawlineError):
+    """The request is wrong, and sending it again will not help."""
+
+    code = "INVALID_ARGUMENT"
+
+
+class NotFound(TrawlineError):
+    """No such job, collection or page."""
+
+    code = "NOT_FOUND"
+
+
+class WrongState(TrawlineError):
+    """The request cannot be carried out as things stand."""
+
+    code = "FAILED_PRECONDITION"
+
+
+class OverLimit(TrawlineError):
+    """The request passes a cap that the operator set."""
+
+    code = "RESOURCE_EXHAUSTED"
+
+
+class Unauthenticated(TrawlineError):
+    """The token is missing or wrong."""
+
+    code = "UNAUTHENTICATED"
+
+
+class Unavailable(TrawlineError):
+    """A server or the disk is out of service. Workers wait and try again."""
+
+    code = "UNAVAILABLE"
+
+
+def error_for(code: str, message: str) -> TrawlineError:
+    """The error that a gRPC status stands for."""
+    by_code = {kind.code: kind for kind in TrawlineError.__subclasses__()}
+    return by_code.get(code, TrawlineError)(message)
+
+
+def one_line(error: BaseException) -> str:
+    """A library's error, fit to be part of one of ours."""
+    return " ".join(str(error).split())[:300] or type(error).__name__
+
+
+def quoted(text: str) -> str:
+    """User input, shortened and escaped for a message."""
+    return repr(text if len(text) <= 100 else text[:100] + "…")
