@@ -1,0 +1,75 @@
+"""Where an export goes, and what to say when it cannot go there."""
+
+import errno
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from trawline.errors import InvalidInput, TrawlineError, Unavailable, one_line, quoted
+
+STANDARD_OUTPUT = "-"
+_WRONG_PLACE = (
+    PermissionError,
+    FileNotFoundError,
+    FileExistsError,
+    IsADirectoryError,
+    NotADirectoryError,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Remote:
+    """A path in an fsspec file system."""
+
+    store: Any
+    path: str
+
+
+def locate(to: str) -> Path | Remote:
+    if "://" not in to:
+        return Path(to).expanduser()
+    from fsspec import url_to_fs  # type: ignore[import-untyped]
+
+    try:
+        # A cached store would keep old credentials and listings.
+        store, path = url_to_fs(to, skip_instance_cache=True)
+    except ImportError as error:
+        if to.startswith(("s3://", "s3a://")):
+            raise InvalidInput('exporting to S3 needs s3fs: pip install ".[s3]"') from None
+        raise InvalidInput(f"cannot write {shown(to)}: {one_line(error)}") from None
+    except ValueError as error:
+        raise InvalidInput(f"cannot write {shown(to)}: {one_line(error)}") from None
+    return Path(path) if getattr(store, "local_file", False) else Remote(store, path)
+
+
+def shown(to: str) -> str:
+    """The destination without any login."""
+    if to == STANDARD_OUTPUT:
+        return "standard output"
+    scheme, mark, rest = to.partition("://")
+    authority, slash, path = rest.partition("/")
+    return quoted(scheme + mark + authority.rpartition("@")[2] + slash + path)
+
+
+@contextmanager
+def explained(to: str) -> Iterator[None]:
+    """Turn a failure to write into an error for users."""
+    try:
+        yield
+    except TrawlineError:
+        raise
+    except OSError as error:
+        if isinstance(error, BrokenPipeError) and to == STANDARD_OUTPUT:
+            raise
+        wrong = isinstance(error, _WRONG_PLACE) or error.errno in (errno.ENAMETOOLONG, errno.EROFS)
+        cause = error.strerror or one_line(error)
+        raise (InvalidInput if wrong else Unavailable)(
+            f"cannot write {shown(to)}: {cause}"
+        ) from error
+    except Exception as error:
+        if "://" not in to:
+            raise
+        # Each store's library has exceptions of its own, with no common base.
+        raise Unavailable(f"cannot write {shown(to)}: {one_line(error)}") from error

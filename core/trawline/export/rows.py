@@ -1,0 +1,27 @@
+"""A page as a row of plain values."""
+
+from typing import Any
+
+import orjson
+
+from trawline.plain import iso_time
+from trawline.v1.api_pb2 import Page
+
+
+def row_of(page: Page) -> dict[str, Any]:
+    return {
+        "url": page.url,
+        "collection": page.collection,
+        "removed": page.removed,
+        "title": page.title,
+        "description": page.description,
+        "language": page.language,
+        "media_type": page.media_type,
+        "fetch_time": iso_time(page.fetch_time) if page.fetch_time else None,
+        "change_time": iso_time(page.change_time) if page.change_time else None,
+        "aliases": list(page.aliases),
+        "headings": list(page.headings),
+        "fields": orjson.loads(page.fields_json or "{}"),
+        "text": page.text,
+        "markdown": page.markdown,
+    }
