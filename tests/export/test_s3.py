@@ -35,15 +35,13 @@ def endpoint(tmp_path_factory):
         "s3.port.iceberg": 0,
         "master.telemetry": "false",
         "master.peers": "none",
-        "master.volumeSizeLimitMB": 1024,
+        "master.volumeSizeLimitMB": 64,
         "volume.max": 50,
         "volume.minFreeSpace": 0,
         "filer.localSocket": "filer.sock",
         "s3.localSocket": "s3.sock",
     }
     command = [program("weed"), "server", "-s3", *(f"-{k}={v}" for k, v in options.items())]
-    # A new master waits 15 s before it makes a second volume.
-    environment = LOGIN | {"WEED_MASTER_VOLUME_GROWTH_COPY_1": "1"}
     daemon = Daemon("weed", folder)
 
     def ready():
@@ -52,7 +50,7 @@ def endpoint(tmp_path_factory):
         return False
 
     try:
-        daemon.start(Launch(command, folder, environment), ready)
+        daemon.start(Launch(command, folder, LOGIN), ready)
         yield f"http://127.0.0.1:{chosen['s3.port']}"
     finally:
         daemon.kill()
