@@ -1,0 +1,1 @@
+"""The ports on servers: Kafka, Redis and OpenSearch."""

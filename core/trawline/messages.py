@@ -1,0 +1,105 @@
+"""Keys, tickets and small readers for the pipeline's messages."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from zlib import crc32
+
+from trawline.compression import decompress
+from trawline.ports.log import Log, Message, Topic
+from trawline.urls import fingerprint, host_of
+from trawline.v1.crawl_pb2 import SKIPPED
+from trawline.v1.pipeline_pb2 import Content, Document, Entry, Fetched, FrontierBatch, Link, Row
+
+_LINKS_PER_MESSAGE = 500
+
+
+def visit_of(link: Link) -> int:
+    """How often this URL has already been requested in its redirect chain."""
+    return list(link.chain).count(link.url) if link.chain else 0
+
+
+def ticket_of(link: Link) -> str:
+    """What State knows an open URL by."""
+    if not link.chain:
+        return fingerprint(link.url)
+    # A wrong guess at a sitemap often redirects to a real page, whose ticket it must not take.
+    guess = "?" if link.kind == Link.GUESSED_SITEMAP else ""
+    return fingerprint(link.url + " " * visit_of(link) + guess)
+
+
+def seed_checksum(url: str) -> int:
+    return crc32(url.encode())
+
+
+def page_key(collection_id: str, url: str) -> bytes:
+    return f"{collection_id}/{fingerprint(url)}".encode()
+
+
+def new_row(job_id: str, link: Link, outcome: int, reason: str = "", detail: str = "") -> Row:
+    row = Row(job_id=job_id, ticket=ticket_of(link), visit=visit_of(link))
+    row.silent = link.kind == Link.GUESSED_SITEMAP
+    record = row.record
+    record.url, record.depth, record.parent = link.url, link.depth, link.parent
+    record.outcome, record.reason, record.detail = outcome, reason, detail  # type: ignore[assignment]
+    return row
+
+
+def skip_message(job_id: str, link: Link, reason: str, detail: str = "") -> Message:
+    """Close a URL that will never be requested."""
+    row = new_row(job_id, link, SKIPPED, reason, detail)
+    return Message(Topic.INDEX, row.ticket.encode(), Entry(row=row).SerializeToString())
+
+
+def dispatch(job_id: str, entries: Iterable[bytes]) -> list[Message]:
+    """Send claimed links on: to their host's fetcher, or straight to the ledger if skipped."""
+    messages = []
+    by_host = defaultdict(list)
+    for link in map(Link.FromString, entries):
+        if link.skip_reason:
+            messages.append(skip_message(job_id, link, link.skip_reason, link.skip_detail))
+        else:
+            by_host[host_of(link.url)].append(link)
+    for host, links in by_host.items():
+        for start in range(0, len(links), _LINKS_PER_MESSAGE):
+            part = links[start : start + _LINKS_PER_MESSAGE]
+            batch = FrontierBatch(job_id=job_id, host=host, links=part)
+            messages.append(Message(Topic.FRONTIER, host.encode(), batch.SerializeToString()))
+    return messages
+
+
+def header(fetched: Fetched, name: str) -> str:
+    return next((h.value for h in fetched.headers if h.name == name), "")
+
+
+def content_of(document: Document) -> Content:
+    return Content.FromString(decompress(document.content)) if document.content else Content()
+
+
+def is_searchable(document: Document) -> bool:
+    return not (document.absent or document.duplicate_of)
+
+
+def stored_pages(log: Log, documents: Sequence[Document]) -> list[Fetched | None]:
+    """The records that documents point at; None where one has been superseded and dropped."""
+    wanted = defaultdict(set)
+    for document in documents:
+        wanted[document.position.partition].add(document.position.offset)
+    values = {
+        (partition, record.offset, record.key): record.value
+        for partition, offsets in wanted.items()
+        for record in log.read(Topic.PAGES, partition, offsets)
+    }
+    found = (
+        values.get((d.position.partition, d.position.offset, page_key(d.collection_id, d.url)))
+        for d in documents
+    )
+    return [Fetched.FromString(value) if value else None for value in found]
+
+
+def facet_values(document: Document) -> dict[str, str]:
+    return {
+        "collection": document.collection_id,
+        "host": host_of(document.url),
+        "language": document.language,
+        "media_type": document.media_type,
+    }

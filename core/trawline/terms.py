@@ -1,0 +1,115 @@
+"""What a word is. Both search engines index these terms, so both find the same pages.
+
+A word is a run of letters, digits, marks and underscores. In scripts that are written without
+spaces each character is a term, and a query is matched as a run of them.
+"""
+
+import hashlib
+import re
+import unicodedata
+from functools import cache
+
+from trawline.v1.pipeline_pb2 import Content
+
+# Thai, Lao, Myanmar, Khmer, kana, Han and Hangul (whose particles join the word before).
+UNSPACED = (
+    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3040-\u30ff\u3400-\u9fff"
+    "\uac00-\ud7af\uf900-\ufaff\uff66-\uff9f\U00020000-\U000323af"
+)
+# Terms that no text can give, since they hold characters that are not part of words.
+_BREAK = "|"
+HAS_LONG_WORD = "+long"
+_LONG_WORD = 1000
+
+_NOT_ASCII = re.compile(r"([^\x00-\x7f]+)")
+
+
+class _Folding(dict[int, str]):
+    """Maps each character to exactly one, so that offsets carry over to the original text."""
+
+    def __init__(self, keep_case: bool) -> None:
+        self._keep_case = keep_case
+        self.ascii = bytes(ord(self[code]) for code in range(128)) + bytes(range(128, 256))
+
+    def __missing__(self, code: int) -> str:
+        character = chr(code)
+        if not is_word_character(character):
+            character = " "
+        elif not self._keep_case:
+            folded = character.casefold()
+            character = folded if len(folded) == 1 else character.lower()[0]
+        self[code] = character
+        return character
+
+
+def is_word_character(character: str) -> bool:
+    # Variation selectors are marks, but they follow emoji rather than letters.
+    if "\ufe00" <= character <= "\ufe0f":
+        return False
+    return character == "_" or unicodedata.category(character)[0] in "LNM"
+
+
+_FOLDINGS = {False: _Folding(keep_case=False), True: _Folding(keep_case=True)}
+
+
+def fold(text: str, keep_case: bool = False) -> str:
+    """The text at the same length, in lower case, with a space for all that is not a word."""
+    folding = _FOLDINGS[keep_case]
+    data = text.encode()
+    extra_bytes = len(data) - len(text)
+    if extra_bytes > len(text) // 8:
+        return text.translate(folding)
+    # Bytes translate twenty times as fast, and most pages have few other characters.
+    folded = data.translate(folding.ascii).decode()
+    if not extra_bytes:
+        return folded
+    pieces = _NOT_ASCII.split(folded)
+    pieces[1::2] = [piece.translate(folding) for piece in pieces[1::2]]
+    return "".join(pieces)
+
+
+@cache
+def _unspaced_runs() -> re.Pattern[str]:
+    return re.compile(f"[{UNSPACED}](?: *[{UNSPACED}])*")
+
+
+def _spread(run: re.Match[str]) -> str:
+    # A break keeps the end of one sentence and the start of the next from matching as a word.
+    return f" {' '.join(_BREAK.join(run[0].split()))} "
+
+
+def spaced_terms(text: str, keep_case: bool = False) -> str:
+    """The text's terms, separated by spaces."""
+    folded = fold(text, keep_case)
+    return folded if folded.isascii() else _unspaced_runs().sub(_spread, folded)
+
+
+def terms_of(text: str, keep_case: bool = False) -> tuple[str, ...]:
+    return tuple(spaced_terms(text, keep_case).split())
+
+
+def is_word(term: str) -> bool:
+    return term != _BREAK
+
+
+def whole_title_term(title: str) -> str:
+    """One term for a whole title, so that a search for exactly that title ranks it first."""
+    words = " ".join(title.casefold().split())
+    return "=" + hashlib.blake2b(words.encode(), digest_size=8).hexdigest()
+
+
+def indexed_fields(content: Content) -> dict[str, str]:
+    """What an engine indexes, splitting at spaces and nothing else."""
+    return {
+        "title": _within_limits(f"{spaced_terms(content.title)} {whole_title_term(content.title)}"),
+        "headings": _within_limits(spaced_terms("\n".join(content.headings))),
+        "text": _within_limits(spaced_terms(content.text)),
+    }
+
+
+def _within_limits(terms: str) -> str:
+    """Engines refuse huge terms, so a page that has any is marked for every scan instead."""
+    step = _LONG_WORD
+    if all(terms.find(" ", at, at + step) >= 0 for at in range(0, len(terms) - step, step)):
+        return terms
+    return " ".join([*(t if len(t) <= step else _BREAK for t in terms.split()), HAS_LONG_WORD])
