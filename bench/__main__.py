@@ -1,0 +1,33 @@
+"""Trawline's benchmarks. With no subcommand, `crawl` runs."""
+
+import argparse
+import resource
+import sys
+
+from bench import crawl
+from bench.tools import BenchError
+from deploy.stack import StackError
+
+# Each module has `configure(parser)` and `main(options)`, and its docstring is its help.
+BENCHMARKS = {"crawl": crawl}
+
+
+def main(arguments: list[str]) -> None:
+    parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
+    subcommands = parser.add_subparsers(dest="benchmark")
+    for name, module in BENCHMARKS.items():
+        module.configure(subcommands.add_parser(name, help=module.__doc__))
+    if not arguments or arguments[0] not in [*BENCHMARKS, "-h", "--help"]:
+        arguments = ["crawl", *arguments]
+    options = parser.parse_args(arguments)
+    # A broad crawl holds thousands of sockets, and the usual soft limit is 1,024.
+    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))
+    try:
+        BENCHMARKS[options.benchmark].main(options)
+    except (BenchError, StackError) as error:
+        sys.exit(str(error))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

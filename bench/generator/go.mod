@@ -1,0 +1,3 @@
+module trawline/bench/generator
+
+go 1.24
