@@ -6,10 +6,12 @@ from zlib import crc32
 
 from trawline.compression import decompress
 from trawline.ports.log import Log, Message, Topic
-from trawline.urls import fingerprint, host_of
+from trawline.urls import MAX_URL_LENGTH, fingerprint, host_of, page_url, request_url
 from trawline.v1.crawl_pb2 import SKIPPED
 from trawline.v1.pipeline_pb2 import Content, Document, Entry, Fetched, FrontierBatch, Link, Row
 
+MAX_REDIRECTS = 10
+TOO_MANY_REDIRECTS = f"more than {MAX_REDIRECTS} redirects in a row"
 _LINKS_PER_MESSAGE = 500
 
 
@@ -25,6 +27,18 @@ def ticket_of(link: Link) -> str:
     # A wrong guess at a sitemap often redirects to a real page, whose ticket it must not take.
     guess = "?" if link.kind == Link.GUESSED_SITEMAP else ""
     return fingerprint(link.url + " " * visit_of(link) + guess)
+
+
+def redirected(source: Link, href: str) -> Link:
+    """A redirect is a link at the same depth that carries its chain."""
+    link = Link()
+    link.CopyFrom(source)
+    link.url, link.parent = page_url(href), source.url
+    link.request_url = "" if href == link.url else request_url(href)[: 4 * MAX_URL_LENGTH]
+    link.chain.append(source.url)
+    if source.is_seed:
+        link.landing = link.url[:MAX_URL_LENGTH]
+    return link
 
 
 def seed_checksum(url: str) -> int:

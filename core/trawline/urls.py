@@ -33,7 +33,7 @@ _LOCAL_HOST = re.compile(r"[\d.]+|\[.*\]|(.*\.)?localhost|[^.]+")
 def join(base: str | None, reference: str) -> str | None:
     """The http(s) URL that a browser would go to, fragment and all; None if there is none."""
     try:
-        parsed = can_ada.parse(reference, base) if base else can_ada.parse(reference)
+        parsed = can_ada.parse(base) + reference if base else can_ada.parse(reference)
     except (ValueError, TypeError):
         return None
     href: str = parsed.href

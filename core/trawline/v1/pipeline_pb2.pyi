@@ -226,6 +226,9 @@ class Fetched(_message.Message):
     GONE_FIELD_NUMBER: _builtins.int
     BODY_HASH_FIELD_NUMBER: _builtins.int
     IS_SITEMAP_FIELD_NUMBER: _builtins.int
+    SAYS_GONE_FIELD_NUMBER: _builtins.int
+    AGENT_FIELD_NUMBER: _builtins.int
+    IS_LOGIN_FORM_FIELD_NUMBER: _builtins.int
     job_id: _builtins.str
     collection_id: _builtins.str
     fetch_time: _builtins.float
@@ -245,6 +248,12 @@ class Fetched(_message.Message):
     body_hash: _builtins.bytes
     """Of the body."""
     is_sitemap: _builtins.bool
+    """The body can be a sitemap or nothing."""
+    says_gone: _builtins.bool
+    """404, 410, or a permanent redirect to something other than a login page."""
+    agent: _builtins.str
+    """The User-Agent's product token, in lower case."""
+    is_login_form: _builtins.bool
     @_builtins.property
     def link(self) -> Global___Link: ...
     @_builtins.property
@@ -280,10 +289,13 @@ class Fetched(_message.Message):
         gone: _builtins.bool = ...,
         body_hash: _builtins.bytes = ...,
         is_sitemap: _builtins.bool = ...,
+        says_gone: _builtins.bool = ...,
+        agent: _builtins.str = ...,
+        is_login_form: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["link", b"link", "prior", b"prior"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["attempts", b"attempts", "body", b"body", "body_hash", b"body_hash", "collection_id", b"collection_id", "detail", b"detail", "fetch_time", b"fetch_time", "gone", b"gone", "headers", b"headers", "is_sitemap", b"is_sitemap", "job_id", b"job_id", "link", b"link", "not_modified", b"not_modified", "outcome", b"outcome", "prior", b"prior", "reason", b"reason", "redirect", b"redirect", "sitemaps", b"sitemaps", "status", b"status"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["agent", b"agent", "attempts", b"attempts", "body", b"body", "body_hash", b"body_hash", "collection_id", b"collection_id", "detail", b"detail", "fetch_time", b"fetch_time", "gone", b"gone", "headers", b"headers", "is_login_form", b"is_login_form", "is_sitemap", b"is_sitemap", "job_id", b"job_id", "link", b"link", "not_modified", b"not_modified", "outcome", b"outcome", "prior", b"prior", "reason", b"reason", "redirect", b"redirect", "says_gone", b"says_gone", "sitemaps", b"sitemaps", "status", b"status"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -349,6 +361,7 @@ class Document(_message.Message):
     ADDED_BY_JOB_FIELD_NUMBER: _builtins.int
     DEPTH_FIELD_NUMBER: _builtins.int
     SEED_FIELD_NUMBER: _builtins.int
+    IS_LOGIN_FORM_FIELD_NUMBER: _builtins.int
     collection_id: _builtins.str
     url: _builtins.str
     absent: _builtins.bool
@@ -374,6 +387,8 @@ class Document(_message.Message):
     added_by_job: _builtins.str
     depth: _builtins.int
     seed: _builtins.int
+    is_login_form: _builtins.bool
+    """The page is a login form itself, so being one next time is no sign of a login wall."""
     @_builtins.property
     def position(self) -> Global___Position: ...
     def __init__(
@@ -399,10 +414,11 @@ class Document(_message.Message):
         added_by_job: _builtins.str = ...,
         depth: _builtins.int = ...,
         seed: _builtins.int = ...,
+        is_login_form: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["position", b"position"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["absent", b"absent", "added_by_job", b"added_by_job", "body_hash", b"body_hash", "canonical", b"canonical", "change_time", b"change_time", "changed_by_job", b"changed_by_job", "collection_id", b"collection_id", "content", b"content", "depth", b"depth", "duplicate_of", b"duplicate_of", "etag", b"etag", "fetch_time", b"fetch_time", "language", b"language", "last_modified", b"last_modified", "media_type", b"media_type", "page_hash", b"page_hash", "position", b"position", "seed", b"seed", "text_hash", b"text_hash", "url", b"url"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["absent", b"absent", "added_by_job", b"added_by_job", "body_hash", b"body_hash", "canonical", b"canonical", "change_time", b"change_time", "changed_by_job", b"changed_by_job", "collection_id", b"collection_id", "content", b"content", "depth", b"depth", "duplicate_of", b"duplicate_of", "etag", b"etag", "fetch_time", b"fetch_time", "is_login_form", b"is_login_form", "language", b"language", "last_modified", b"last_modified", "media_type", b"media_type", "page_hash", b"page_hash", "position", b"position", "seed", b"seed", "text_hash", b"text_hash", "url", b"url"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -459,7 +475,7 @@ Global___Row: _TypeAlias = Row  # noqa: Y015
 
 @_typing.final
 class Entry(_message.Message):
-    """The `index` topic, and the `slow` topic's way back into it."""
+    """The `index` topic."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -576,7 +592,6 @@ class JobRecord(_message.Message):
     REFRESH_FIELD_NUMBER: _builtins.int
     TRUST_SEEDS_FIELD_NUMBER: _builtins.int
     HAS_CREDENTIALS_FIELD_NUMBER: _builtins.int
-    LEVEL_FIELD_NUMBER: _builtins.int
     RETRY_OF_FIELD_NUMBER: _builtins.int
     RULES_FIELD_NUMBER: _builtins.int
     WEBHOOK_URL_FIELD_NUMBER: _builtins.int
@@ -587,8 +602,6 @@ class JobRecord(_message.Message):
     trust_seeds: _builtins.bool
     """The seeds were typed at this machine's terminal, so their addresses may be private."""
     has_credentials: _builtins.bool
-    level: _builtins.int
-    """The depth being fetched, when there is a depth limit."""
     retry_of: _builtins.str
     """The job whose failures this one retries."""
     webhook_url: _builtins.str
@@ -605,14 +618,13 @@ class JobRecord(_message.Message):
         refresh: _builtins.bool = ...,
         trust_seeds: _builtins.bool = ...,
         has_credentials: _builtins.bool = ...,
-        level: _builtins.int = ...,
         retry_of: _builtins.str = ...,
         rules: _abc.Iterable[_crawl_pb2.Rule] | None = ...,
         webhook_url: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["job", b"job"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection_id", b"collection_id", "has_credentials", b"has_credentials", "job", b"job", "level", b"level", "phase", b"phase", "refresh", b"refresh", "retry_of", b"retry_of", "rules", b"rules", "trust_seeds", b"trust_seeds", "webhook_url", b"webhook_url"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection_id", b"collection_id", "has_credentials", b"has_credentials", "job", b"job", "phase", b"phase", "refresh", b"refresh", "retry_of", b"retry_of", "rules", b"rules", "trust_seeds", b"trust_seeds", "webhook_url", b"webhook_url"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -1,0 +1,1 @@
+"""Frontier to pages: scheduling, politeness, robots.txt and HTTP."""

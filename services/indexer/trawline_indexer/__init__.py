@@ -1,0 +1,1 @@
+"""Documents and outcomes to the index, in batches."""

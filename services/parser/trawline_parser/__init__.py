@@ -1,0 +1,1 @@
+"""Pages to links and documents."""

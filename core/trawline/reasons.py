@@ -1,0 +1,57 @@
+"""Why a URL was skipped or failed, and what a user can do about it."""
+
+from enum import StrEnum
+
+
+class Reason(StrEnum):
+    meaning: str
+    remedy: str
+
+    def __new__(cls, code: str, meaning: str, remedy: str = "") -> "Reason":
+        reason = str.__new__(cls, code)
+        reason._value_, reason.meaning, reason.remedy = code, meaning, remedy
+        return reason
+
+    DEPTH_LIMIT = "depth_limit", "beyond the depth limit", "raise --depth, or use --depth all"
+    PAGE_LIMIT = "page_limit", "beyond the page limit", "raise --max-pages"
+    HOST_LIMIT = "host_limit", "beyond the host's page limit", "raise --max-pages-per-host"
+    LINK_LIMIT = "link_limit", "indexed, but has too many links to follow all"
+    EXCLUDED = "excluded", "matches an excluded pattern", "change --exclude"
+    NOT_INCLUDED = "not_included", "matches no included pattern", "add an --include"
+    TRAP = "trap", "looks like part of an endless URL space", "use --follow-traps"
+    URL_TOO_LONG = "url_too_long", "the URL is too long"
+    ROBOTS = "robots", "forbidden by robots.txt", "ask the site's owner to allow your --user-agent"
+    NOINDEX = "noindex", "the site asks not to index it"
+    REDIRECT = "redirect", "redirects to another URL"
+    SITEMAP = "sitemap", "a sitemap, read for its links"
+    MEDIA_TYPE = "media_type", "not HTML, text, Markdown or PDF"
+    NEEDS_JAVASCRIPT = "needs_javascript", "empty without JavaScript, which Trawline does not run"
+    NO_TEXT = "no_text", "holds no text"
+    DROPPED = "dropped", "dropped by a processor", "change TRAWLINE_PROCESSORS"
+    CANCELLED = "cancelled", "the job was cancelled first", "crawl again"
+
+    HTTP_ERROR = "http_error", "the server answered with an error"
+    LOGIN_WALL = "login_wall", "asks for a login", "pass --cookie, --header or --basic-auth"
+    RATE_LIMITED = "rate_limited", "the server asked to slow down", "lower --rate"
+    BAD_REDIRECT = "bad_redirect", "redirects too often, or to nothing usable"
+    ROBOTS_UNREACHABLE = "robots_unreachable", "robots.txt could not be read, so nothing may be"
+    PRIVATE_ADDRESS = (
+        "private_address",
+        "not a public address",
+        "add its network to TRAWLINE_ALLOW_NETWORKS",
+    )
+    DNS = "dns", "the host name was not found"
+    CONNECTION = "connection", "the connection failed"
+    TLS = "tls", "TLS failed", "name your own certificate authority in TRAWLINE_CA_FILE"
+    TIMEOUT = "timeout", "took too long", "raise --timeout"
+    HOST_DOWN = "host_down", "its host had stopped answering", "run `trawline retry` later"
+    BAD_RESPONSE = "bad_response", "the response is damaged"
+    TOO_LARGE = "too_large", "larger than the size limit", "raise --max-page-bytes"
+    UNREADABLE = "unreadable", "could not be parsed"
+    PROCESSOR_ERROR = "processor_error", "a processor or extraction rule failed on it"
+    INDEX_REFUSED = "index_refused", "the index refused it", "see `trawline dead-letters`"
+
+
+REASONS = {reason.value: reason for reason in Reason}
+# A job with one of these did not see its whole site.
+LIMITS = (Reason.PAGE_LIMIT, Reason.HOST_LIMIT, Reason.DEPTH_LIMIT)

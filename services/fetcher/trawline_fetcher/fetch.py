@@ -1,0 +1,158 @@
+"""One link to its result."""
+
+import hashlib
+import re
+import time
+from collections.abc import Awaitable, Callable
+from functools import partial
+from http.client import responses
+
+from multidict import CIMultiDictProxy
+
+from trawline.compression import compress
+from trawline.content.media_types import HTML, TEXT, declared_type, readable_type
+from trawline.content.sitemaps import MAX_SITEMAP_BYTES
+from trawline.reasons import Reason
+from trawline.urls import MAX_URL_LENGTH, origin_of, page_url, target_of
+from trawline.v1.crawl_pb2 import FAILED, SKIPPED
+from trawline.v1.pipeline_pb2 import Document, Fetched, Link
+from trawline_fetcher.http import Failure, Response
+from trawline_fetcher.visit import REDIRECTS, Visit, location
+from trawline_fetcher.visitor import Visitor
+
+_HARMLESS_HEADERS = frozenset(
+    {"content-type", "content-language", "etag", "last-modified", "x-robots-tag", "link", "date"}
+)
+_MAYBE_SITEMAP = re.compile(r"xml|gzip|rss|atom|octet-stream")
+_LOGIN_URL = re.compile(r"(?<![a-z])(?:log|sign)[-_]?(?:in|on)(?![a-z])|\b(?:sso|o?auth)\b", re.I)
+_PASSWORD_FIELD = re.compile(rb"type=[\"']?password", re.I)
+_LOGIN_TITLE = re.compile(rb"<title>[^<]{0,200}?(?:log|sign)[- ]?(?:in|on)\b", re.I)
+
+
+def new_result(visitor: Visitor, link: Link) -> Fetched:
+    return Fetched(
+        job_id=visitor.id,
+        collection_id=visitor.collection_id,
+        link=link,
+        agent=visitor.agent,
+        fetch_time=time.time(),
+    )
+
+
+def conclude(fetched: Fetched, outcome: int, reason: Reason, detail: str) -> Fetched:
+    fetched.outcome, fetched.reason = outcome, reason  # type: ignore[assignment]
+    fetched.detail = _text(detail)
+    return fetched
+
+
+async def fetch(
+    visit: Visit, link: Link, prior: Document | None, rest: Callable[[float], Awaitable[None]]
+) -> Fetched:
+    fetched = new_result(visit.visitor, link)
+    url = link.request_url or link.url
+    robots = await visit.robots(origin_of(url))
+    if isinstance(robots, Failure):
+        return conclude(fetched, FAILED, robots.reason, robots.detail)
+    if rule := robots.forbidding_rule(url):
+        return conclude(fetched, SKIPPED, Reason.ROBOTS, f"robots.txt {rule}")
+    if link.is_seed:
+        fetched.sitemaps.extend(map(page_url, robots.sitemaps[:1000]))
+    conditions = {}
+    if prior and link.kind in (Link.PAGE, Link.RECHECK):
+        fetched.prior.CopyFrom(prior)
+        conditions = {} if link.unconditional else _conditions(prior)
+    limit_for = partial(_body_limit, fetched, visit.visitor.options.max_page_bytes)
+    answer, fetched.attempts = await visit.get(url, conditions, limit_for, rest)
+    fetched.status, fetched.fetch_time = answer.status, time.time()
+    if isinstance(answer, Failure):
+        return conclude(fetched, FAILED, answer.reason, answer.detail)
+    if answer.body is not None:
+        return _with_body(fetched, answer, answer.body)
+    if answer.status == 304 and conditions:
+        fetched.not_modified = True
+        return fetched
+    return _without_body(fetched, url, answer)
+
+
+def _conditions(prior: Document) -> dict[str, str]:
+    validators = {"If-None-Match": prior.etag, "If-Modified-Since": prior.last_modified}
+    return {name: value for name, value in validators.items() if value and value.isprintable()}
+
+
+def _body_limit(
+    fetched: Fetched, page_limit: int, status: int, headers: CIMultiDictProxy[str]
+) -> int | None:
+    """Also notes on the result whether the body can only be a sitemap."""
+    if status not in (200, 203):
+        return None
+    link, content_type = fetched.link, headers.get("Content-Type", "")
+    readable = readable_type(content_type, link.url)
+    fetched.is_sitemap = link.kind in (Link.SITEMAP, Link.GUESSED_SITEMAP) or bool(
+        link.is_seed and not readable and _MAYBE_SITEMAP.search(content_type.lower())
+    )
+    if fetched.is_sitemap or (link.is_seed and readable == TEXT and "sitemap" in link.url):
+        return MAX_SITEMAP_BYTES
+    return page_limit if readable else None
+
+
+def _with_body(fetched: Fetched, response: Response, body: bytes) -> Fetched:
+    validators = {}
+    for name, value in response.headers.items():
+        if (name := name.lower()) in _HARMLESS_HEADERS:
+            validators[name] = value = _text(value)
+            fetched.headers.add(name=name, value=value)
+    if _is_login_wall(fetched, body, validators.get("content-type", "")):
+        return conclude(fetched, FAILED, Reason.LOGIN_WALL, "the site gave a login form instead")
+    digest = hashlib.sha256(body)
+    digest.update(repr([validators.get(name) for name in _BEAR_ON_THE_DOCUMENT]).encode())
+    fetched.body_hash = digest.digest()[:12]
+    fetched.not_modified = (
+        fetched.body_hash == fetched.prior.body_hash and not fetched.link.unconditional
+    )
+    if not fetched.not_modified:
+        fetched.body = compress(body)
+    return fetched
+
+
+_BEAR_ON_THE_DOCUMENT = sorted(_HARMLESS_HEADERS - {"date"})
+
+
+def _is_login_wall(fetched: Fetched, body: bytes, content_type: str) -> bool:
+    """A login form where a page used to be, or at the end of a seed's redirects."""
+    link = fetched.link
+    if b"password" not in body or readable_type(content_type, link.url) != HTML:
+        return False
+    at_login_url = bool(_LOGIN_URL.search(target_of(link.url)))
+    fetched.is_login_form = bool(
+        (at_login_url or _LOGIN_TITLE.search(body, 0, 20_000)) and _PASSWORD_FIELD.search(body)
+    )
+    if not fetched.is_login_form or fetched.prior.is_login_form:
+        return False
+    sent_here = bool(link.chain) and not _LOGIN_URL.search(target_of(link.chain[0]))
+    return fetched.HasField("prior") or sent_here
+
+
+def _without_body(fetched: Fetched, url: str, response: Response) -> Fetched:
+    status = response.status
+    if status in (200, 203):
+        media_type = declared_type(response.headers.get("Content-Type", ""))
+        return conclude(fetched, SKIPPED, Reason.MEDIA_TYPE, media_type[:100])
+    if status in REDIRECTS:
+        if not (target := location(url, response)):
+            detail = f"HTTP {status} with no http or https Location"
+            return conclude(fetched, FAILED, Reason.BAD_REDIRECT, detail)
+        fetched.redirect, page = target, page_url(target)
+        moved = status in (301, 308) and page != fetched.link.url
+        fetched.says_gone = moved and not _LOGIN_URL.search(page.partition("//")[2])
+        return conclude(fetched, SKIPPED, Reason.REDIRECT, f"to {page[:MAX_URL_LENGTH]}")
+    detail = f"HTTP {status} {responses.get(status, '')}".strip()
+    if 200 <= status < 300:
+        return conclude(fetched, SKIPPED, Reason.NO_TEXT, detail)
+    fetched.says_gone = status in (404, 410)
+    reason = {401: Reason.LOGIN_WALL, 429: Reason.RATE_LIMITED}.get(status, Reason.HTTP_ERROR)
+    return conclude(fetched, FAILED, reason, detail)
+
+
+def _text(value: str) -> str:
+    """Header bytes that are not UTF-8 arrive as surrogates, which no message can hold."""
+    return value if value.isascii() else value.encode(errors="replace").decode()

@@ -1,0 +1,62 @@
+"""The fetcher service."""
+
+import asyncio
+import resource
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
+
+import uvloop
+
+from trawline.dead_letters import decode
+from trawline.messages import ticket_of
+from trawline.ports.log import Message, Record
+from trawline.ports.state import Frontier, Waiting
+from trawline.v1.pipeline_pb2 import FrontierBatch
+from trawline.worker import Worker
+from trawline_fetcher.http import Network
+from trawline_fetcher.leases import Leases
+from trawline_fetcher.scheduler import Scheduler
+
+
+def run(worker: Worker) -> None:
+    _allow_many_sockets()
+    network = Network(worker.settings)
+    consumer = worker.join("fetcher")
+    leases = Leases(worker, consumer.partitions)
+    scheduler = Scheduler(worker, leases, network)
+    with asyncio.Runner(loop_factory=uvloop.new_event_loop) as runner:
+        tell = partial(runner.get_loop().call_soon_threadsafe, scheduler.note_arrivals)
+        worker.run(
+            partial(
+                worker.consume, "fetcher", partial(_enqueue, worker.stores.state, tell), consumer
+            ),
+            partial(worker.repeat, leases.renew, 0.1),
+            lambda: runner.run(scheduler.run()),
+        )
+
+
+def _enqueue(
+    frontier: Frontier,
+    tell: Callable[[set[tuple[str, str, int]]], object],
+    records: Sequence[Record],
+) -> list[Message]:
+    """A log is not a scheduler, so its entries move to per-host queues at once."""
+    batches, dead = decode(records, FrontierBatch)
+    waiting = defaultdict(list)
+    for record, batch in batches:
+        for link in batch.links:
+            url = Waiting(ticket_of(link), link.depth, batch.host, record.partition)
+            waiting[batch.job_id].append(url)
+    for job_id, urls in waiting.items():
+        frontier.enqueue(job_id, urls)
+    tell({(batch.job_id, batch.host, record.partition) for record, batch in batches})
+    return dead
+
+
+def _allow_many_sockets() -> None:
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = 65_536 if hard == resource.RLIM_INFINITY else min(hard, 65_536)
+    with suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))

@@ -1,0 +1,232 @@
+"""One fetch result to its document, ledger row and links. Needs no store and no network."""
+
+import hashlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import orjson
+
+from trawline import hooks
+from trawline.compression import compress, decompress
+from trawline.content.markup import parse_markup
+from trawline.content.media_types import PDF, TEXT, readable_type
+from trawline.content.rules import Extractor
+from trawline.content.sitemaps import SitemapError, read_sitemap
+from trawline.errors import one_line
+from trawline.messages import header, new_row
+from trawline.reasons import Reason
+from trawline.urls import MAX_URL_LENGTH, resolve
+from trawline.v1.crawl_pb2 import FAILED, INDEXED, SKIPPED, UNCHANGED
+from trawline.v1.pipeline_pb2 import Content, Document, Entry, Fetched, Link, Position
+from trawline_parser.readers import read
+from trawline_parser.reading import Reading
+from trawline_parser.traps import look_of
+
+MAX_LINKS = 50_000
+
+
+class Leads(NamedTuple):
+    """Where a result leads."""
+
+    links: Sequence[str] = ()
+    redirect: str = ""
+    # What a sitemap lists.
+    listed_pages: Sequence[str] = ()
+    listed_sitemaps: Sequence[str] = ()
+    look: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Recipe:
+    """How one collection's pages are read."""
+
+    collection: str
+    extractor: Extractor
+    processors: Mapping[str, hooks.Processor]
+
+
+class _Refusal(Exception):
+    """The page gives no document."""
+
+    def __init__(self, outcome: int, reason: Reason, detail: str = "") -> None:
+        self.outcome, self.reason, self.detail = outcome, reason, detail
+
+
+def interpret(fetched: Fetched, position: Position, recipe: Recipe) -> tuple[Entry, Leads]:
+    if fetched.gone:
+        entry = Entry(document=_marker(fetched, position))
+        entry.document.change_time = fetched.fetch_time
+        entry.document.changed_by_job = fetched.job_id
+        return entry, Leads()
+    if fetched.outcome:
+        entry = _entry(fetched, fetched.outcome, fetched.reason, fetched.detail)
+        entry.row.gone = fetched.HasField("prior") and fetched.says_gone
+        return entry, Leads(redirect=fetched.redirect)
+    leads = Leads()
+    try:
+        body = decompress(fetched.body)
+        if (fetched.is_sitemap or fetched.link.is_seed) and (listed := _sitemap(fetched, body)):
+            leads, detail = listed
+            raise _Refusal(SKIPPED, Reason.SITEMAP, detail)
+        media_type, reading = _read(fetched, body)
+        leads = _leads(fetched, reading)
+        _check_wanted(reading)
+        content = _content(fetched, body, media_type, reading, recipe)
+        return _indexed(fetched, position, media_type, reading, content), leads
+    except _Refusal as refusal:
+        return refused(fetched, position, refusal.outcome, refusal.reason, refusal.detail), leads
+    except Exception as error:
+        return refused(fetched, position, FAILED, Reason.UNREADABLE, one_line(error)), leads
+
+
+def refused(
+    fetched: Fetched, position: Position, outcome: int, reason: Reason, detail: str
+) -> Entry:
+    entry = _entry(fetched, outcome, reason, detail)
+    entry.row.read = outcome == SKIPPED and reason != Reason.MEDIA_TYPE
+    entry.row.silent &= reason != Reason.SITEMAP
+    had_document = fetched.HasField("prior")
+    entry.row.gone = had_document and reason == Reason.NOINDEX
+    # The marker lets a deletion find the stored body. It never displaces a page, whose removal
+    # is the job's last step to decide, unless the operator's own processor drops it.
+    if not fetched.is_sitemap and (reason == Reason.DROPPED or not had_document):
+        entry.document.CopyFrom(_marker(fetched, position))
+        entry.document.change_time = fetched.fetch_time if had_document else 0
+    return entry
+
+
+def _entry(fetched: Fetched, outcome: int, reason: str = "", detail: str = "") -> Entry:
+    entry = Entry(row=new_row(fetched.job_id, fetched.link, outcome, reason, detail))
+    entry.row.record.status, entry.row.record.attempts = fetched.status, fetched.attempts
+    return entry
+
+
+def _marker(fetched: Fetched, position: Position) -> Document:
+    return Document(
+        collection_id=fetched.collection_id,
+        url=fetched.link.url,
+        position=position,
+        absent=True,
+        fetch_time=fetched.fetch_time,
+    )
+
+
+def _sitemap(fetched: Fetched, body: bytes) -> tuple[Leads, str] | None:
+    try:
+        sitemap = read_sitemap(body, fetched.link.url)
+    except SitemapError as error:
+        raise _Refusal(FAILED, Reason.TOO_LARGE, str(error)) from None
+    if sitemap is None:
+        if fetched.link.kind == Link.SITEMAP:
+            raise _Refusal(FAILED, Reason.UNREADABLE, "it is named as a sitemap, but is not one")
+        if fetched.is_sitemap:
+            raise _Refusal(SKIPPED, Reason.MEDIA_TYPE, header(fetched, "content-type"))
+        return None
+    pages, sitemaps = (
+        [url for listed in urls if (url := resolve(None, listed))]
+        for urls in (sitemap.pages, sitemap.sitemaps)
+    )
+    detail = f"lists {len(pages):,} pages and {len(sitemaps):,} sitemaps"
+    damage = f"; then {sitemap.damage}" if sitemap.damage else ""
+    return Leads(listed_pages=pages, listed_sitemaps=sitemaps), detail + damage
+
+
+def _read(fetched: Fetched, body: bytes) -> tuple[str, Reading]:
+    media_type = readable_type(header(fetched, "content-type"), fetched.link.url, body)
+    if media_type is None:
+        raise _Refusal(SKIPPED, Reason.MEDIA_TYPE, "no media type was given, and it is not text")
+    return media_type, read(fetched, body, media_type, fetched.agent)
+
+
+def _leads(fetched: Fetched, reading: Reading) -> Leads:
+    if reading.redirect:
+        return Leads(redirect=reading.redirect)
+    if reading.canonical == fetched.link.url or len(reading.canonical) > MAX_URL_LENGTH:
+        reading.canonical = ""
+    if "nofollow" in reading.directives:
+        return Leads()
+    links = reading.links[:MAX_LINKS]
+    if reading.canonical:
+        links.append(reading.canonical)
+    return Leads(links, look=look_of(fetched.link.url, reading.text))
+
+
+def _check_wanted(reading: Reading) -> None:
+    if reading.redirect:
+        raise _Refusal(SKIPPED, Reason.REDIRECT, f"to {reading.redirect[:MAX_URL_LENGTH]}")
+    if "noindex" in reading.directives:
+        raise _Refusal(SKIPPED, Reason.NOINDEX, "its robots meta tag or X-Robots-Tag says noindex")
+    if reading.skip:
+        raise _Refusal(SKIPPED, reading.skip)
+
+
+def _content(
+    fetched: Fetched, body: bytes, media_type: str, reading: Reading, recipe: Recipe
+) -> Content:
+    url = fetched.link.url
+    page = hooks.Document(
+        *(url, recipe.collection, media_type, reading.title, reading.description),
+        *(reading.language, reading.headings, reading.text),
+    )
+    step = "the extraction rules"
+    try:
+        if media_type not in (PDF, TEXT) and recipe.extractor.applies(url):
+            # Rules see the page as it was served, and reading has changed the first tree.
+            tree = parse_markup(body, media_type, header(fetched, "content-type"))
+            page.fields = recipe.extractor.extract(tree, url)
+        for step, processor in recipe.processors.items():
+            if (kept := processor(page)) is None:
+                raise _Refusal(SKIPPED, Reason.DROPPED, f"by {step}")
+            page = kept
+        reading.language = str(page.language)[:35]
+        return Content(
+            title=page.title,
+            description=page.description,
+            headings=page.headings,
+            text=page.text,
+            fields_json=orjson.dumps(page.fields).decode() if page.fields else "",
+        )
+    except _Refusal:
+        raise
+    except Exception as error:
+        detail = f"{step}: {type(error).__name__}: {one_line(error)}"
+        raise _Refusal(FAILED, Reason.PROCESSOR_ERROR, detail) from None
+
+
+def _indexed(
+    fetched: Fetched, position: Position, media_type: str, reading: Reading, content: Content
+) -> Entry:
+    packed = content.SerializeToString()
+    digest = hashlib.sha256(packed)
+    text_hash = digest.hexdigest()[:24]
+    digest.update(" ".join([reading.language, reading.canonical, *reading.links]).encode())
+    page_hash = digest.digest()[:12]
+    prior, job_id = fetched.prior, fetched.job_id
+    same = prior.page_hash == page_hash
+    # A page that this very job stored before a crash is still that job's change.
+    entry = _entry(fetched, UNCHANGED if same and prior.changed_by_job != job_id else INDEXED)
+    row = entry.row
+    row.read = True
+    row.added = (prior.added_by_job or job_id) == job_id
+    if len(reading.links) > MAX_LINKS:
+        row.record.reason = Reason.LINK_LIMIT
+        row.record.detail = f"only its first {MAX_LINKS:,} links were followed"
+    if same and fetched.not_modified:
+        return entry
+    document = entry.document
+    document.collection_id, document.url = fetched.collection_id, fetched.link.url
+    document.position.CopyFrom(position)
+    document.content, document.text_hash = compress(packed), text_hash
+    document.page_hash, document.body_hash = page_hash, fetched.body_hash
+    document.language, document.media_type = reading.language, media_type
+    document.canonical, document.duplicate_of = reading.canonical, prior.duplicate_of
+    document.etag = header(fetched, "etag")
+    document.last_modified = header(fetched, "last-modified")
+    document.fetch_time = fetched.fetch_time
+    document.change_time = prior.change_time if same else fetched.fetch_time
+    document.changed_by_job = prior.changed_by_job if same else job_id
+    document.added_by_job = prior.added_by_job or job_id
+    document.depth, document.seed = fetched.link.depth, fetched.link.seed
+    document.is_login_form = fetched.is_login_form
+    return entry

@@ -1,0 +1,98 @@
+"""Which of a page's leads its job claims, and how."""
+
+from collections.abc import Iterator
+
+from trawline.messages import MAX_REDIRECTS, redirected
+from trawline.ports.state import Claim
+from trawline.reasons import Reason
+from trawline.scope import Scope, claim_for
+from trawline.urls import MAX_URL_LENGTH, fingerprint, origin_of
+from trawline.v1.crawl_pb2 import Job
+from trawline.v1.pipeline_pb2 import Fetched, Link, Seeds
+from trawline_parser import traps
+from trawline_parser.interpret import Leads
+
+MAX_SITEMAP_NESTING = 5
+
+
+class JobLinks:
+    def __init__(self, job: Job, seeds: Seeds) -> None:
+        self._options = job.options
+        self._scope = Scope(job.options, seeds.urls)
+        self._by_level = job.options.depth > 0
+
+    def claims(self, fetched: Fetched, leads: Leads, new_links: list[str]) -> Iterator[Claim]:
+        """`new_links` are those of `leads.links` that are not already known to be claimed."""
+        page = fetched.link
+        if leads.redirect and (target := self.redirect(fetched, leads.redirect)):
+            yield claim_for(target)
+        if page.kind == Link.RECHECK:
+            return
+        if page.is_seed or leads.listed_pages or leads.listed_sitemaps:
+            yield from map(claim_for, self._from_sitemaps(fetched, leads))
+        trail = traps.follow(page.trail, leads.look) if new_links else None
+        for url in new_links:
+            link = self._onward(page, url, page.depth + 1)
+            if trail:
+                link.trail.CopyFrom(trail)
+            if "?" in url:
+                link.trail.refined.extend(traps.refined_by(page.url, url, page.trail))
+            self._judge(link)
+            # A depth limit counts the shortest route, so the next level waits for this one.
+            yield claim_for(link, self._by_level and link.skip_reason in _ROUTE_DEPENDENT)
+
+    def in_scope(self, url: str, page: Link) -> bool:
+        return self._scope.contains(url, page.landing)
+
+    def redirect(self, fetched: Fetched, href: str) -> Link | None:
+        """None if it has gone on too long or leaves the scope, which only a seed's may."""
+        page = fetched.link
+        if len(page.chain) >= MAX_REDIRECTS:
+            return None
+        link = redirected(page, href)
+        link.unconditional, url = fetched.not_modified, link.url
+        if len(url) > MAX_URL_LENGTH or not (page.is_seed or page.kind in _SITEMAPS):
+            if not self.in_scope(url, page) and url not in link.chain:
+                return None
+            self._judge(link)
+        return link
+
+    def _from_sitemaps(self, fetched: Fetched, leads: Leads) -> Iterator[Link]:
+        page = fetched.link
+        named = list(leads.listed_sitemaps) if page.nesting < MAX_SITEMAP_NESTING else []
+        wanted = self._options.sitemaps or not self._by_level
+        if (
+            page.is_seed
+            and wanted
+            and fetched.status
+            and not (leads.redirect or leads.listed_pages)
+        ):
+            named += fetched.sitemaps
+            if not named:
+                guess = self._onward(page, f"{origin_of(page.url)}/sitemap.xml", page.depth)
+                guess.kind = Link.GUESSED_SITEMAP
+                yield guess
+        for url in named:
+            if len(url) <= MAX_URL_LENGTH:
+                link = self._onward(page, url, page.depth)
+                link.kind, link.nesting = Link.SITEMAP, page.nesting + 1
+                yield link
+        for url in leads.listed_pages:
+            if self.in_scope(url, page):
+                yield self._judge(self._onward(page, url, page.depth))
+
+    def _onward(self, page: Link, url: str, depth: int) -> Link:
+        return Link(url=url, depth=depth, parent=page.url, seed=page.seed, landing=page.landing)
+
+    def _judge(self, link: Link) -> Link:
+        if objection := self._scope.objection(link.url, link.depth):
+            link.skip_reason, link.skip_detail = objection
+            if link.skip_reason == Reason.URL_TOO_LONG:
+                link.url = f"{link.url[:200]}…{fingerprint(link.url)}"
+        elif not self._options.follow_traps and (rule := traps.trap_in(link.url, link.trail)):
+            link.skip_reason, link.skip_detail = Reason.TRAP, rule
+        return link
+
+
+_SITEMAPS = (Link.SITEMAP, Link.GUESSED_SITEMAP)
+_ROUTE_DEPENDENT = ("", Reason.DEPTH_LIMIT, Reason.TRAP)

@@ -1,0 +1,56 @@
+"""What a reader makes of a page, whatever its media type."""
+
+import re
+import unicodedata
+from dataclasses import dataclass, field
+
+from trawline.reasons import Reason
+
+_MAX_LINE = 1000
+_DIRECTIVE = re.compile(r"\s*(?:([\w-]+)\s*:\s*)?(.*)", re.DOTALL)
+_TAKES_A_VALUE = ("max-", "unavailable_after")
+
+
+@dataclass(slots=True)
+class Reading:
+    text: str = ""
+    title: str = ""
+    description: str = ""
+    language: str = ""
+    headings: list[str] = field(default_factory=list)
+    links: list[str] = field(default_factory=list)
+    canonical: str = ""
+    # `noindex` and `nofollow`, where the page asks for them.
+    directives: set[str] = field(default_factory=set)
+    # Where the page sends its readers instead.
+    redirect: str = ""
+    # Why there is nothing to index.
+    skip: Reason | None = None
+
+
+def clean(text: str) -> str:
+    """One spelling for text that looks the same."""
+    if text.isascii():
+        return text
+    for invisible, plain in (("\xa0", " "), ("\xad", ""), ("\u200b", ""), ("\ufeff", "")):
+        text = text.replace(invisible, plain)
+    return unicodedata.normalize("NFC", text)
+
+
+def line(text: str) -> str:
+    return clean(" ".join(text[: 4 * _MAX_LINE].split())[:_MAX_LINE])
+
+
+def robots_directives(value: str, agent: str) -> set[str]:
+    """Read a robots meta tag or one X-Robots-Tag header, which may name whom it is for."""
+    found: set[str] = set()
+    applies = True
+    for part in value.lower().split(","):
+        match = _DIRECTIVE.match(part)
+        name, rest = match.groups() if match else (None, "")
+        if name and name.startswith(_TAKES_A_VALUE):
+            continue
+        applies = name in (agent, "robots") if name else applies
+        if applies:
+            found.update(rest.replace(";", " ").split())
+    return {"noindex", "nofollow"} if "none" in found else found & {"noindex", "nofollow"}

@@ -1,0 +1,39 @@
+"""The parser service."""
+
+import os
+from contextlib import ExitStack, closing
+from functools import partial
+
+from trawline.hooks import load_hooks
+from trawline.worker import Worker
+from trawline_parser.pool import ReaderPool
+from trawline_parser.replay import Replayer
+from trawline_parser.stage import Parse
+
+# How long one page may hold up other collections' pages before it moves to the slow lane.
+_QUICK_SECONDS = 2.0
+
+
+def run(worker: Worker) -> None:
+    settings, stores = worker.settings, worker.stores
+    load_hooks(settings.processors, "TRAWLINE_PROCESSORS")  # A wrong name stops the service now.
+    readers = settings.readers or min(os.cpu_count() or 1, 8)
+
+    def count(pages: int) -> None:
+        worker.handled += pages
+
+    with ExitStack() as pools:
+        quick, slow, replaying = (
+            pools.enter_context(closing(ReaderPool(readers, settings.processors, seconds)))
+            for seconds in (
+                min(_QUICK_SECONDS, settings.parse_seconds),
+                settings.parse_seconds,
+                settings.parse_seconds,
+            )
+        )
+        quick.warm_up()
+        worker.run(
+            partial(worker.consume, "parser", Parse(stores, quick, False, count)),
+            partial(worker.consume, "slow-parser", Parse(stores, slow, True, count)),
+            Replayer(worker, Parse(stores, replaying, True, count)).run,
+        )
