@@ -34,7 +34,6 @@ func newCollector(concurrency int) *colly.Collector {
 	c.IgnoreRobotsTxt = false
 	c.DisableCookies()
 	c.SetRequestTimeout(0)
-	// A LimitRule counts all the hosts that it matches together, so the transport limits each.
 	c.WithTransport(&http.Transport{
 		MaxConnsPerHost:     connectionsPerHost,
 		MaxIdleConnsPerHost: connectionsPerHost,
@@ -42,9 +41,11 @@ func newCollector(concurrency int) *colly.Collector {
 		ReadBufferSize:      32 << 10,
 		TLSClientConfig:     &tls.Config{ClientSessionCache: tls.NewLRUClientSessionCache(0)},
 	})
-	if err := c.Limit(&colly.LimitRule{DomainGlob: "*", Parallelism: concurrency}); err != nil {
-		log.Fatal(err)
-	}
+	// A LimitRule frees its slot before the page is parsed, so bodies would pile up in memory.
+	slots := make(chan struct{}, concurrency)
+	c.OnRequest(func(*colly.Request) { slots <- struct{}{} })
+	c.OnScraped(func(*colly.Response) { <-slots })
+	c.OnError(func(*colly.Response, error) { <-slots })
 	return c
 }
 

@@ -59,6 +59,23 @@ var (
 	script = compile(`state.push({"type":"teaser","label":"§","visible":true,"layout":{"columns":3,"variant":"wide"},"tags":["§"]});` + "\n")
 )
 
+// Large pages are put together from ready-made blocks, which leaves the CPU to the crawler.
+var (
+	styles   = blocks(style, 500)
+	scripts  = blocks(script, 2_000)
+	sections = blocks(rich, 40_000)
+)
+
+func blocks(templates [][]piece, count int) (made []string) {
+	p := page{random: rand.New(rand.NewPCG(uint64(count), 0))}
+	for range count {
+		p.Reset()
+		p.expand(templates)
+		made = append(made, p.String())
+	}
+	return made
+}
+
 type page struct {
 	bytes.Buffer
 	random *rand.Rand
@@ -71,19 +88,24 @@ func (p *page) render(host, number int) {
 	p.WriteString(`<!doctype html><html lang="en"><head><meta charset="utf-8"><title>`)
 	p.text(5)
 	fmt.Fprintf(p, " h%dp%d</title>", host, number)
-	body := plain
-	if *pageBytes >= richBytes {
-		body = rich
+	isRich := *pageBytes >= richBytes
+	if isRich {
 		p.WriteString("<style>")
-		p.fill(style, *pageBytes/10)
+		p.fill(styles, *pageBytes/10)
 		p.WriteString("</style><script>const state=[];")
-		p.fill(script, *pageBytes*3/10)
+		p.fill(scripts, *pageBytes*3/10)
 		p.WriteString("</script>")
 	}
 	p.WriteString("</head><body><nav><ul>")
 	p.links(number)
 	p.WriteString("</ul></nav><main>")
-	p.fill(body, max(*pageBytes, p.Len()+1))
+	p.expand(plain)
+	if isRich {
+		p.fill(sections, *pageBytes)
+	}
+	for p.Len() < *pageBytes {
+		p.expand(plain)
+	}
 	p.WriteString("</main></body></html>\n")
 }
 
@@ -105,12 +127,16 @@ func (p *page) link(number int) {
 	p.WriteString("</a></li>\n")
 }
 
-func (p *page) fill(templates [][]piece, size int) {
+func (p *page) fill(blocks []string, size int) {
 	for p.Len() < size {
-		for _, part := range templates[p.random.IntN(len(templates))] {
-			p.WriteString(part.markup)
-			p.text(part.words - p.random.IntN(part.words/2+1))
-		}
+		p.WriteString(blocks[p.random.IntN(len(blocks))])
+	}
+}
+
+func (p *page) expand(templates [][]piece) {
+	for _, part := range templates[p.random.IntN(len(templates))] {
+		p.WriteString(part.markup)
+		p.text(part.words - p.random.IntN(part.words/2+1))
 	}
 }
 
