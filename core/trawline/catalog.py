@@ -8,6 +8,7 @@ from google.protobuf.message import Message
 from trawline.errors import NotFound, quoted
 from trawline.ports.state import Records
 from trawline.v1.api_pb2 import Worker
+from trawline.v1.crawl_pb2 import Job
 from trawline.v1.pipeline_pb2 import Collection, JobRecord, ReplayProgress, Secrets, Seeds, Task
 
 M = TypeVar("M", bound=Message)
@@ -57,6 +58,7 @@ class Catalog:
         # Workers poll the live jobs, so ended ones are kept out of their way.
         self.live_jobs = Table(records, "live-jobs", JobRecord)
         self.ended_jobs = Table(records, "ended-jobs", JobRecord)
+        self.deleted_jobs = Table(records, "deleted-jobs", Job)
         self.seeds = Table(records, "seeds", Seeds)
         self.secrets = Table(records, "secrets", Secrets)
         # Names point at ids. Deleting a collection retires its id, so nothing of it comes back.

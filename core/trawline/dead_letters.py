@@ -25,7 +25,7 @@ def dead_letter(record: Record, error: str, url: str = "", job: str = "") -> Mes
     letter = DeadLetter(id=id_, topic=record.topic, url=url, error=error, fail_time=time.time())
     log.warning("dead letter %s from %s: %s", id_, url or record.topic, error, extra={"job": job})
     metrics.DEAD_LETTERS_SENT.inc()
-    dead = DeadMessage(letter=letter, key=record.key, value=record.value)
+    dead = DeadMessage(letter=letter, key=record.key, value=record.value or b"")
     return Message(Topic.DEAD, id_.encode(), dead.SerializeToString())
 
 

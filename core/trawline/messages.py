@@ -50,7 +50,7 @@ def page_key(collection_id: str, url: str) -> bytes:
 
 
 def new_row(job_id: str, link: Link, outcome: int, reason: str = "", detail: str = "") -> Row:
-    row = Row(job_id=job_id, ticket=ticket_of(link), visit=visit_of(link))
+    row = Row(job_id=job_id, ticket=ticket_of(link), visit=visit_of(link), seed=link.seed)
     row.silent = link.kind == Link.GUESSED_SITEMAP
     record = row.record
     record.url, record.depth, record.parent = link.url, link.depth, link.parent

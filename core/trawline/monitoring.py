@@ -11,7 +11,7 @@ from trawline.settings import split_address
 from trawline.worker import Worker
 
 
-def serve_metrics(worker: Worker) -> None:
+def serve_metrics(worker: Worker, address: str) -> None:
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self) -> None:
             status, body = 404, b"try /metrics or /healthz\n"
@@ -28,7 +28,6 @@ def serve_metrics(worker: Worker) -> None:
         def log_message(self, format: str, *args: object) -> None:
             """Scrapes are not news."""
 
-    address = worker.settings.metrics_listen
     host, port = split_address(address, "TRAWLINE_METRICS_LISTEN")
 
     class Server(ThreadingHTTPServer):

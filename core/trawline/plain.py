@@ -75,7 +75,7 @@ def unknown_key(key: str, known: list[str]) -> InvalidInput:
 
 
 # Words that read better than -1.
-_UNLIMITED = {"depth": "all", "rate": "max"}
+UNLIMITED = {"depth": "all", "rate": "max"}
 
 
 def _set(message: Message, field: Any, value: Any, key: str) -> None:
@@ -106,7 +106,7 @@ def _scalar(field: Any, value: Any) -> Any:
         return value.upper()
     if field.name.endswith("_time"):
         return datetime.fromisoformat(value).timestamp()
-    return -1 if _UNLIMITED.get(field.name) == value else value
+    return -1 if UNLIMITED.get(field.name) == value else value
 
 
 def _expected(field: Any) -> str:
@@ -121,6 +121,6 @@ def _expected(field: Any) -> str:
         FieldDescriptor.TYPE_STRING: "text",
         FieldDescriptor.TYPE_DOUBLE: "a number",
     }.get(field.type, "a whole number")
-    if field.name in _UNLIMITED:
-        return f'{kind} or "{_UNLIMITED[field.name]}"'
+    if field.name in UNLIMITED:
+        return f'{kind} or "{UNLIMITED[field.name]}"'
     return f"a list of {kind}" if field.is_repeated else kind

@@ -70,7 +70,10 @@ def claim_for(link: Link, hold: bool = False) -> Claim:
     return Claim(ticket_of(link), link.depth, hold, link.SerializeToString())
 
 
-def claim(frontier: Frontier, job: Job, claims: Sequence[Claim]) -> list[Message]:
+def claim(
+    frontier: Frontier, job: Job, claims: Sequence[Claim], keep_all: bool = False
+) -> list[Message]:
     """Claim URLs for a job. Returns the messages that send the claimed ones on."""
     limit = job.options.max_pages
-    return dispatch(job.id, frontier.claim(job.id, claims, limit, limit + MAX_SKIPPED_ROWS))
+    max_held = 10**15 if keep_all else limit + MAX_SKIPPED_ROWS
+    return dispatch(job.id, frontier.claim(job.id, claims, limit, max_held))

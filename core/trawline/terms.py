@@ -7,7 +7,7 @@ spaces each character is a term, and a query is matched as a run of them.
 import hashlib
 import re
 import unicodedata
-from functools import cache
+from functools import cache, lru_cache
 
 from trawline.v1.pipeline_pb2 import Content
 
@@ -47,6 +47,14 @@ def is_word_character(character: str) -> bool:
     if "\ufe00" <= character <= "\ufe0f":
         return False
     return character == "_" or unicodedata.category(character)[0] in "LNM"
+
+
+@lru_cache(maxsize=4096)
+def is_spaced(character: str) -> bool:
+    """Whether it is part of a word in a script that puts spaces between words."""
+    return is_word_character(character) and (
+        character.isascii() or not _unspaced_runs().match(character)
+    )
 
 
 _FOLDINGS = {False: _Folding(keep_case=False), True: _Folding(keep_case=True)}

@@ -101,7 +101,7 @@ class Worker:
         """Poll a batch, run the stage, confirm every delivery, and only then commit."""
         with closing(consumer or self.join(group)) as source:
             while not self.stop.is_set():
-                if not (records := self.patiently(partial(source.poll, _BATCH, 0.25))):
+                if not (records := self.patiently(partial(source.poll, _BATCH, 0.1))):
                     continue
                 started = time.monotonic()
                 if messages := self.patiently(partial(stage, records)):

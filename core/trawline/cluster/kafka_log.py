@@ -95,6 +95,8 @@ class KafkaLog:
         return [TopicPartition(self._names[topic], n) for n in range(self._partitions[topic])]
 
     def bounds(self, topic: Topic) -> list[range]:
+        specs: Any = OffsetSpec
+
         def offsets(spec: Any) -> list[int]:
             partitions = self._all_partitions(topic)
             results = self._admin.list_offsets(
@@ -103,7 +105,7 @@ class KafkaLog:
             return [results[partition].result().offset for partition in partitions]
 
         with _translated(self._settings):
-            return list(map(range, offsets(OffsetSpec.earliest()), offsets(OffsetSpec.latest())))
+            return list(map(range, offsets(specs.earliest()), offsets(specs.latest())))
 
     def read(self, topic: Topic, partition: int, offsets: Collection[int]) -> Iterator[Record]:
         wanted = sorted(offsets, reverse=True)

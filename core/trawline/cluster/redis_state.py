@@ -80,7 +80,7 @@ class RedisState:
     def _key(self, job: str, name: str = "") -> str:
         return f"{self._prefix}job:{{{job}}}:{name}"
 
-    def _step(self, job: str, *arguments: object) -> list[Any]:
+    def _step(self, job: str, *arguments: Any) -> list[Any]:
         with self._server():
             return list(self._steps([self._key(job)], arguments))
 

@@ -362,6 +362,7 @@ class Document(_message.Message):
     DEPTH_FIELD_NUMBER: _builtins.int
     SEED_FIELD_NUMBER: _builtins.int
     IS_LOGIN_FORM_FIELD_NUMBER: _builtins.int
+    LANDING_FIELD_NUMBER: _builtins.int
     collection_id: _builtins.str
     url: _builtins.str
     absent: _builtins.bool
@@ -389,6 +390,7 @@ class Document(_message.Message):
     seed: _builtins.int
     is_login_form: _builtins.bool
     """The page is a login form itself, so being one next time is no sign of a login wall."""
+    landing: _builtins.str
     @_builtins.property
     def position(self) -> Global___Position: ...
     def __init__(
@@ -415,10 +417,11 @@ class Document(_message.Message):
         depth: _builtins.int = ...,
         seed: _builtins.int = ...,
         is_login_form: _builtins.bool = ...,
+        landing: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["position", b"position"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["absent", b"absent", "added_by_job", b"added_by_job", "body_hash", b"body_hash", "canonical", b"canonical", "change_time", b"change_time", "changed_by_job", b"changed_by_job", "collection_id", b"collection_id", "content", b"content", "depth", b"depth", "duplicate_of", b"duplicate_of", "etag", b"etag", "fetch_time", b"fetch_time", "is_login_form", b"is_login_form", "language", b"language", "last_modified", b"last_modified", "media_type", b"media_type", "page_hash", b"page_hash", "position", b"position", "seed", b"seed", "text_hash", b"text_hash", "url", b"url"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["absent", b"absent", "added_by_job", b"added_by_job", "body_hash", b"body_hash", "canonical", b"canonical", "change_time", b"change_time", "changed_by_job", b"changed_by_job", "collection_id", b"collection_id", "content", b"content", "depth", b"depth", "duplicate_of", b"duplicate_of", "etag", b"etag", "fetch_time", b"fetch_time", "is_login_form", b"is_login_form", "landing", b"landing", "language", b"language", "last_modified", b"last_modified", "media_type", b"media_type", "page_hash", b"page_hash", "position", b"position", "seed", b"seed", "text_hash", b"text_hash", "url", b"url"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -438,6 +441,7 @@ class Row(_message.Message):
     ADDED_FIELD_NUMBER: _builtins.int
     READ_FIELD_NUMBER: _builtins.int
     SILENT_FIELD_NUMBER: _builtins.int
+    SEED_FIELD_NUMBER: _builtins.int
     job_id: _builtins.str
     ticket: _builtins.str
     """Names the open URL that this row closes."""
@@ -451,6 +455,7 @@ class Row(_message.Message):
     """The site gave something that could be read."""
     silent: _builtins.bool
     """Closes the URL but is neither stored nor counted."""
+    seed: _builtins.int
     @_builtins.property
     def record(self) -> _crawl_pb2.UrlRecord: ...
     def __init__(
@@ -464,10 +469,11 @@ class Row(_message.Message):
         added: _builtins.bool = ...,
         read: _builtins.bool = ...,
         silent: _builtins.bool = ...,
+        seed: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["record", b"record"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["added", b"added", "gone", b"gone", "job_id", b"job_id", "read", b"read", "record", b"record", "silent", b"silent", "ticket", b"ticket", "visit", b"visit"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["added", b"added", "gone", b"gone", "job_id", b"job_id", "read", b"read", "record", b"record", "seed", b"seed", "silent", b"silent", "ticket", b"ticket", "visit", b"visit"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -595,6 +601,7 @@ class JobRecord(_message.Message):
     RETRY_OF_FIELD_NUMBER: _builtins.int
     RULES_FIELD_NUMBER: _builtins.int
     WEBHOOK_URL_FIELD_NUMBER: _builtins.int
+    REMOVALS_APPROVED_FIELD_NUMBER: _builtins.int
     phase: Global___JobRecord.Phase.ValueType
     collection_id: _builtins.str
     refresh: _builtins.bool
@@ -605,6 +612,7 @@ class JobRecord(_message.Message):
     retry_of: _builtins.str
     """The job whose failures this one retries."""
     webhook_url: _builtins.str
+    removals_approved: _builtins.bool
     @_builtins.property
     def job(self) -> _crawl_pb2.Job: ...
     @_builtins.property
@@ -621,10 +629,11 @@ class JobRecord(_message.Message):
         retry_of: _builtins.str = ...,
         rules: _abc.Iterable[_crawl_pb2.Rule] | None = ...,
         webhook_url: _builtins.str = ...,
+        removals_approved: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["job", b"job"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection_id", b"collection_id", "has_credentials", b"has_credentials", "job", b"job", "phase", b"phase", "refresh", b"refresh", "retry_of", b"retry_of", "rules", b"rules", "trust_seeds", b"trust_seeds", "webhook_url", b"webhook_url"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection_id", b"collection_id", "has_credentials", b"has_credentials", "job", b"job", "phase", b"phase", "refresh", b"refresh", "removals_approved", b"removals_approved", "retry_of", b"retry_of", "rules", b"rules", "trust_seeds", b"trust_seeds", "webhook_url", b"webhook_url"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -637,24 +646,18 @@ class Seeds(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     URLS_FIELD_NUMBER: _builtins.int
-    LINKS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def urls(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The seeds as submitted, which define the scope."""
-
-    @_builtins.property
-    def links(self) -> _containers.RepeatedCompositeFieldContainer[Global___Link]:
-        """What a retry starts from instead."""
 
     def __init__(
         self,
         *,
         urls: _abc.Iterable[_builtins.str] | None = ...,
-        links: _abc.Iterable[Global___Link] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["links", b"links", "urls", b"urls"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["urls", b"urls"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

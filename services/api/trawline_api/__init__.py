@@ -1,0 +1,1 @@
+"""Submit, status, control, search and explain; and the sweeper that sees jobs through."""

@@ -18,7 +18,8 @@ class Hosts:
         self._hosts: dict[str, tuple[Host, int]] = {}
 
     def get(self, name: str, partition: int, owned_since: float) -> Host:
-        host, _ = self._hosts.pop(name, None) or (Host(self._network, self._slots, 0), 0)
+        known = self._hosts.pop(name, None)
+        host = known[0] if known else Host(self._network, self._slots, 0)
         # The last owner may have sent a request just before it let go.
         host.last_request = max(host.last_request, owned_since)
         self._hosts[name] = host, partition

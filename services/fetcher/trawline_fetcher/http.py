@@ -6,16 +6,17 @@ import ssl
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
 from multidict import CIMultiDictProxy
-from yarl import URL
-
 from trawline.errors import InvalidInput, one_line
 from trawline.guard import AddressRefused, Guard, tls_context
 from trawline.reasons import Reason
 from trawline.settings import Settings
+from yarl import URL
+
 from trawline_fetcher.codings import CodingError, TooLarge, Truncated, decode_body
 
 _MAX_HEADER_BYTES = 128 << 10
@@ -149,7 +150,7 @@ async def _read(response: aiohttp.ClientResponse, limit: int | None) -> bytes | 
             if (size := size + len(chunk)) > limit:
                 raise TooLarge(f"it passes the limit of {limit:,} bytes")
     except aiohttp.ClientPayloadError:
-        # Some servers give the length before compression. The coding's own end tells if it is whole.
+        # Some servers give the length before compression. The coding knows if it is whole.
         chunks += response.content._buffer
         if not chunks or coding.strip().lower() in ("", "identity"):
             raise
@@ -157,7 +158,7 @@ async def _read(response: aiohttp.ClientResponse, limit: int | None) -> bytes | 
 
 
 def _failure(error: Exception, seconds: float) -> Failure:
-    cause = getattr(error, "os_error", error)
+    cause: Any = getattr(error, "os_error", error)
     if isinstance(cause, AddressRefused) or "TRAWLINE_ALLOW_NETWORKS" in str(cause):
         return Failure(Reason.PRIVATE_ADDRESS, one_line(cause))
     match error:

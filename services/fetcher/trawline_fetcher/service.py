@@ -8,13 +8,13 @@ from contextlib import suppress
 from functools import partial
 
 import uvloop
-
 from trawline.dead_letters import decode
 from trawline.messages import ticket_of
 from trawline.ports.log import Message, Record
 from trawline.ports.state import Frontier, Waiting
 from trawline.v1.pipeline_pb2 import FrontierBatch
 from trawline.worker import Worker
+
 from trawline_fetcher.http import Network
 from trawline_fetcher.leases import Leases
 from trawline_fetcher.scheduler import Scheduler
@@ -27,7 +27,11 @@ def run(worker: Worker) -> None:
     leases = Leases(worker, consumer.partitions)
     scheduler = Scheduler(worker, leases, network)
     with asyncio.Runner(loop_factory=uvloop.new_event_loop) as runner:
-        tell = partial(runner.get_loop().call_soon_threadsafe, scheduler.note_arrivals)
+        loop = runner.get_loop()
+
+        def tell(queues: set[tuple[str, str, int]]) -> None:
+            loop.call_soon_threadsafe(scheduler.note_arrivals, queues)
+
         worker.run(
             partial(
                 worker.consume, "fetcher", partial(_enqueue, worker.stores.state, tell), consumer

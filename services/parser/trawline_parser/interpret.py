@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import orjson
-
 from trawline import hooks
 from trawline.compression import compress, decompress
 from trawline.content.markup import parse_markup
@@ -19,6 +18,7 @@ from trawline.reasons import Reason
 from trawline.urls import MAX_URL_LENGTH, resolve
 from trawline.v1.crawl_pb2 import FAILED, INDEXED, SKIPPED, UNCHANGED
 from trawline.v1.pipeline_pb2 import Content, Document, Entry, Fetched, Link, Position
+
 from trawline_parser.readers import read
 from trawline_parser.reading import Reading
 from trawline_parser.traps import look_of
@@ -199,6 +199,8 @@ def _indexed(
 ) -> Entry:
     packed = content.SerializeToString()
     digest = hashlib.sha256(packed)
+    if not content.text:  # Frames and pictures are not copies of one another.
+        digest.update(decompress(fetched.body))
     text_hash = digest.hexdigest()[:24]
     digest.update(" ".join([reading.language, reading.canonical, *reading.links]).encode())
     page_hash = digest.digest()[:12]
@@ -228,5 +230,5 @@ def _indexed(
     document.changed_by_job = prior.changed_by_job if same else job_id
     document.added_by_job = prior.added_by_job or job_id
     document.depth, document.seed = fetched.link.depth, fetched.link.seed
-    document.is_login_form = fetched.is_login_form
+    document.is_login_form, document.landing = fetched.is_login_form, fetched.link.landing
     return entry

@@ -14,6 +14,7 @@ from trawline.content.rules import Extractor
 from trawline.errors import Unavailable
 from trawline.hooks import load_hooks
 from trawline.v1.pipeline_pb2 import Collection, Fetched, Position
+
 from trawline_parser.interpret import Leads, Recipe, interpret
 
 _PAGES_PER_TURN = 32
@@ -72,7 +73,7 @@ class ReaderPool:
             self._idle.append(_Reader(self._processors, self._seconds))
 
     def read(self, tasks: Sequence[Task]) -> list[Result | Died | None]:
-        """None for pages that were set aside because another of their collection killed a reader."""
+        """None for pages left unread because another of their collection killed a reader."""
         results: list[Result | Died | None] = [None] * len(tasks)
         waiting = deque(range(len(tasks)))
         busy: dict[Any, _Reader] = {}

@@ -15,6 +15,7 @@ from trawline.scope import claim
 from trawline.stores import Stores
 from trawline.v1.crawl_pb2 import FAILED, SKIPPED, Job
 from trawline.v1.pipeline_pb2 import Entry, Fetched, JobRecord, Position, Seeds, SlowPage
+
 from trawline_parser.interpret import Leads, refused
 from trawline_parser.links import JobLinks
 from trawline_parser.pool import Died, ReaderPool, Result, Task
@@ -42,7 +43,7 @@ class _Job:
 
 
 class Parse:
-    """The quick lane sends what it cannot read in time to the slow lane, where the limit is final."""
+    """What the quick lane cannot read in time goes to the slow lane, whose limit is final."""
 
     def __init__(
         self, stores: Stores, pool: ReaderPool, slow_lane: bool, count: Callable[[int], None]

@@ -32,7 +32,7 @@ _PAGING = frozenset(("page", "p", "pg", "paged", "start", "offset", "from", "cur
 
 
 def look_of(url: str, text: str) -> int:
-    """Equal for pages that differ only in numbers and dates; 0 for a URL with no number to count."""
+    """Equal for pages that differ only in numbers and dates; 0 if the URL has no number."""
     if not _DIGIT.search(target_of(url)):
         return 0
     middle = max(0, len(text) // 2 - 1000) if len(text) > 50_000 else 0

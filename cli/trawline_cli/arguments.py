@@ -1,0 +1,184 @@
+"""Every command and option."""
+
+import argparse
+from collections.abc import Callable
+from typing import Any, NoReturn
+
+from trawline import __version__
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"trawline: {message} (see `{self.prog} --help`)\n")
+
+
+def _positive(kind: type, unlimited: str = "") -> Callable[[str], Any]:
+    def convert(text: str) -> Any:
+        if unlimited and text == unlimited:
+            return -1
+        try:
+            if 0 < (value := kind(text)) < 2**31:
+                return value
+        except ValueError:
+            pass
+        wanted = "a whole number from 1 up" if kind is int else "a number above 0"
+        alternative = f", or {unlimited}" if unlimited else ""
+        raise argparse.ArgumentTypeError(f"must be {wanted}{alternative}, not {text!r}")
+
+    return convert
+
+
+_COUNT = {"type": _positive(int), "metavar": "N"}
+_FLAG = {"action": "store_true"}
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="trawline",
+        description="Turns websites into a search index, and accounts for every URL on the way.",
+        epilog="Start with `trawline demo`, or `trawline crawl example.com`.",
+    )
+    parser.add_argument("--version", action="version", version=f"trawline {__version__}")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+
+    def command(name: str, run: str, about: str, prints_data: bool = True) -> Any:
+        own = commands.add_parser(name, help=about, description=about, allow_abbrev=False)
+        own.set_defaults(run=run)
+        if prints_data:
+            own.add_argument("--json", help="print JSON", **_FLAG)  # type: ignore[arg-type]
+        return own.add_argument
+
+    _crawling(command)
+    _finding(command)
+    _jobs(command)
+    _running(command)
+    return parser
+
+
+def _crawling(command: Any) -> None:
+    add = command("crawl", "crawl:crawl", "crawl sites, or refresh a collection")
+    add("urls", nargs="*", metavar="URL", help="a seed: a page, or a sitemap")
+    add("--from", dest="seed_file", metavar="FILE", help="seeds in a list or CSV; - is stdin")
+    add("--depth", type=_positive(int, "all"), metavar="N|all", help="1 is the seeds (default 3)")
+    add("--max-pages", **_COUNT, help="default 100000")
+    add("--max-pages-per-host", **_COUNT)
+    add("--scope", choices=["path", "host", "domain", "any"], help="default host")
+    add("--include", action="append", metavar="GLOB", help="follow only links that match one")
+    add("--exclude", action="append", metavar="GLOB", help="skip links that match")
+    add("--sitemaps", **_FLAG, help="read sitemaps, as --depth all does")
+    add("--follow-traps", **_FLAG, help="follow links that look endless")
+    add(
+        "--rate",
+        type=_positive(float, "max"),
+        metavar="N|max",
+        help="a second per host (default 4)",
+    )
+    add("--connections", **_COUNT, help="per host (default 2)")
+    _requesting(add)
+    add("--collection", metavar="NAME", help="default: the first seed's host")
+    add("--webhook", metavar="URL", help="told when the job ends; needs TRAWLINE_WEBHOOK_SECRET")
+    add("--force", **_FLAG, help="crawl again even if this ran within the hour")
+    add("--detach", **_FLAG, help="print the job and leave it running")
+
+    add = command("try", "crawl:try_url", "show what one page would give, and store nothing")
+    add("url", metavar="URL")
+    add("--collection", metavar="NAME", help="use this collection's extraction rules")
+    _requesting(add)
+
+
+def _requesting(add: Any) -> None:
+    add("-f", "--file", metavar="CRAWL.toml", help="seeds, options and extraction rules")
+    add("--user-agent", metavar="TEXT")
+    add("--header", action="append", metavar="'NAME: VALUE'", help="sent to the seeds' hosts only")
+    add("--cookie", action="append", metavar="NAME=VALUE", help="likewise")
+    add("--basic-auth", metavar="USER:PASSWORD", help="likewise")
+    add("--max-page-bytes", **_COUNT, help="default 10485760")
+    seconds = {"type": _positive(float), "metavar": "SECONDS"}
+    add("--timeout", dest="timeout_seconds", **seconds, help="for one request (default 30)")
+
+
+def _finding(command: Any) -> None:
+    add = command("search", "find:search", "search the pages")
+    add("query", nargs="+", metavar="QUERY")
+    add("--all", **_FLAG, help="pages need every word")
+    add("--phrase", **_FLAG, help="the words together, in order")
+    add("--regex", **_FLAG, help="a regular expression, matched like grep")
+    add("--case", **_FLAG, help="match case")
+    add("--whole-word", **_FLAG, help="a regular expression must match whole words")
+    for name in ("collection", "host", "language", "media-type"):
+        add(f"--{name}", metavar="NAME", help=f"only pages with this {name.replace('-', ' ')}")
+    add("--facets", **_FLAG, help="count the hits by those four")
+    add("--limit", **_COUNT, default=10, help="default 10")
+    add("--page", **_COUNT, default=1, help="which page of hits")
+    add("--cursor", default="", help="carry on where an earlier search stopped")
+    add("--budget", type=_positive(float), metavar="SECONDS", help="time allowed for a scan")
+
+    add = command("words", "find:words", "count the words of a job or a page")
+    add("target", metavar="JOB|URL")
+    add("--sort", choices=["count", "alpha"], default="count")
+    add("--limit", **_COUNT, default=0, help="default: all")
+    add("--collection", metavar="NAME", default="")
+
+    add = command("explain", "find:explain", "say why a page is, or is not, in the index")
+    add("url", metavar="URL")
+    add("--job", default="")
+    add("--collection", metavar="NAME", default="")
+
+    add = command("export", "data:export", "write a collection's pages out")
+    add("--collection", metavar="NAME", default="")
+    formats = "jsonl (default), csv, parquet, markdown, warc, sitemap-xml or sitemap-html"
+    add("--format", default="jsonl", help=formats)
+    add("-o", "--output", default="-", metavar="PATH", help="a path, a URL such as s3://…, or -")
+    add("--since", metavar="JOB", default="", help="only what changed after this job")
+    add("--duplicates", **_FLAG, help="also the pages that search hides as duplicates")
+
+    command("collections", "data:collections", "list the collections")
+
+    add = command("replay", "data:replay", "rebuild the index from stored pages, with no requests")
+    add("--collection", metavar="NAME", default="")
+    add("--since", metavar="TIME", help="only pages fetched since then, such as 2027-01-31T09:00")
+    add("-f", "--file", metavar="CRAWL.toml", help="first replace the collection's rules")
+
+
+def _jobs(command: Any) -> None:
+    add = command("status", "jobs:status", "show a job")
+    add("job", metavar="JOB")
+    add("--watch", **_FLAG, help="follow it until it ends")
+
+    add = command("jobs", "jobs:list_jobs", "list the jobs, newest first")
+    add("--collection", metavar="NAME", default="")
+    add("--limit", **_COUNT, default=0)
+
+    add = command("urls", "jobs:urls", "list a job's URLs and what became of each")
+    add("job", metavar="JOB")
+    add("--outcome", choices=["indexed", "unchanged", "skipped", "failed", "pending"])
+    add("--reason", default="", help="such as http_error, which lists the broken links")
+
+    command("pause", "jobs:pause", "stop a job's requests for now")("job", metavar="JOB")
+    command("resume", "jobs:resume", "carry on with a paused job")("job", metavar="JOB")
+    command("cancel", "jobs:cancel", "end a job, and keep its pages")("job", metavar="JOB")
+    add = command("retry", "jobs:retry", "crawl a job's failed URLs again")
+    add("job", metavar="JOB")
+    add("--detach", **_FLAG, help="print the new job and leave it running")
+    add = command("confirm", "jobs:confirm", "remove the pages that a refresh held back")
+    add("job", metavar="JOB")
+    add = command("delete", "jobs:delete", "delete a job, or a collection and its stored pages")
+    add("job", nargs="?", metavar="JOB")
+    add("--collection", metavar="NAME")
+
+
+def _running(command: Any) -> None:
+    for name, about in (
+        ("up", "run the embedded pipeline, the API and the dashboard"),
+        ("demo", "the same, after crawling a bundled sample site"),
+    ):
+        add = command(name, f"run:{name}", about, prints_data=False)
+        add("--no-browser", **_FLAG, help="do not open the dashboard")
+        add("--no-dashboard", **_FLAG, help="do not start it either")
+    add = command("serve", "run:serve", "run one service of a cluster", prints_data=False)
+    add("service", choices=["api", "fetcher", "parser", "indexer", "ui"])
+    command("doctor", "system:doctor", "check the stores, the workers and the lag")
+    add = command(
+        "dead-letters", "system:dead_letters", "list messages that could not be processed"
+    )
+    add("--retry", nargs="*", metavar="ID", help="put these, or all, back on their topics")

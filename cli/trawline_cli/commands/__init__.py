@@ -1,0 +1,1 @@
+"""Each command takes its arguments and the settings, and may return an exit status."""

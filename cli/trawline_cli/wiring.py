@@ -1,0 +1,42 @@
+"""Joins the services, which know nothing of one another."""
+
+import signal
+import threading
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from trawline.settings import Settings
+from trawline.stores import Stores
+
+if TYPE_CHECKING:
+    from trawline.v1.pipeline_pb2 import Collection, Entry, Fetched
+    from trawline.worker import Worker
+    from trawline_api.handlers import Handlers
+    from trawline_api.submit import Draft
+
+
+def run_service(worker: "Worker") -> None:
+    import_module(f"trawline_{worker.service}.service").run(worker)
+
+
+def stop_on_signals(*signals: signal.Signals) -> threading.Event:
+    stop = threading.Event()
+    for number in signals:
+        signal.signal(number, lambda *_: stop.set())
+    return stop
+
+
+def handlers_for(stores: Stores, at_terminal: bool = False) -> "Handlers":
+    from trawline_api.handlers import Handlers
+
+    return Handlers(stores, lambda *given: _preview(stores.settings, *given), at_terminal)
+
+
+def _preview(
+    settings: Settings, draft: "Draft", collection: "Collection"
+) -> tuple["Fetched", "Entry"]:
+    from trawline_fetcher.single import fetch_one
+    from trawline_parser.single import parse_one
+
+    fetched = fetch_one(settings, draft.record, draft.secrets, draft.seeds.urls[0])
+    return fetched, parse_one(settings, fetched, collection)

@@ -1,0 +1,144 @@
+"""The API's calls. gRPC, HTTP and the embedded command line all come here."""
+
+from collections.abc import Callable, Iterator
+
+from trawline.stores import Stores
+from trawline.v1 import api_pb2 as api
+from trawline.v1.crawl_pb2 import Job
+from trawline.v1.pipeline_pb2 import Collection, Entry, Fetched
+
+from trawline_api import documents, jobs, submit, tasks
+from trawline_api.explain import explain
+from trawline_api.search.run import search
+from trawline_api.validation import checked_limit
+
+# Fetches and parses one page. The command line supplies it, since it spans two other services.
+Preview = Callable[[submit.Draft, Collection], tuple[Fetched, Entry]]
+
+
+class Handlers:
+    """Modules that are slow to import are imported by the calls that need them."""
+
+    def __init__(self, stores: Stores, preview: Preview, at_terminal: bool = False) -> None:
+        """`at_terminal`: the caller is this machine's user, whose own seeds may be private."""
+        self._stores = stores
+        self._preview = preview
+        self._at_terminal = at_terminal
+        # Set while no pipeline runs, when an unfinished job can only be an interrupted one.
+        self.resume_interrupted = False
+
+    def SubmitUrl(self, request: api.SubmitUrlRequest) -> api.SubmitUrlResponse:
+        return submit.submit(self._stores, request, self._at_terminal, self.resume_interrupted)
+
+    def CheckStatus(self, request: api.CheckStatusRequest) -> api.CheckStatusResponse:
+        return api.CheckStatusResponse(job=jobs.status(self._stores, request.job_id))
+
+    def WatchStatus(self, request: api.WatchStatusRequest) -> Iterator[api.WatchStatusResponse]:
+        for job in jobs.watch(self._stores, request.job_id):
+            yield api.WatchStatusResponse(job=job)
+
+    def ListJobs(self, request: api.ListJobsRequest) -> api.ListJobsResponse:
+        records = self._stores.catalog.jobs()
+        if request.collection:
+            collection_id = self._stores.catalog.collection(request.collection).id
+            records = [record for record in records if record.collection_id == collection_id]
+        records = records[: checked_limit(request.limit, 2**31, 2**31)]
+        return api.ListJobsResponse(jobs=[jobs.job_view(self._stores, r) for r in records])
+
+    def ListUrls(self, request: api.ListUrlsRequest) -> api.ListUrlsResponse:
+        return jobs.list_urls(self._stores, request)
+
+    def Explain(self, request: api.ExplainRequest) -> api.ExplainResponse:
+        return explain(self._stores, request)
+
+    def PauseJob(self, request: api.PauseJobRequest) -> api.PauseJobResponse:
+        job = jobs.change_state(self._stores, request.job_id, Job.PAUSED, "paused")
+        return api.PauseJobResponse(job=job)
+
+    def ResumeJob(self, request: api.ResumeJobRequest) -> api.ResumeJobResponse:
+        job = jobs.change_state(self._stores, request.job_id, Job.QUEUED, "resumed")
+        return api.ResumeJobResponse(job=job)
+
+    def CancelJob(self, request: api.CancelJobRequest) -> api.CancelJobResponse:
+        return api.CancelJobResponse(job=tasks.cancel(self._stores, request.job_id))
+
+    def RetryJob(self, request: api.RetryJobRequest) -> api.RetryJobResponse:
+        return api.RetryJobResponse(job=submit.retry(self._stores, request.job_id))
+
+    def ConfirmRemovals(self, request: api.ConfirmRemovalsRequest) -> api.ConfirmRemovalsResponse:
+        return api.ConfirmRemovalsResponse(job=tasks.confirm_removals(self._stores, request.job_id))
+
+    def DeleteJob(self, request: api.DeleteJobRequest) -> api.DeleteJobResponse:
+        tasks.delete_job(self._stores, request.job_id)
+        return api.DeleteJobResponse()
+
+    def ListCollections(self, request: api.ListCollectionsRequest) -> api.ListCollectionsResponse:
+        sizes, response = self._stores.index.documents.sizes(), api.ListCollectionsResponse()
+        for found in sorted(self._stores.catalog.collections.all().values(), key=lambda c: c.name):
+            response.collections.add(name=found.name, pages=sizes.get(found.id, 0))
+        return response
+
+    def DeleteCollection(
+        self, request: api.DeleteCollectionRequest
+    ) -> api.DeleteCollectionResponse:
+        tasks.delete_collection(self._stores, request.collection)
+        return api.DeleteCollectionResponse()
+
+    def Search(self, request: api.SearchRequest) -> api.SearchResponse:
+        return search(self._stores, request)
+
+    def CountWords(self, request: api.CountWordsRequest) -> api.CountWordsResponse:
+        return documents.count_words(self._stores, request)
+
+    def GetPage(self, request: api.GetPageRequest) -> api.GetPageResponse:
+        from trawline_api.pages import get_page
+
+        return get_page(self._stores, request)
+
+    def Export(self, request: api.ExportRequest) -> Iterator[api.ExportResponse]:
+        from trawline_api.pages import export
+
+        return export(self._stores, request)
+
+    def TryUrl(self, request: api.TryUrlRequest) -> api.TryUrlResponse:
+        from trawline_api.pages import to_page
+
+        rules = request.rules
+        if request.collection and not rules:
+            rules = self._stores.catalog.collection(request.collection).rules
+        crawl = api.SubmitUrlRequest(
+            url=request.url, options=request.options, credentials=request.credentials, rules=rules
+        )
+        draft = submit.draft_job(self._stores, crawl, self._at_terminal)
+        name = request.collection or draft.record.job.collection
+        fetched, entry = self._preview(draft, Collection(name=name, rules=rules))
+        response = api.TryUrlResponse(record=entry.row.record)
+        if entry.document.content:
+            parts = api.PageParts(markdown=True, links=True)
+            response.page.CopyFrom(to_page(entry.document, name, fetched, parts))
+        return response
+
+    def Replay(self, request: api.ReplayRequest) -> Iterator[api.ReplayResponse]:
+        return tasks.replay(self._stores, request)
+
+    def ListDeadLetters(self, request: api.ListDeadLettersRequest) -> api.ListDeadLettersResponse:
+        from trawline.dead_letters import waiting_letters
+
+        letters = api.ListDeadLettersResponse()
+        letters.letters.extend(dead.letter for dead in waiting_letters(self._stores.log))
+        return letters
+
+    def RetryDeadLetters(
+        self, request: api.RetryDeadLettersRequest
+    ) -> api.RetryDeadLettersResponse:
+        from trawline_api.system import retry_dead_letters
+
+        return api.RetryDeadLettersResponse(retried=retry_dead_letters(self._stores, request.ids))
+
+    def GetSystem(self, request: api.GetSystemRequest) -> api.GetSystemResponse:
+        from trawline_api.system import describe
+
+        return describe(self._stores)
+
+    def close(self) -> None:
+        self._stores.close()

@@ -1,0 +1,135 @@
+"""Documents as users get them, with the parts that are made from the stored page on demand."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from html import escape
+
+import turbohtml
+from trawline.batches import batched
+from trawline.compression import decompress
+from trawline.content.markdown import html_to_markdown
+from trawline.content.markup import assets_of, base_of, links_of, parse_markup
+from trawline.content.media_types import PDF, TEXT
+from trawline.content.saved_copy import saved_copy_of_html, saved_copy_of_text
+from trawline.errors import InvalidInput, NotFound
+from trawline.messages import content_of, header, stored_pages
+from trawline.ports.index import Selection
+from trawline.stores import Stores
+from trawline.v1 import api_pb2 as api
+from trawline.v1.pipeline_pb2 import Collection, Document, Fetched
+
+from trawline_api.documents import find_document
+from trawline_api.search.matcher import Matcher
+
+_BATCH = 200
+# gRPC clients accept 4 MiB by default.
+_RESPONSE_BYTES = 2 << 20
+
+
+def to_page(
+    document: Document, collection: str, stored: Fetched | None, parts: api.PageParts
+) -> api.Page:
+    page = api.Page(url=document.url, collection=collection, removed=document.absent)
+    page.fetch_time, page.change_time = document.fetch_time, document.change_time
+    if document.absent:
+        return page
+    content = content_of(document)
+    page.title, page.description, page.text = content.title, content.description, content.text
+    page.language, page.media_type = document.language, document.media_type
+    page.headings.extend(content.headings)
+    page.fields_json = content.fields_json
+    tree = _tree(document, stored) if parts.markdown or parts.links else None
+    if parts.links and tree:
+        base = base_of(tree, document.url)
+        page.links.extend(links_of(tree, base))
+        page.assets.extend(assets_of(tree, base))
+    if parts.markdown:
+        page.markdown = html_to_markdown(tree or _paragraphs(content.text), document.url)
+    if parts.raw and stored:
+        page.body = decompress(stored.body)
+        page.headers.extend(stored.headers)
+    return page
+
+
+def _tree(document: Document, stored: Fetched | None) -> turbohtml.Document | None:
+    if stored is None or document.media_type in (PDF, TEXT):
+        return None
+    body = decompress(stored.body)
+    return parse_markup(body, document.media_type, header(stored, "content-type"))
+
+
+def _paragraphs(text: str) -> turbohtml.Document:
+    blocks = (escape(block).replace("\n", "<br>") for block in text.split("\n\n"))
+    return turbohtml.parse(f"<main><p>{'<p>'.join(blocks)}</main>")
+
+
+def _pages(
+    stores: Stores, collection: Collection, documents: Sequence[Document], parts: api.PageParts
+) -> Iterator[api.Page]:
+    aliases = defaultdict(list)
+    urls = [document.url for document in documents]
+    for alias in stores.index.documents.scan(Selection(collection.id, False, duplicates_of=urls)):
+        aliases[alias.duplicate_of].append(alias.url)
+    present = [d for d in documents if not d.absent] if parts.ByteSize() else []
+    stored = {
+        d.url: page for d, page in zip(present, stored_pages(stores.log, present), strict=True)
+    }
+    for document in documents:
+        page = to_page(document, collection.name, stored.get(document.url), parts)
+        page.aliases.extend(aliases[document.url])
+        yield page
+
+
+def get_page(stores: Stores, request: api.GetPageRequest) -> api.GetPageResponse:
+    document = find_document(stores, request.url, request.collection)
+    if (collection := stores.catalog.collections.get(document.collection_id)) is None:
+        raise NotFound(f"{document.url} has just been deleted")
+    [page] = _pages(stores, collection, [document], request.parts)
+    response = api.GetPageResponse(page=page)
+    if request.HasField("mark"):
+        find = Matcher(request.mark).ranges if request.mark.query.strip() else lambda _: ()
+        tree = _tree(document, stored_pages(stores.log, [document])[0])
+        response.saved_copy = (
+            saved_copy_of_html(tree, find) if tree else saved_copy_of_text(page.text, find)
+        )
+    return response
+
+
+def export(stores: Stores, request: api.ExportRequest) -> Iterator[api.ExportResponse]:
+    collection, selection = _selection(stores, request)
+    documents = stores.index.documents.scan(selection)
+    wanted = (
+        document
+        for document in documents
+        if request.duplicates or not document.duplicate_of
+        if not request.since_job_id or document.changed_by_job != request.since_job_id
+    )
+    for batch in batched(wanted, _BATCH):
+        response, size = api.ExportResponse(), 0
+        for page in _pages(stores, collection, batch, request.parts):
+            size += page.ByteSize()
+            if response.pages and size > _RESPONSE_BYTES:
+                yield response
+                response, size = api.ExportResponse(), page.ByteSize()
+            response.pages.append(page)
+        yield response
+
+
+def _selection(stores: Stores, request: api.ExportRequest) -> tuple[Collection, Selection]:
+    catalog, name = stores.catalog, request.collection
+    if request.since_job_id:
+        job = catalog.job(request.since_job_id).job
+        if name and name != job.collection:
+            raise InvalidInput(f"job {job.id} crawled {job.collection}, not {name}")
+        if not job.end_time:
+            raise InvalidInput(f"job {job.id} has not ended, so nothing has changed since")
+        collection = catalog.collection(job.collection)
+        return collection, Selection(collection.id, with_absent=True, changed_after=job.end_time)
+    if not name:
+        names = sorted(collection.name for collection in catalog.collections.all().values())
+        if len(names) != 1:
+            choice = f"one of {', '.join(names[:20])}" if names else "but there are none yet"
+            raise InvalidInput(f"name the collection to export: {choice}")
+        [name] = names
+    collection = catalog.collection(name)
+    return collection, Selection(collection.id)

@@ -1,0 +1,1 @@
+"""Search retrieves from the index, then verifies and highlights with one matcher."""

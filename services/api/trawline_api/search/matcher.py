@@ -1,0 +1,81 @@
+"""A search request, compiled: the index's query, and the one matcher that verifies and marks."""
+
+import heapq
+import unicodedata
+from collections.abc import Iterator
+from typing import Protocol
+
+from trawline.errors import InvalidInput
+from trawline.ports.index import AllOf, Query
+from trawline.terms import fold
+from trawline.v1.api_pb2 import SearchRequest
+from trawline.v1.pipeline_pb2 import Content
+
+from trawline_api.search.words import compile_words, is_literal, split_query, words_query
+
+MAX_QUERY_LENGTH = 1000
+
+
+class _Pattern(Protocol):
+    @property
+    def folded(self) -> bool: ...
+
+    def find(self, text: str) -> Iterator[tuple[int, int]]: ...
+
+
+class Matcher:
+    query: Query
+    # Whether the index's answer is only candidates.
+    must_verify: bool
+
+    def __init__(self, request: SearchRequest) -> None:
+        if len(request.query) > MAX_QUERY_LENGTH:
+            raise InvalidInput(f"a query may have {MAX_QUERY_LENGTH:,} characters")
+        if not request.query.strip():
+            raise InvalidInput("the query is empty")
+        text = unicodedata.normalize("NFC", request.query)
+        self._match_case = request.match_case
+        self._need_all = request.all_words
+        self._patterns: list[_Pattern]
+        if request.regex:
+            self._compile_regexes(text, request)
+            return
+        chunks = split_query(text, request.phrase)
+        self._patterns = [compile_words(chunk, request.match_case) for chunk in chunks]
+        self.query = words_query(text, chunks, request.all_words)
+        self.must_verify = request.match_case or any(map(is_literal, chunks))
+
+    def _compile_regexes(self, text: str, request: SearchRequest) -> None:
+        from trawline_api.search.regex_syntax import narrowing
+        from trawline_api.search.regexes import Regex
+
+        sources = text.split() if request.all_words and not request.phrase else [text]
+        self._patterns = [Regex(s, request.match_case, request.whole_word) for s in sources]
+        self.query = AllOf(tuple(map(narrowing, sources[:5])))
+        self.must_verify = True
+
+    def _searches(self, text: str) -> list[Iterator[tuple[int, int]]]:
+        needs_folding = any(pattern.folded for pattern in self._patterns)
+        folded = fold(text, self._match_case) if needs_folding else text
+        return [pattern.find(folded if pattern.folded else text) for pattern in self._patterns]
+
+    def matches(self, content: Content) -> bool:
+        in_title = self._searches(content.title) if content.title else None
+        found = (
+            next(search, None) or (in_title and next(in_title[number], None))
+            for number, search in enumerate(self._searches(content.text))
+        )
+        return all(found) if self._need_all else any(found)
+
+    def ranges(self, text: str) -> Iterator[tuple[int, int]]:
+        """What matched, in order, with overlapping matches joined."""
+        current = None
+        for start, end in heapq.merge(*self._searches(text)):
+            if current and start < current[1]:
+                current = current[0], max(end, current[1])
+            elif end > start:
+                if current:
+                    yield current
+                current = start, end
+        if current:
+            yield current

@@ -1,0 +1,118 @@
+"""Regular expressions, run like grep and in linear time by RE2."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import re2
+from trawline.errors import InvalidInput
+
+from trawline_api.search.regex_syntax import tokens_of, top_level
+
+_WORD = r"\pL\pN\pM_"
+_WORD_START = rf"(?:^|[^{_WORD}])"
+_WORD_END = rf"(?:$|[^{_WORD}])"
+_UNSUPPORTED = re.compile(r"\(\?<?[=!]|\\[1-9]")
+
+
+class Regex:
+    folded = False
+
+    def __init__(self, pattern: str, match_case: bool, whole_word: bool) -> None:
+        _check(pattern)
+        tokens = tokens_of(pattern)
+        start = end = whole_word
+        # RE2's \b knows only ASCII, so at either end of the pattern it is done our way.
+        if "|" not in top_level(tokens) and len(tokens) > 1:
+            if tokens[0] == r"\b" and _may_be_word(tokens[1]):
+                start, tokens = True, tokens[1:]
+            if tokens[-1] == r"\b" and len(tokens) > 1 and _may_be_word(tokens[-2]):
+                end, tokens = True, tokens[:-1]
+        body = pattern + r"\E" * (r"\E" not in pattern) if r"\Q" in pattern else _unicode(tokens)
+        try:
+            self._compiled = _compile(
+                f"(?m){_WORD_START * start}({body}){_WORD_END * end}", match_case
+            )
+        except re2.error:
+            raise InvalidInput("the regular expression is too large; use smaller repeats") from None
+
+    def find(self, text: str) -> Iterator[tuple[int, int]]:
+        """A page that matches only an empty string gives one empty range."""
+        data = text.encode()  # Given text, RE2 would encode it again for every match.
+        position = offset = characters = 0
+        told_empty = False
+        while position <= len(data) and (match := self._compiled.search(data, position)):
+            start, end = match.span(1)
+            position = end if end > start else end + 1
+            while position < len(data) and data[position] & 0xC0 == 0x80:
+                position += 1
+            if end > start or not told_empty:
+                told_empty = True
+                first = characters + len(data[offset:start].decode(errors="ignore"))
+                characters, offset = first + len(data[start:end].decode(errors="ignore")), end
+                yield first, characters
+
+
+def _may_be_word(token: str) -> bool:
+    return token[0].isalnum() or token in (r"\w", r"\d", "_", ")") or token[0] in "([+*{?"
+
+
+def _unicode(tokens: list[str]) -> str:
+    """Make \\w mean a letter or digit of any script, as it does in grep."""
+
+    def widen(token: str) -> str:
+        if token.startswith("["):
+            return re.sub(r"\\.", lambda escape: _WORD if escape[0] == r"\w" else escape[0], token)
+        return {r"\w": f"[{_WORD}]", r"\W": f"[^{_WORD}]"}.get(token, token)
+
+    return "".join(map(widen, tokens))
+
+
+def _compile(pattern: str, match_case: bool = True) -> Any:
+    options = re2.Options()
+    options.case_sensitive, options.never_nl, options.log_errors = match_case, True, False
+    options.max_mem = 64 << 20
+    return re2.compile(pattern.encode(), options)
+
+
+def _problem(pattern: str) -> str:
+    try:
+        _compile(pattern)
+    except re2.error as error:
+        message = error.args[0]
+        return message.decode(errors="replace") if isinstance(message, bytes) else str(message)
+    return ""
+
+
+def _check(pattern: str) -> None:
+    if not (problem := _problem(pattern)):
+        return
+    position, problem = _locate(pattern, problem)
+    message = f"invalid regular expression at character {position + 1}: {problem}"
+    head, tail = pattern[:position], pattern[position:]
+    fixes = [head + ".*" + tail[1:].removeprefix(".")] if tail.startswith("*") else []
+    fixes += [f"{head}\\{tail}", re.sub(r"[\\.+*?()|\[\]{}^$]", r"\\\g<0>", pattern)]
+    if _UNSUPPORTED.match(tail):
+        raise InvalidInput(message)
+    raise InvalidInput(f"{message}; did you mean {next(f for f in fixes if not _problem(f))} ?")
+
+
+def _locate(pattern: str, problem: str) -> tuple[int, str]:
+    what, _, fragment = problem.partition(": ")
+    if (unsupported := _UNSUPPORTED.search(pattern)) and fragment[:2] == unsupported[0][:2]:
+        return unsupported.start(), "lookaround and backreferences cannot run in linear time"
+    if "no argument" in what:
+        lone = re.search(r"(?:^|(?<!\\)[(|])([*+?{])", pattern)
+        return lone.start(1) if lone else 0, f"{fragment} has nothing before it to repeat"
+    if what in ("missing )", "unexpected )"):
+        opened, position = list[int](), 0
+        for token in tokens_of(pattern):
+            if token == ")" and not opened:
+                return position, "this ) was never opened"
+            if token == ")":
+                opened.pop()
+            elif token.startswith("(") and not token.endswith(")"):
+                opened.append(position)
+            position += len(token)
+        return (opened or [0])[-1], "this ( is never closed"
+    return pattern.find(fragment) if fragment and fragment in pattern else len(pattern) - 1, problem

@@ -1,0 +1,45 @@
+"""The API service."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import NamedTuple
+
+from trawline.calls import Calls
+from trawline.settings import Settings
+from trawline.worker import Worker
+
+from trawline_api.gauges import update_gauges
+from trawline_api.submissions import accept
+from trawline_api.sweeper.service import Sweeper
+
+_GAUGE_SECONDS = 10
+
+
+class Addresses(NamedTuple):
+    grpc: str
+    http: str
+
+
+@contextmanager
+def listening(settings: Settings, calls: Calls) -> Iterator[Addresses]:
+    """Serve the calls over gRPC and HTTP."""
+    from trawline_api.grpc_server import start_grpc  # The sweeper alone needs neither.
+    from trawline_api.http_server import serve_http
+
+    server, address = start_grpc(settings, calls)
+    try:
+        with serve_http(settings, calls) as url:
+            yield Addresses(address, url)
+    finally:
+        server.stop(1).wait()
+
+
+def run(worker: Worker) -> None:
+    """The API's work in the background."""
+    tasks = [Sweeper(worker).run]
+    if worker.settings.is_cluster:
+        tasks.append(partial(worker.consume, "api", partial(accept, worker.stores)))
+    if worker.metrics_address:
+        tasks.append(partial(worker.repeat, partial(update_gauges, worker.stores), _GAUGE_SECONDS))
+    worker.run(*tasks)

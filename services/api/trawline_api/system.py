@@ -1,0 +1,84 @@
+"""The health of the whole deployment, and its dead letters."""
+
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+from trawline.dead_letters import waiting_letters
+from trawline.errors import NotFound, TrawlineError
+from trawline.ports.log import CONSUMERS, Message, Topic
+from trawline.ports.state import STAGES
+from trawline.stores import Stores
+from trawline.v1.api_pb2 import Check, GetSystemResponse
+from trawline.v1.crawl_pb2 import Job
+from trawline.worker import HEARTBEAT_SECONDS
+
+SERVICES = ("api", "fetcher", "parser", "indexer")
+
+
+def describe(stores: Stores) -> GetSystemResponse:
+    is_cluster = stores.settings.is_cluster
+    response = GetSystemResponse(deployment="cluster" if is_cluster else "embedded")
+    probes = {
+        "log": lambda: _probe_log(stores, response),
+        "state": lambda: _probe_state(stores, response),
+        "index": lambda: stores.index.documents.check(),
+    }
+    with ThreadPoolExecutor() as pool:  # A store that is down takes seconds to say so.
+        response.checks.extend(list(pool.map(_check, probes, probes.values())))
+    for service in SERVICES if is_cluster else ():
+        count = sum(worker.service == service for worker in response.workers)
+        detail = f"{count} running" if count else f"none; start `trawline serve {service}`"
+        response.checks.add(name=service, ok=count > 0, detail=detail)
+    if not is_cluster:
+        running = bool(response.workers)
+        idle = (
+            "stopped, with jobs waiting; `trawline up` carries on"
+            if response.running_jobs
+            else "idle"
+        )
+        ok = running or not response.running_jobs
+        response.checks.add(name="pipeline", ok=ok, detail="running" if running else idle)
+    return response
+
+
+def _check(name: str, probe: Callable[[], str]) -> Check:
+    try:
+        return Check(name=name, ok=True, detail=probe())
+    except TrawlineError as error:
+        return Check(name=name, ok=False, detail=str(error))
+
+
+def _probe_log(stores: Stores, response: GetSystemResponse) -> str:
+    log = stores.log
+    description = log.check()
+    for topic in (topic for topics in CONSUMERS.values() for topic in topics):
+        pairs = zip(log.consumed(topic), log.bounds(topic), strict=True)
+        lag = sum(max(0, span.stop - max(offset, span.start)) for offset, span in pairs)
+        response.lags.add(topic=topic, messages=lag)
+    response.dead_letters = sum(1 for _ in waiting_letters(log))
+    return description
+
+
+def _probe_state(stores: Stores, response: GetSystemResponse) -> str:
+    cutoff = time.time() - 3 * HEARTBEAT_SECONDS
+    workers = sorted(stores.catalog.workers.all().items())
+    response.workers.extend(worker for _, worker in workers if worker.seen_time > cutoff)
+    for job_id, record in stores.catalog.live_jobs.all().items():
+        if record.job.state == Job.RUNNING:
+            counters = stores.state.counters(job_id)
+            response.running_jobs += 1
+            response.pending_urls += sum(counters.get(stage, 0) for stage in STAGES)
+    return stores.state.check()
+
+
+def retry_dead_letters(stores: Stores, ids: Sequence[str]) -> int:
+    if unknown := set(ids) - {dead.letter.id for dead in waiting_letters(stores.log)}:
+        raise NotFound(f"there is no dead letter {min(unknown)}")
+    retried = 0
+    for dead in waiting_letters(stores.log):
+        if not ids or dead.letter.id in ids:
+            stores.log.publish([Message(Topic(dead.letter.topic), dead.key, dead.value)])
+            stores.log.publish([Message(Topic.DEAD, dead.letter.id.encode(), None)])
+            retried += 1
+    return retried
