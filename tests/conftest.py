@@ -1,0 +1,52 @@
+import pytest
+
+from tests import servers as real_servers
+from tests.deployment import Deployment
+from tests.site import Site
+
+
+@pytest.fixture(scope="session")
+def servers():
+    """Settings for real Kafka, Redis and OpenSearch servers."""
+    with real_servers.servers() as settings:
+        yield settings
+
+
+@pytest.fixture(scope="session")
+def embedded(tmp_path_factory):
+    with Deployment(tmp_path_factory.mktemp("embedded")) as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def cluster(tmp_path_factory, servers):
+    """Two each of the fetcher, parser and indexer."""
+    with Deployment(tmp_path_factory.mktemp("cluster"), servers, copies=2) as running:
+        yield running
+
+
+@pytest.fixture(scope="session", params=["embedded", "cluster"])
+def deployment(request):
+    """Shared by all tests, so each keeps to collections of its own and breaks nothing."""
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(params=["embedded", "cluster"])
+def own_deployment(request, tmp_path):
+    """Makes a deployment for a test that needs other settings, or kills things."""
+    on = request.getfixturevalue("servers") if request.param == "cluster" else None
+    return lambda **options: Deployment(tmp_path / "deployment", on, **options)
+
+
+@pytest.fixture
+def serve():
+    """Starts a `Site`, and stops it after the test."""
+    sites = []
+
+    def start(*arguments, **options):
+        sites.append(Site(*arguments, **options))
+        return sites[-1]
+
+    yield start
+    for site in sites:
+        site.close()
