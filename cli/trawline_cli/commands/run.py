@@ -55,7 +55,6 @@ def serve(arguments: Namespace, settings: Settings) -> None:
 def up(arguments: Namespace, settings: Settings, first: Callable[[], str] = lambda: "") -> None:
     """`first` runs once the pipeline does, and returns the dashboard's opening query string."""
     from trawline_api.service import listening
-    from trawline_ui.launch import dashboard
 
     from trawline_cli.pipeline import Pipeline
 
@@ -72,6 +71,8 @@ def up(arguments: Namespace, settings: Settings, first: Callable[[], str] = lamb
             query = first()
             url = ""
             if not arguments.no_dashboard:
+                from trawline_ui.launch import dashboard
+
                 url = running.enter_context(dashboard(settings, addresses.grpc)) + query
                 say(f"Dashboard  {url}")
             say(f"HTTP API   {addresses.http}\ngRPC API   {addresses.grpc}")
