@@ -15,7 +15,7 @@ protoc = $(BIN)/python -m grpc_tools.protoc -I proto \
 	--include_source_info --descriptor_set_out=$(1)/trawline/v1/schema.binpb \
 	$(sort $(wildcard proto/trawline/v1/*.proto))
 
-.PHONY: help install demo test lint proto proto-check pins stack-up stack-down chaos bench
+.PHONY: help install demo test lint proto proto-check pins stack-up stack-down compose-up chaos bench
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / {printf "make %-12s %s\n", $$1, $$2}' Makefile
@@ -55,6 +55,14 @@ stack-up: install ## Start Kafka, Redis and OpenSearch on loopback, without Dock
 stack-down: install ## Stop them, keeping their data in .stack
 	$(BIN)/python -m deploy.stack down
 
+compose-up: deploy/.env ## Start the cluster in Docker; options for `up` go in ARGS
+	docker compose -f deploy/compose.yaml up --build --wait $(ARGS)
+	@echo "Dashboard: http://127.0.0.1:8501. Its password and the API's token are in deploy/.env."
+
+deploy/.env:
+	@umask 077 && for name in TRAWLINE_TOKEN TRAWLINE_UI_PASSWORD GRAFANA_PASSWORD; do \
+	echo "$$name=$$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n')"; done > $@
+
 chaos: install ## Kill services and servers during a crawl; options go in ARGS
 	$(BIN)/python -m tests.chaos $(ARGS)
 
@@ -68,5 +76,6 @@ $(BIN)/uv:
 	$(BIN)/pip install -q uv==$(UV_VERSION)
 
 $(INSTALLED): requirements.txt pyproject.toml | $(BIN)/uv
-	$(BIN)/uv pip install -q --python $(BIN)/python -r requirements.txt -e .
+	$(BIN)/uv pip install -q --compile-bytecode --python $(BIN)/python -r requirements.txt -e .
+	$(BIN)/python -m compileall -q core services ui cli
 	@touch $@

@@ -21,7 +21,8 @@ _BREAK = "|"
 HAS_LONG_WORD = "+long"
 _LONG_WORD = 1000
 
-_NOT_ASCII = re.compile(r"([^\x00-\x7f]+)")
+_ASCII = bytes(range(128))
+_MANY_CHANGES = 12
 
 
 class _Folding(dict[int, str]):
@@ -60,20 +61,23 @@ def is_spaced(character: str) -> bool:
 _FOLDINGS = {False: _Folding(keep_case=False), True: _Folding(keep_case=True)}
 
 
-def fold(text: str, keep_case: bool = False) -> str:
-    """The text at the same length, in lower case, with a space for all that is not a word."""
+def _fold(text: str, keep_case: bool) -> tuple[str, set[str]]:
+    """Also returns the text's characters beyond ASCII."""
     folding = _FOLDINGS[keep_case]
     data = text.encode()
-    extra_bytes = len(data) - len(text)
-    if extra_bytes > len(text) // 8:
-        return text.translate(folding)
-    # Bytes translate twenty times as fast, and most pages have few other characters.
-    folded = data.translate(folding.ascii).decode()
-    if not extra_bytes:
-        return folded
-    pieces = _NOT_ASCII.split(folded)
-    pieces[1::2] = [piece.translate(folding) for piece in pieces[1::2]]
-    return "".join(pieces)
+    others = set() if text.isascii() else set(data.translate(None, _ASCII).decode())
+    changes = [(old, new) for old in others if (new := folding[ord(old)]) != old]
+    if len(changes) > _MANY_CHANGES:
+        return text.translate(folding), others
+    # Bytes translate twenty times as fast, and most pages have few other characters to change.
+    for old, new in changes:
+        data = data.replace(old.encode(), new.encode())
+    return data.translate(folding.ascii).decode(), others
+
+
+def fold(text: str, keep_case: bool = False) -> str:
+    """The text at the same length, in lower case, with a space for all that is not a word."""
+    return _fold(text, keep_case)[0]
 
 
 @cache
@@ -88,8 +92,10 @@ def _spread(run: re.Match[str]) -> str:
 
 def spaced_terms(text: str, keep_case: bool = False) -> str:
     """The text's terms, separated by spaces."""
-    folded = fold(text, keep_case)
-    return folded if folded.isascii() else _unspaced_runs().sub(_spread, folded)
+    folded, others = _fold(text, keep_case)
+    if folded.isascii() or not _unspaced_runs().search("".join(others)):
+        return folded
+    return _unspaced_runs().sub(_spread, folded)
 
 
 def terms_of(text: str, keep_case: bool = False) -> tuple[str, ...]:

@@ -1,5 +1,6 @@
 """What every service runs on: its threads, patience with outages, and the consume loop."""
 
+import gc
 import logging
 import threading
 import time
@@ -44,6 +45,9 @@ class Worker:
     def run(self, *tasks: Callable[[], object]) -> None:
         """Run each task on a thread until all have stopped. One that fails stops the rest."""
         failures = []
+        # Pages make many short-lived objects and few cycles, so frequent collections are waste.
+        gc.freeze()
+        gc.set_threshold(50_000, 20, 20)
 
         def guarded(task: Callable[[], object]) -> None:
             try:

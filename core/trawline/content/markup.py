@@ -47,8 +47,9 @@ def decode_text(body: bytes, content_type: str) -> str:
 
 
 def base_of(document: Document, url: str) -> str:
-    base = document.select_one("base[href]")
-    href = join(url, base.attr("href") or "") if base else None
+    given = (base.attr("href") for base in document.iter_elements("base"))
+    first = next((href for href in given if href is not None), None)
+    href = join(url, first) if first else None
     return request_url(href) if href else url
 
 
