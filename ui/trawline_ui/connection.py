@@ -1,0 +1,45 @@
+"""The dashboard's one client of the API."""
+
+import socket
+import ssl
+from functools import cache
+from pathlib import Path
+from typing import Any, cast
+
+import grpc
+from trawline import Client, remote
+from trawline.calls import Calls
+from trawline.errors import Unavailable, one_line
+from trawline.settings import Settings, split_address
+
+
+@cache
+def client() -> Client:
+    settings = Settings.from_environment()
+    return Client(_connect_to_own_api(settings)) if settings.tls_cert else Client()
+
+
+def _connect_to_own_api(settings: Settings) -> Calls:
+    """Trusts the API's certificate itself, whose issuer is unknown and whose name is not local."""
+    credentials = grpc.ssl_channel_credentials(Path(settings.tls_cert).read_bytes())
+    options = [*remote._OPTIONS, ("grpc.ssl_target_name_override", _certified_name(settings))]
+    channel = grpc.secure_channel(settings.server, credentials, options)
+    return cast(Calls, remote._Remote(channel, settings.server, settings.token))
+
+
+def _certified_name(settings: Settings) -> str:
+    context = ssl.create_default_context(cafile=settings.tls_cert)
+    context.check_hostname = False
+    context.verify_flags = ssl.VERIFY_X509_PARTIAL_CHAIN
+    context.set_alpn_protocols(["h2"])
+    address = split_address(settings.server, "TRAWLINE_SERVER")
+    try:
+        with context.wrap_socket(socket.create_connection(address, 10)) as connection:
+            certificate: Any = connection.getpeercert()
+    except OSError as error:
+        raise Unavailable(f"cannot reach the API at {settings.server}: {one_line(error)}") from None
+    subject = [pair for part in certificate["subject"] for pair in part]
+    for kind, name in (*certificate.get("subjectAltName", ()), *subject):
+        if kind in ("DNS", "IP Address", "commonName"):
+            return str(name).replace("*", "any")
+    return address[0]

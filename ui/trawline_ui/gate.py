@@ -1,0 +1,100 @@
+"""Stands in front of Streamlit: checks the host, the origin and the password of every request."""
+
+import asyncio
+import hmac
+import secrets
+from pathlib import Path
+from urllib.parse import parse_qs
+
+from starlette.datastructures import MutableHeaders
+from starlette.requests import HTTPConnection, Request
+from starlette.responses import HTMLResponse, PlainTextResponse, RedirectResponse, Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.websockets import WebSocketClose
+from trawline.settings import is_loopback
+
+from trawline_ui.launch import HEALTH_PATH
+
+_STREAMLIT_INLINE_SCRIPT = "sha256-THxz9J9+wf7rhwR2YkXJoSZ13UCmYyC+3lNDv2+8ugA="
+_HEADERS = {
+    # Should crawled text ever become markup, the browser still runs and fetches none of it.
+    "Content-Security-Policy": (
+        f"default-src 'self'; script-src 'self' '{_STREAMLIT_INLINE_SCRIPT}'; "
+        "style-src 'self' 'unsafe-inline'; img-src 'self' data:; "
+        "font-src 'self' data:; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+    ),
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+_LOGIN_PAGE = (Path(__file__).parent / "static" / "login.html").read_text()
+_MAX_FORM_BYTES = 4096
+_WRONG_GUESS_SECONDS = 0.5
+
+
+class Gate:
+    def __init__(self, app: ASGIApp, password: str, loopback_only: bool) -> None:
+        self._app = app
+        self._password = password
+        self._loopback_only = loopback_only
+        # Cookies ignore ports, so two dashboards on one host need different names.
+        self._cookie = f"trawline-{secrets.token_hex(4)}"
+        self._ticket = secrets.token_urlsafe(32)
+        self._one_guess_at_a_time = asyncio.Lock()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(_HEADERS)
+            await send(message)
+
+        app = self._app if scope["type"] == "lifespan" else await self._choose(scope, receive)
+        await app(scope, receive, send_with_headers)
+
+    async def _choose(self, scope: Scope, receive: Receive) -> ASGIApp:
+        connection = HTTPConnection(scope)
+        is_foreign = self._is_foreign(connection)
+        if not is_foreign and (self._is_signed_in(connection) or scope["path"] == HEALTH_PATH):
+            return self._app
+        if scope["type"] == "websocket":
+            return WebSocketClose()
+        if is_foreign:
+            return PlainTextResponse("Open the dashboard at the address that it printed.", 403)
+        if scope["method"] == "POST":
+            return await self._sign_in(Request(scope, receive))
+        return _login_page("")
+
+    def _is_foreign(self, connection: HTTPConnection) -> bool:
+        """Streamlit would trust other local ports, and look up its public address for the rest."""
+        host, origin = connection.headers.get("host", ""), connection.headers.get("origin")
+        name = host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
+        if self._loopback_only and not is_loopback(name):
+            return True
+        return origin is not None and origin.partition("://")[2] != host
+
+    def _is_signed_in(self, connection: HTTPConnection) -> bool:
+        return not self._password or _same(connection.cookies.get(self._cookie, ""), self._ticket)
+
+    async def _sign_in(self, request: Request) -> Response:
+        form = b""
+        async for chunk in request.stream():
+            if len(form := form + chunk) > _MAX_FORM_BYTES:
+                return _login_page("That is too long to be the password.")
+        [guess, *_] = parse_qs(form.decode(errors="replace")).get("password", [""])
+        async with self._one_guess_at_a_time:
+            if not _same(guess, self._password):
+                await asyncio.sleep(_WRONG_GUESS_SECONDS)
+                return _login_page("That is not the password.")
+        # Back to the same path, whatever it is, with the search that was asked for.
+        response = RedirectResponse(f"?{request.url.query}", 303)
+        is_secure = request.headers.get("origin", "").startswith("https:")
+        response.set_cookie(self._cookie, self._ticket, httponly=True, secure=is_secure)
+        return response
+
+
+def _same(given: str, wanted: str) -> bool:
+    return hmac.compare_digest(given.encode(errors="replace"), wanted.encode(errors="replace"))
+
+
+def _login_page(problem: str) -> Response:
+    page = _LOGIN_PAGE.replace("{problem}", problem)
+    return HTMLResponse(page, 401, {"Cache-Control": "no-store"})

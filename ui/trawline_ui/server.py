@@ -1,0 +1,56 @@
+"""The dashboard's process: serves the app on a socket that `launch` has opened."""
+
+import os
+import socket
+import sys
+import threading
+from pathlib import Path
+
+import streamlit as st
+import uvicorn
+from starlette.responses import FileResponse
+from starlette.routing import Route
+from streamlit.web.bootstrap import load_config_options
+from trawline.settings import Settings, is_loopback
+
+from trawline_ui.app import LINKS_SCRIPT, STATIC, main
+from trawline_ui.gate import Gate
+
+_OPTIONS = {
+    "browser.gatherUsageStats": False,
+    "client.allowedOrigins": [],
+    "client.showErrorDetails": "none",
+    "client.showErrorLinks": False,
+    "client.toolbarMode": "minimal",
+    "global.developmentMode": False,
+    "logger.level": "error",
+    "runner.postScriptGC": False,
+    "server.baseUrlPath": "",
+    "server.enableAgentApi": False,
+    "server.fileWatcherType": "none",
+    "server.headless": True,
+    "theme.baseRadius": "6px",
+    "theme.headingFontSizes": ["1.75rem", "1.25rem", "1.05rem"],
+    "theme.light.primaryColor": "#0b6a8f",
+    "theme.dark.primaryColor": "#2389b0",
+}
+
+
+def serve(listener: socket.socket) -> None:
+    script = Route(LINKS_SCRIPT, lambda _: FileResponse(STATIC / Path(LINKS_SCRIPT).name))
+    app = st.App(main, routes=[script])
+    load_config_options(_OPTIONS)
+    password = Settings.from_environment().ui_password
+    gate = Gate(app, password, loopback_only=is_loopback(listener.getsockname()[0]))
+    config = uvicorn.Config(gate, log_level="error", timeout_graceful_shutdown=1)
+    uvicorn.Server(config).run([listener])
+
+
+def _end_with_parent() -> None:
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    serve(socket.socket(fileno=int(sys.argv[1])))

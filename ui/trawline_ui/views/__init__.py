@@ -1,0 +1,1 @@
+"""One module for each view, with a `show` that draws it."""

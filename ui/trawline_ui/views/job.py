@@ -1,0 +1,122 @@
+"""One job: its progress and controls."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+
+import streamlit as st
+from markupsafe import Markup
+from trawline.errors import NotFound
+from trawline.reasons import LIMITS, REASONS
+from trawline.v1.crawl_pb2 import Job
+
+from trawline_ui import address
+from trawline_ui.address import link
+from trawline_ui.connection import client
+from trawline_ui.markup import draw, empty_state, errors_shown, figures, notice, sentence, tag
+from trawline_ui.views import ledger
+from trawline_ui.views.progress import pages, progress_bar, rate_chart, state_badge
+from trawline_ui.views.words import word_counts
+from trawline_ui.wording import ago, duration, plural
+
+_TABS = {
+    "outcomes": "Outcomes",
+    "broken": "Broken links",
+    "words": "Top words",
+    "explain": "Explain",
+}
+_RECOUNT_SECONDS = 60
+
+
+def go_to(job: Job, remarks: Sequence[str] = ()) -> None:
+    st.session_state[f"remarks-{job.id}"] = remarks
+    st.switch_page(st.Page(lambda: None, url_path="jobs"), query_params={"job": job.id})
+
+
+def show(job_id: str) -> None:
+    try:
+        job = client().status(job_id)
+    except NotFound:
+        draw(empty_state("No such job", "It may have been deleted. ", link("All jobs", "/jobs")))
+        return
+    st.fragment(_live_part, run_every=None if job.end_time else 1)(job_id, bool(job.end_time))
+    tab, _ = _tab()
+    if tab == "broken":
+        draw(ledger.broken_links(job))
+    elif tab == "words":
+        version = job.end_time or time.time() // _RECOUNT_SECONDS
+        draw(word_counts(version, job_id=job.id, collection=job.collection))
+    elif tab == "explain":
+        ledger.explain(job)
+    elif address.text("outcome"):
+        draw(ledger.urls(job))
+
+
+def _tab() -> tuple[str, Markup]:
+    return address.tabs("tab", _TABS, outcome="", reason="", cursor="", url="")
+
+
+def _live_part(job_id: str, had_ended: bool) -> None:
+    with errors_shown():
+        job = client().status(job_id)
+        if job.end_time and not had_ended:
+            st.rerun()  # To stop the timer, and bring the rest of the page up to date.
+        with st.container(horizontal=True, vertical_alignment="center"):
+            draw(_heading(job))
+            chosen = _controls(job)
+        if chosen and (result := chosen(job.id)).id != job.id:
+            go_to(result)
+        elif chosen:
+            st.rerun()
+        tab, tabs = _tab()
+        is_summary = tab == "outcomes" and not address.text("outcome")
+        summary = ledger.outcomes(job) if is_summary else ""
+        draw(*_remarks(job), progress_bar(job), _figures(job), rate_chart(job), tabs, summary)
+
+
+def _heading(job: Job) -> Markup:
+    more = f" and {job.seed_count - 1:,} more" if job.seed_count > 1 else ""
+    facts = ["".join(job.seeds[:1]) + more, f"job {job.id}", f"submitted {ago(job.submit_time)}"]
+    if job.end_time and job.start_time:
+        facts.append(f"took {duration(job.end_time - job.start_time)}")
+    if pages(job):
+        facts.append(link("Search these pages", address.to("/", collection=job.collection)))
+    heading = tag("h1", job.collection, " ", state_badge(job))
+    return heading + tag("p.facts", *(tag("span", fact) for fact in facts))
+
+
+def _controls(job: Job) -> Callable[[str], Job] | None:
+    """Draws the buttons that apply, and gives the call of the one that was pressed."""
+    api = client()
+    actions = [
+        ("Pause", job.state in (Job.QUEUED, Job.RUNNING), api.pause),
+        ("Resume", job.state == Job.PAUSED, api.resume),
+        ("Cancel", job.state in (Job.QUEUED, Job.RUNNING, Job.PAUSED), api.cancel),
+        ("Retry failed URLs", job.end_time and job.counts.failed, api.retry),
+        ("Confirm removals", job.changes.held_back, api.confirm_removals),
+    ]
+    pressed = [call for label, applies, call in actions if applies and st.button(label, key=label)]
+    return pressed[0] if pressed else None
+
+
+def _figures(job: Job) -> Markup:
+    names = ("discovered", "indexed", "unchanged", "skipped", "failed", "pending")
+    return figures(**{name: getattr(job.counts, name) for name in names})
+
+
+def _remarks(job: Job) -> Iterator[Markup]:
+    for remark in st.session_state.get(f"remarks-{job.id}", ()):
+        yield notice("plain", remark)
+    if job.error:
+        yield notice("bad", sentence(job.error))
+    for reason in LIMITS:
+        if any(counted.reason == reason for counted in job.reasons):
+            limit = REASONS[reason].meaning
+            yield notice("warn", f"Some links were {limit}. Crawl again with a higher one.")
+    changes = job.changes
+    if changes.held_back:
+        gone = plural(changes.held_back, "page")
+        advice = "That is a large share of the collection, so they stay until you confirm."
+        yield notice("warn", f"The site says that {gone} are gone. {advice}")
+    if job.end_time and (job.counts.unchanged or changes.changed or changes.removed):
+        counts = changes.added, changes.changed, changes.removed
+        yield notice("plain", "{:,} added, {:,} changed, {:,} removed.".format(*counts))

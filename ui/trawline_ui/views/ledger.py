@@ -1,0 +1,120 @@
+"""What became of a job's URLs: outcomes by reason, broken links, and why."""
+
+from collections.abc import Sequence
+
+from markupsafe import Markup
+from trawline.plain import from_plain
+from trawline.reasons import REASONS
+from trawline.v1.api_pb2 import ListUrlsRequest, ListUrlsResponse
+from trawline.v1.crawl_pb2 import FAILED, INDEXED, PENDING, UNCHANGED, Job, Outcome, UrlRecord
+
+from trawline_ui import address
+from trawline_ui.address import changed, link
+from trawline_ui.connection import client
+from trawline_ui.markup import (
+    Tone,
+    badge,
+    draw,
+    empty_state,
+    notice,
+    outside_link,
+    sentence,
+    table,
+    tag,
+)
+
+_TONES: dict[int, Tone] = {INDEXED: "good", UNCHANGED: "good", FAILED: "bad", PENDING: "busy"}
+_PAGE_SIZE = 100
+
+
+def outcomes(job: Job) -> Markup:
+    counts = job.counts
+    groups = [
+        (INDEXED, "", counts.indexed, "Read and added to the index", ""),
+        (UNCHANGED, "", counts.unchanged, "The same as at the last crawl", ""),
+        *((r.outcome, r.reason, r.count, *_meaning_and_remedy(r.reason)) for r in job.reasons),
+        (PENDING, "", counts.pending, "Waiting to be fetched or indexed", ""),
+    ]
+    rows = [
+        (
+            _badge(outcome),
+            count,
+            link(meaning, changed(outcome=Outcome.Name(outcome).lower(), reason=reason)),
+            tag("span.quiet", remedy),
+        )
+        for outcome, reason, count, meaning, remedy in groups
+        if count
+    ]
+    has_remedy = any(remedy for *_, remedy in groups)
+    return table(("Outcome", "URLs", "Reason", "To change it" if has_remedy else ""), rows)
+
+
+def urls(job: Job) -> Markup:
+    response = _list(job, address.text("outcome"), address.text("reason"))
+    back = tag("p", link("← All outcomes", changed(outcome="", reason="", cursor="")))
+    return back + _url_table(response, "Detail")
+
+
+def broken_links(job: Job) -> Markup:
+    response = _list(job, "failed", "")
+    if not response.urls:
+        return empty_state("No broken links", "No URL of this job has failed.")
+    return _url_table(response, "Problem")
+
+
+def explain(job: Job) -> None:
+    url = address.text_box("URL to explain", "url", "Paste a URL").strip()
+    if not url:
+        draw(tag("p.quiet", "Learn why a page is, or is not, in the index, and what to change."))
+        return
+    answer = client().explain(url, job_id=job.id)
+    route = tag("ol.route", *(tag("li", _explained(step)) for step in answer.route))
+    details = {
+        "Decided by": answer.rule,
+        "To change it": sentence(answer.remedy),
+        "Shown as": answer.duplicate_of and _explained(answer.duplicate_of),
+        "Reached through": route if answer.route else "",
+    }
+    verdict = tag("b", "Searchable. " if answer.searchable else "Not searchable. ")
+    draw(
+        notice("good" if answer.searchable else "warn", verdict, sentence(answer.summary)),
+        tag("dl.details", *(tag("dt", k) + tag("dd", v) for k, v in details.items() if v)),
+    )
+
+
+def _list(job: Job, outcome: str, reason: str) -> ListUrlsResponse:
+    cursor = address.text("cursor")
+    request = ListUrlsRequest(job_id=job.id, reason=reason, limit=_PAGE_SIZE, cursor=cursor)
+    return client().calls.ListUrls(from_plain(request, {"outcome": outcome}))
+
+
+def _url_table(response: ListUrlsResponse, heading: str) -> Markup:
+    links = []
+    if address.text("cursor"):
+        links.append(link("← First", changed(cursor=""), ".button"))
+    if response.cursor:
+        links.append(link("Next →", changed(cursor=response.cursor), ".button"))
+    return table(("URL", heading, "Linked from"), map(_row, response.urls)) + tag(
+        "nav.paging", *links
+    )
+
+
+def _row(record: UrlRecord) -> Sequence[object]:
+    status = f"HTTP {record.status}" if record.status else ""
+    detail = record.detail or status or _meaning_and_remedy(record.reason)[0]
+    parent = outside_link(record.parent) if record.parent else tag("span.quiet", "A seed")
+    return _explained(record.url), detail, parent
+
+
+def _explained(url: str) -> Markup:
+    return link(url, changed(tab="explain", url=url, outcome="", reason="", cursor=""))
+
+
+def _badge(outcome: Outcome.ValueType) -> Markup:
+    return badge(Outcome.Name(outcome).capitalize(), _TONES.get(outcome, "plain"))
+
+
+def _meaning_and_remedy(code: str) -> tuple[str, str]:
+    """A newer server may know reasons that this dashboard does not."""
+    reason = REASONS.get(code)
+    return (sentence(reason.meaning), sentence(reason.remedy)) if reason else (code, "")

@@ -1,0 +1,183 @@
+"""Search: the box, its options, and the results with their filters."""
+
+import time
+from urllib.parse import unquote
+
+import streamlit as st
+from markupsafe import Markup
+from trawline.errors import NotFound
+from trawline.v1.api_pb2 import Facet, Hit, SearchRequest, SearchResponse, Snippet
+
+from trawline_ui import address
+from trawline_ui.address import changed, link
+from trawline_ui.connection import client
+from trawline_ui.markup import draw, empty_state, marked, notice, outside_link, sentence, tag
+from trawline_ui.views import saved_copy
+from trawline_ui.wording import plural
+
+PAGE_SIZE = 10
+_OPTIONS = {
+    "all": "All words",
+    "phrase": "Exact phrase",
+    "regex": "Regular expression",
+    "case": "Match case",
+    "whole_word": "Whole word",
+}
+_FILTERS = {
+    "collection": "Collection",
+    "host": "Host",
+    "language": "Language",
+    "media_type": "Type",
+}
+_FIRST_PAGE = dict.fromkeys(("start", "cursor", "seconds"), "")
+_NO_FILTERS = dict.fromkeys(_FILTERS, "") | _FIRST_PAGE
+_TYPE_NAMES = {
+    "text/html": "HTML",
+    "text/markdown": "Markdown",
+    "text/plain": "Text",
+    "application/pdf": "PDF",
+}
+_SHORT_LIST = 8
+_FULL_COUNT_SECONDS = 60
+
+
+def show() -> None:
+    if address.text("copy"):
+        saved_copy.show(_request())
+        return
+    query = address.text_box("Search", "q", "Search the pages you have crawled", [*_FIRST_PAGE])
+    with st.container(horizontal=True, gap="medium", key="options"):
+        for name, label in _OPTIONS.items():
+            address.checkbox(label, name, [*_FIRST_PAGE])
+    if not query.strip():
+        draw(_welcome())
+        return
+    started = time.monotonic()
+    try:
+        response = client().calls.Search(_request())
+    except NotFound as error:
+        draw(notice("warn", sentence(str(error)), ". ", _without_filters()))
+        return
+    draw(_results(response, time.monotonic() - started))
+
+
+def _request() -> SearchRequest:
+    return SearchRequest(
+        query=address.text("q"),
+        all_words=address.flag("all"),
+        phrase=address.flag("phrase"),
+        regex=address.flag("regex"),
+        match_case=address.flag("case"),
+        whole_word=address.flag("whole_word"),
+        collection=address.text("collection"),
+        host=address.text("host"),
+        language=address.text("language"),
+        media_type=address.text("media_type"),
+        limit=PAGE_SIZE,
+        offset=0 if address.text("cursor") else address.number("start"),
+        cursor=address.text("cursor"),
+        budget_seconds=address.amount("seconds"),
+        facets=True,
+    )
+
+
+def _welcome() -> Markup:
+    collections = client().collections()
+    if not (pages := sum(collection.pages for collection in collections)):
+        start = link("Crawl a site", "/crawl")
+        return empty_state("Nothing to search yet", start, ", and its pages will appear here.")
+    chosen = address.text("collection")
+    chips = (
+        link(
+            Markup("{} {}").format(c.name, tag("span.quiet", f"{c.pages:,}")),
+            changed(collection="" if c.name == chosen else c.name),
+            ".chip" + ".chosen" * (c.name == chosen),
+        )
+        for c in sorted(collections, key=lambda c: (c.name != chosen, -c.pages))[:30]
+    )
+    advice = "Type a word and press Enter. Pick a collection to search only that one."
+    return empty_state(f"{plural(pages, 'page')} to search", advice) + tag("div.chips", *chips)
+
+
+def _results(response: SearchResponse, seconds: float) -> Markup:
+    if response.complete and not response.total:
+        return _nothing_found()
+    start, shown = address.number("start"), len(response.hits)
+    summary = [tag("b", "At least " * (not response.complete), plural(response.total, "page"))]
+    if shown and shown < response.total:
+        summary.append(tag("span", f"showing {start + 1:,} to {start + shown:,}"))
+    summary.append(tag("span", f"{seconds * 1000:,.0f} ms"))
+    if not response.complete and shown == PAGE_SIZE:
+        summary.append(link("Count them all", changed(cursor="", seconds=_FULL_COUNT_SECONDS)))
+    hits = tag("div", tag("p.facts", *summary), *map(_hit, response.hits), _paging(response))
+    is_partial = not response.complete or bool(address.text("cursor"))
+    filters = tag("aside", *(_filter(facet, is_partial) for facet in response.facets))
+    return tag("div.results", hits, filters)
+
+
+def _nothing_found() -> Markup:
+    advice: list[object] = ["Check the spelling, or try other words."]
+    if any(map(address.flag, _OPTIONS)):
+        advice.append(" Turning off an option above may find more.")
+    if any(map(address.text, _FILTERS)):
+        advice += " ", _without_filters()
+    elif not client().collections():
+        return _welcome()
+    return empty_state("No pages match", *advice)
+
+
+def _without_filters() -> Markup:
+    return link("Search without filters", changed(**_NO_FILTERS))
+
+
+def _hit(hit: Hit) -> Markup:
+    title = marked(hit.title, hit.title_ranges) if hit.title else unquote(hit.url)
+    copy = changed(copy=hit.url, copy_in=hit.collection)
+    return tag(
+        "article.hit",
+        tag("h3", link(title, copy), dir="auto"),
+        tag("p.facts", tag("span.url", outside_link(hit.url)), link("Saved copy", copy)),
+        *map(_snippet, hit.snippets),
+    )
+
+
+def _snippet(snippet: Snippet) -> Markup:
+    before = "… " if snippet.text[:1].islower() else ""
+    after = "" if snippet.text.endswith((".", "!", "?", "。")) else " …"
+    return tag("p.snippet", before, marked(snippet.text, snippet.ranges), after, dir="auto")
+
+
+def _paging(response: SearchResponse) -> Markup:
+    start, is_full = address.number("start"), len(response.hits) == PAGE_SIZE
+    links, remark = [], Markup()
+    if start:
+        previous = max(0, min(start, response.total) - PAGE_SIZE)
+        links.append(link("← Previous", changed(start=previous, cursor="", seconds=""), ".button"))
+    if response.cursor:
+        # Starting from the top keeps the filters' counts whole, where that is known to be quick.
+        is_quick = response.complete and not any(map(address.text, ("cursor", "seconds")))
+        following = changed(
+            start=start + PAGE_SIZE if is_full else response.total,
+            cursor="" if is_quick else response.cursor,
+            seconds="",
+        )
+        links.append(link("Next →" if is_full else "Continue →", following, ".button"))
+    if not response.complete and not is_full:
+        remark = notice("warn", "The scan ran out of time before it had checked every page.")
+    elif not response.hits:
+        remark = notice("plain", "There are no further matches.")
+    return remark + tag("nav.paging", *links)
+
+
+def _filter(facet: Facet, is_partial: bool) -> Markup:
+    chosen, rows = address.text(facet.name), []
+    for entry in facet.values:
+        is_chosen = entry.value.lower() == chosen.lower()
+        name = _TYPE_NAMES.get(entry.value) if facet.name == "media_type" else None
+        count = tag("span.quiet", f"{entry.count:,}", "+" * is_partial, " ✕" * is_chosen)
+        target = changed(**{facet.name: "" if is_chosen else entry.value}, **_FIRST_PAGE)
+        content = tag("span.name", name or entry.value) + count
+        rows.append(link(content, target, ".choice" + ".chosen" * is_chosen))
+    if rest := rows[_SHORT_LIST:]:
+        rows[_SHORT_LIST:] = [tag("details", tag("summary.quiet", f"{len(rest)} more"), *rest)]
+    return tag("section", tag("h4", _FILTERS[facet.name]), *rows) if rows else Markup()

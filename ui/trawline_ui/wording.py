@@ -1,0 +1,20 @@
+"""Numbers and times in words."""
+
+import time
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def duration(seconds: float) -> str:
+    for unit, length in (("days", 86400), ("h", 3600), ("min", 60)):
+        if seconds >= 2 * length:
+            return f"{seconds / length:,.0f} {unit}"
+    return f"{max(0, seconds):.{1 if seconds < 10 else 0}f} s"
+
+
+def ago(moment: float) -> str:
+    """Relative, because the browser's time zone may not be the server's."""
+    seconds = time.time() - moment
+    return "just now" if seconds < 10 else f"{duration(seconds)} ago"
