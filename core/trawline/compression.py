@@ -1,26 +1,23 @@
 """zstd for bodies and document text."""
 
-import sys
 import threading
 
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
+import zstandard
 
 
 class _PerThread(threading.local):
     def __init__(self) -> None:
-        # Setting up a compressor costs as much as compressing a small page.
-        self.compressor = zstd.ZstdCompressor(level=1)
+        # Setting up a context costs as much as a small page, and this library can reuse one.
+        self.compressor = zstandard.ZstdCompressor(level=1)
+        self.decompressor = zstandard.ZstdDecompressor()
 
 
 _local = _PerThread()
 
 
 def compress(data: bytes) -> bytes:
-    return _local.compressor.compress(data, zstd.ZstdCompressor.FLUSH_FRAME)
+    return _local.compressor.compress(data)
 
 
 def decompress(data: bytes) -> bytes:
-    return zstd.ZstdDecompressor().decompress(data)
+    return _local.decompressor.decompress(data)

@@ -82,7 +82,10 @@ def dispatch(job_id: str, entries: Iterable[bytes]) -> list[Message]:
 
 
 def header(fetched: Fetched, name: str) -> str:
-    return next((h.value for h in fetched.headers if h.name == name), "")
+    for field in fetched.headers:
+        if field.name == name:
+            return field.value
+    return ""
 
 
 def content_of(document: Document) -> Content:

@@ -1,6 +1,5 @@
 """What every service runs on: its threads, patience with outages, and the consume loop."""
 
-import gc
 import logging
 import threading
 import time
@@ -10,6 +9,7 @@ from functools import partial
 from typing import TypeVar
 
 from trawline import metrics
+from trawline.allocation import tune_for_pages
 from trawline.errors import Unavailable
 from trawline.ports.log import Consumer, Message, Record
 from trawline.stores import Stores
@@ -45,9 +45,7 @@ class Worker:
     def run(self, *tasks: Callable[[], object]) -> None:
         """Run each task on a thread until all have stopped. One that fails stops the rest."""
         failures = []
-        # Pages make many short-lived objects and few cycles, so frequent collections are waste.
-        gc.freeze()
-        gc.set_threshold(50_000, 20, 20)
+        tune_for_pages()
 
         def guarded(task: Callable[[], object]) -> None:
             try:

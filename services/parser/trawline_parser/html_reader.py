@@ -36,12 +36,12 @@ def read_html(document: Document, url: str, agent: str) -> Reading:
         link.attrs.pop("href", None)
     reading.links = links_of(document, base)
     document.remove(_UNSEEN)
+    headings = (line(element.text) for element in document.iter_elements(_HEADINGS))
+    reading.headings = [heading for heading in headings if heading]
     fallbacks = list(document.iter_elements("noscript"))
     for element in list(document.iter_elements(_AS_BLOCKS)):
         element.tag = "div"
     reading.text = clean(document.to_text(_PLAIN))
-    headings = (line(element.text) for element in document.iter_elements(_HEADINGS))
-    reading.headings = [heading for heading in headings if heading]
     reading.title = reading.title or next(iter(reading.headings), "")
     if refresh or len(reading.text) < _NOTICE_LENGTH:
         _judge_stub(reading, document, fallbacks, refresh and (*refresh, base), url)

@@ -6,10 +6,12 @@ import os
 import signal
 from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from multiprocessing.connection import Connection, wait
 from typing import Any, NamedTuple
 
+from trawline.allocation import tune_for_pages
 from trawline.content.rules import Extractor
 from trawline.errors import Unavailable
 from trawline.hooks import load_hooks
@@ -118,10 +120,8 @@ class ReaderPool:
 
 
 def _send(reader: _Reader, tasks: list[tuple[Any, ...]]) -> None:
-    try:  # noqa: SIM105
+    with suppress(OSError):  # The reader has died, which receiving from it will show.
         reader.pipe.send(tasks)
-    except OSError:
-        pass  # The reader has died, which receiving from it will show.
 
 
 def _serve(pipe: Connection, current: Any, processors: str, seconds: float) -> None:
@@ -130,6 +130,7 @@ def _serve(pipe: Connection, current: Any, processors: str, seconds: float) -> N
             stop_signal, signal.SIG_IGN
         )  # The parser closes the pipe once it has drained.
     recipe_for = _recipes(load_hooks(processors, "TRAWLINE_PROCESSORS"))
+    tune_for_pages()
     try:
         while True:
             results = []
