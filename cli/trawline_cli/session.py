@@ -5,6 +5,7 @@ import sys
 from contextlib import AbstractContextManager, nullcontext
 
 from trawline.client import Client
+from trawline.hooks import load_hooks
 from trawline.settings import Settings
 from trawline.stores import Stores
 
@@ -27,6 +28,9 @@ class Session:
             return nullcontext()
         from trawline_cli.pipeline import EVERYTHING, WITHOUT_FETCHING, Pipeline
 
+        # Checked here, so that a wrong name is reported before a job has been submitted.
+        load_hooks(self._stores.settings.processors, "TRAWLINE_PROCESSORS")
+        load_hooks(self._stores.settings.sinks, "TRAWLINE_SINKS")
         pipeline = Pipeline(self._stores, EVERYTHING if fetching else WITHOUT_FETCHING)
         self._handlers.resume_interrupted = pipeline.try_to_lead()
         return pipeline

@@ -1,0 +1,135 @@
+import pytest
+
+from trawline.compression import compress
+from trawline.messages import content_of
+from trawline.ports.index import AllOf, AnyOf, Fragment, Lookup, Phrase, RowFilter, Selection
+from trawline.v1.crawl_pb2 import FAILED, INDEXED, UrlRecord
+from trawline.v1.pipeline_pb2 import Content, Document, Position, Row
+
+
+@pytest.fixture
+def documents(stores):
+    return stores.index.documents
+
+
+@pytest.fixture
+def make(name):
+    def document(path, text="", version=1, **fields):
+        return Document(
+            collection_id=name,
+            url=f"http://site.test/{path}",
+            position=Position(offset=version),
+            content=compress(Content(text=text).SerializeToString()),
+            page_hash=text.encode()[:50],
+            **({"text_hash": text[:50], "language": "en"} | fields),
+        )
+
+    return document
+
+
+def paths(found):
+    return [document.url.rpartition("/")[2] for document in found]
+
+
+def search(documents, name, query, **options):
+    found = documents.search(Lookup(query, {"collection": name}, **options))
+    return paths(document for _, document in found.hits)
+
+
+def word(text):
+    return Phrase("text", tuple(text.split()))
+
+
+def test_an_older_version_never_replaces_a_newer(documents, make, name):
+    assert documents.write([make("a", "second", 5), make("a", "first", 4)]) == {}
+    documents.write([make("a", "first", 3), make("b", "one", 1), make("c", "here", 1)])
+    documents.write([make("b", "replayed", 1), make("c", version=2, absent=True)])
+    documents.write([make("c", "here", 1)])
+    a, b, c, missing = documents.get([(name, f"http://site.test/{path}") for path in "abcd"])
+    assert (content_of(a).text, content_of(b).text) == ("second", "replayed")
+    assert c.absent
+    assert missing is None
+    documents.refresh()
+    everything = AnyOf(tuple(map(word, ["first", "second", "one", "replayed", "here"])))
+    assert sorted(search(documents, name, everything)) == ["a", "b"]
+
+
+def test_each_kind_of_query_and_facets(documents, make, name):
+    documents.write(
+        [
+            make("a", "Red fox; red FOX."),
+            make("b", "fox, red and unfoxlike", language="de"),
+            make("c", "red " + "x" * 80_000),
+            make("copy", "red fox", duplicate_of="http://site.test/a"),
+        ]
+    )
+    documents.refresh()
+    assert search(documents, name, word("red fox")) == ["a"]
+    assert search(documents, name, AllOf((word("fox"), word("red")))) == ["a", "b"]
+    assert search(documents, name, AllOf((word("fox"),), (word("unfoxlike"),))) == ["b", "a"]
+    assert search(documents, name, Fragment("text", "oxl", False, False)) == ["b"]
+    assert search(documents, name, Fragment("text", "oxl", True, False)) == []
+    assert search(documents, name, AllOf(()), hidden_collections=[name]) == []
+    found = documents.search(Lookup(word("red"), {"collection": name}, limit=1, facets=True))
+    assert (found.total, len(found.hits), found.facets["language"]) == (3, 1, {"en": 2, "de": 1})
+    assert documents.sizes()[name] == 3
+
+
+def test_paging_through_equal_scores_gives_each_page_once(documents, make, name):
+    documents.write([make(f"p{n}", "same") for n in range(120)])
+    documents.refresh()
+    pages = [search(documents, name, word("same"), offset=n, limit=50) for n in (0, 50, 100, 150)]
+    assert sorted(path for page in pages for path in page) == sorted(f"p{n}" for n in range(120))
+
+
+def test_scans_select_and_a_collection_can_be_deleted(documents, make, name):
+    plain = [make(f"p{n:03}", f"text {n}") for n in range(700)]
+    original = "http://site.test/p000"
+    special = [
+        make("copy", "text 0", duplicate_of=original),
+        make("named", "other", canonical=original, change_time=20),
+        make("removed", absent=True, change_time=30),
+    ]
+    documents.write(plain + special)
+    documents.refresh()
+
+    def scan(**options):
+        return paths(documents.scan(Selection(name, **options)))
+
+    assert scan() == ["copy", "named", *paths(plain)]
+    assert scan(only_aliases=True) == ["copy", "named"]
+    assert scan(duplicates_of=[original]) == ["copy"]
+    assert scan(changed_after=10, with_absent=True) == ["named", "removed"]
+    assert list(documents.shared_text_hashes(name)) == ["text 0"]
+    assert scan(text_hashes=["text 0"]) == ["copy", "p000"]
+    documents.delete_collection(name)
+    assert scan(with_absent=True) == search(documents, name, word("text")) == []
+
+
+def row(job, path, outcome=INDEXED, visit=0, gone=False, reason=""):
+    record = UrlRecord(url=f"http://site.test/{path}", outcome=outcome, reason=reason)
+    return Row(job_id=job, record=record, visit=visit, gone=gone)
+
+
+def test_the_first_row_stands_unless_a_later_visit_replaces_it(stores, name):
+    ledger, first = stores.index.ledger, row(name, "a")
+    assert ledger.add([first, row(name, "a", FAILED)]) == [first, first]
+    assert ledger.add([row(name, "a", FAILED), row(name, "b")]) == [first, row(name, "b")]
+    later = row(name, "a", FAILED, visit=1)
+    assert ledger.add([later]) == ledger.add([first]) == [later]
+    assert ledger.get([("other", first.record.url), (name, first.record.url)]) == [None, later]
+
+
+def test_the_ledger_is_paged_filtered_and_deleted(stores, name):
+    ledger = stores.index.ledger
+    rows = [row(name, f"a{n}") for n in range(5)]
+    rows += [row(name, "b", FAILED, reason="dns"), row(name, "c", FAILED, 0, True, "http_error")]
+    ledger.add(rows[::-1])
+    ledger.refresh()
+    first, cursor = ledger.page(name, RowFilter(), "", 4)
+    assert (first, ledger.page(name, RowFilter(), cursor, 4)) == (rows[:4], (rows[4:], ""))
+    assert ledger.page(name, RowFilter(FAILED), "", 9)[0] == rows[5:]
+    assert ledger.page(name, RowFilter(reason="dns"), "", 9)[0] == rows[5:6]
+    assert ledger.page(name, RowFilter(only_gone=True), "", 9)[0] == rows[6:]
+    ledger.delete_job(name)
+    assert ledger.page(name, RowFilter(), "", 9) == ([], "")

@@ -1,0 +1,64 @@
+import random
+from contextlib import closing
+
+from tests.deployment import wait_until
+from trawline.ports.log import Message, Topic
+
+
+def take(consumer, count):
+    records = []
+    wait_until(
+        lambda: records.extend(consumer.poll(count - len(records), 0.1)) or len(records) == count
+    )
+    return records
+
+
+def test_a_key_keeps_its_partition_and_order(stores, name):
+    messages = [Message(Topic.PAGES, f"{name}{n % 5}".encode(), b"%d" % n) for n in range(50)]
+    positions = stores.log.publish(messages)
+    for key in range(5):
+        own = positions[key::5]
+        assert len({partition for partition, _ in own}) == 1
+        assert own == sorted(set(own))
+
+
+def test_records_can_be_read_back_by_position(stores, name):
+    values = [random.Random(n).randbytes(n % 70) for n in range(600)]
+    positions = stores.log.publish([Message(Topic.PAGES, name.encode(), v) for v in values])
+    partition, wanted = positions[0][0], [599, 3, 4, 250]
+    beyond = positions[-1][1] + 1000
+    records = stores.log.read(Topic.PAGES, partition, [beyond, *(positions[n][1] for n in wanted)])
+    assert [record.value for record in records] == [values[n] for n in sorted(wanted)]
+    assert stores.log.bounds(Topic.PAGES)[partition].stop == positions[-1][1] + 1
+
+
+def test_a_large_page_and_a_deletion_are_carried(stores, name):
+    body = random.Random(1).randbytes(12 << 20)
+    key = name.encode()
+    positions = stores.log.publish(
+        [Message(Topic.PAGES, key, body), Message(Topic.PAGES, key, None)]
+    )
+    records = stores.log.read(Topic.PAGES, positions[0][0], [offset for _, offset in positions])
+    assert [record.value for record in records] == [body, None]
+
+
+def test_only_what_was_not_committed_is_delivered_again(stores):
+    log = stores.log
+    [(partition, _), *_] = log.publish([Message(Topic.INDEX, b"k", b"%d" % n) for n in range(6)])
+    with closing(log.consumer("indexer")) as first:
+        first.commit(take(first, 4))
+        assert [record.value for record in take(first, 2)] == [b"4", b"5"]
+        assert partition in first.partitions()
+    assert log.bounds(Topic.INDEX)[partition].stop - log.consumed(Topic.INDEX)[partition] == 2
+    log.trim()
+    assert len(log.bounds(Topic.INDEX)[partition]) == 2
+    with closing(log.consumer("indexer")) as second:
+        assert [record.value for record in take(second, 2)] == [b"4", b"5"]
+        assert second.poll(10, 0.05) == []
+
+
+def test_compaction_keeps_the_newest_record_of_a_key(stores, name):
+    key = name.encode()
+    positions = stores.log.publish([Message(Topic.DEAD, key, value) for value in (b"old", b"new")])
+    stores.log.compact(Topic.DEAD, key)
+    assert [r.value for r in stores.log.read(Topic.DEAD, 0, [positions[1][1]])] == [b"new"]
