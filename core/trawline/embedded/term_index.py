@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any
+from zlib import crc32
 
 import tantivy
 from tantivy import Occur
@@ -26,8 +27,10 @@ from trawline.ports.index import (
 from trawline.terms import indexed_fields
 from trawline.v1.pipeline_pb2 import Document
 
-# Ties are put in a fixed order as long as they end within this many hits past the page.
-_TIE_MARGINS = (20, 2000)
+# Each page's score is nudged by a tiny amount of its own, so that few pages tie however many match
+# alike. Hits are read past both ends of the page asked for, to put those few in a fixed order.
+_NUDGE = 0.002
+_TIE_MARGIN = 20
 
 
 def document_id(collection_id: str, url: str) -> int:
@@ -38,6 +41,7 @@ def document_id(collection_id: str, url: str) -> int:
 def _schema() -> tantivy.Schema:
     builder = tantivy.SchemaBuilder()
     builder.add_integer_field("id", indexed=True, fast=True)
+    builder.add_float_field("nudge", fast=True)
     for name in TEXT_FIELDS:
         builder.add_text_field(name, tokenizer_name="whitespace")
     for name in FACETS:
@@ -121,15 +125,15 @@ class TermIndex:
         if (searcher := self._searcher()) is None:
             return 0, [], {}
         query = self._filtered(lookup)
-        end = min(lookup.offset + lookup.limit, searcher.num_docs)
-        for margin in _TIE_MARGINS:
-            result: Any = searcher.search(query, end + margin)
-            hits = result.hits
-            if len(hits) < end + margin or hits[-1][0] != hits[end - 1][0]:
-                break
+        margin = _TIE_MARGIN + searcher.num_docs // 2000
+        first = min(max(0, lookup.offset - margin), searcher.num_docs)
+        wanted = slice(lookup.offset - first, lookup.offset - first + lookup.limit)
+        limit = min(wanted.stop, searcher.num_docs) + margin
+        result: Any = searcher.search(query, limit, offset=first, weight_by_field="nudge")
+        hits = result.hits
         ids: Any = searcher.fast_field_values("id", [address for _, address in hits])
-        ranked = sorted(zip([-round(hit[0], 4) for hit in hits], ids, strict=True))
-        page = [(-score, id_) for score, id_ in ranked[lookup.offset : end]]
+        ranked = sorted(zip([-score for score, _ in hits], ids, strict=True))
+        page = [(-score, id_) for score, id_ in ranked[wanted]]
         facets = _counts(searcher, query, FACETS, MAX_FACET_VALUES) if lookup.facets else {}
         return result.count, page, facets
 
@@ -171,6 +175,7 @@ class TermIndex:
 def _engine_document(id_: int, document: Document) -> tantivy.Document:
     result = tantivy.Document()
     result.add_integer("id", id_)
+    result.add_float("nudge", crc32(document.url.encode()) / 2**32 * _NUDGE)
     for name, value in (indexed_fields(content_of(document)) | facet_values(document)).items():
         result.add_text(name, value)
     return result

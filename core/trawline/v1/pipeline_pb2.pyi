@@ -125,8 +125,17 @@ class Trail(_message.Message):
     LOOKS_FIELD_NUMBER: _builtins.int
     REPEATS_FIELD_NUMBER: _builtins.int
     REFINED_FIELD_NUMBER: _builtins.int
+    OFFERED_FIELD_NUMBER: _builtins.int
+    ECHO_FIELD_NUMBER: _builtins.int
+    ECHOES_FIELD_NUMBER: _builtins.int
     repeats: _builtins.int
     """Pages in a row that repeated one of those."""
+    offered: _builtins.int
+    """A bit for each query parameter that the last page offered to change."""
+    echo: _builtins.int
+    """Checksum of the last page's text and of its links to folders below it."""
+    echoes: _builtins.int
+    """Pages in a row that had that checksum again."""
     @_builtins.property
     def looks(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """Checksums of their text without numbers and dates."""
@@ -141,10 +150,13 @@ class Trail(_message.Message):
         looks: _abc.Iterable[_builtins.int] | None = ...,
         repeats: _builtins.int = ...,
         refined: _abc.Iterable[_builtins.str] | None = ...,
+        offered: _builtins.int = ...,
+        echo: _builtins.int = ...,
+        echoes: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["looks", b"looks", "refined", b"refined", "repeats", b"repeats"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["echo", b"echo", "echoes", b"echoes", "looks", b"looks", "offered", b"offered", "refined", b"refined", "repeats", b"repeats"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

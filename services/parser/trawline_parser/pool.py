@@ -39,6 +39,7 @@ class Result(NamedTuple):
 
 class Died(NamedTuple):
     why: str
+    crashed: bool
 
 
 class _Reader:
@@ -111,7 +112,9 @@ class ReaderPool:
         culprit = reader.numbers[reader.current.value]
         hung = code == -signal.SIGALRM
         why = f"took more than {self._seconds:g} s (TRAWLINE_PARSE_SECONDS)"
-        results[culprit] = Died(f"parsing {why}" if hung else f"it crashed the parser ({code})")
+        results[culprit] = Died(
+            f"parsing {why}" if hung else f"it crashed the parser ({code})", not hung
+        )
         return deque(n for n in unread if tasks[n].collection != tasks[culprit].collection)
 
     def close(self) -> None:

@@ -61,7 +61,12 @@ class Parse:
         live = catalog.live_jobs.get_many({page.fetched.job_id for page in pages})
         claims: dict[str, list[Claim]] = defaultdict(list)
         learned: dict[str, set[str]] = defaultdict(set)
-        for page, result in self.read(self._with_bodies(pages)):
+        read = self.read(self._with_bodies(pages))
+        if len(read) < len(pages):  # A body that came after its collection's deletion goes too.
+            kept = {page.fetched.collection_id for page, _ in read}
+            late = [page for page in pages if page.fetched.collection_id not in kept]
+            messages += [Message(Topic.PAGES, page.record.key, None) for page in late]
+        for page, result in read:
             if not isinstance(result, Result):
                 if not self._slow_lane:
                     messages.append(to_slow_lane(page))
@@ -126,11 +131,15 @@ class Parse:
 
     def _read_each(self, tasks: list[Task]) -> list[Result | Died | None]:
         results: list[Result | Died | None] = [None] * len(tasks)
+        spared: set[int] = set()
         while unread := [number for number, result in enumerate(results) if result is None]:
             for number, result in zip(
                 unread, self._pool.read([tasks[n] for n in unread]), strict=True
             ):
-                results[number] = result
+                if isinstance(result, Died) and result.crashed and number not in spared:
+                    spared.add(number)  # The reader may have been killed by someone else.
+                else:
+                    results[number] = result
         return results
 
     def _give_up(self, page: Page, why: str, messages: list[Message]) -> Result:
