@@ -167,7 +167,9 @@ class TermIndex:
             case AnyOf(parts):
                 return make.boolean_query([(Occur.Should, self._query(part)) for part in parts])
             case AllOf(parts, extras):
-                needed = [self._query(part) for part in parts] or [make.all_query()]
+                # A bare all_query is optimised away beside a filter, and its score with it.
+                everything = make.const_score_query(make.all_query(), 1)
+                needed = [self._query(part) for part in parts] or [everything]
                 optional = [(Occur.Should, self._query(extra)) for extra in extras]
                 return make.boolean_query([(Occur.Must, part) for part in needed] + optional)
 
