@@ -4,12 +4,12 @@ import argparse
 import resource
 import sys
 
-from bench import completeness, crawl
+from bench import completeness, crawl, features, scale
 from bench.tools import BenchError
 from deploy.stack import StackError
 
 # Each module has `configure(parser)` and `main(options)`, and its docstring is its help.
-BENCHMARKS = {"crawl": crawl, "completeness": completeness}
+BENCHMARKS = {"crawl": crawl, "features": features, "scale": scale, "completeness": completeness}
 
 
 def main(arguments: list[str]) -> None:

@@ -4,23 +4,22 @@ import argparse
 import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
+from bench.running import add_deployment_option
 from bench.sites import Sites, serve_folders
 from bench.tools import BenchError, scratch
+from bench.workloads import documentation_folders
 from deploy.stack import program
 from tests.deployment import SERVICES, Crawl, Deployment, wait_until
 from tests.servers import servers
 
-FOLDERS = [Path("/usr/share/doc/python3.11/html"), Path("/usr/share/doc/postgresql-doc-15/html")]
-
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--deployment", nargs="+", default=["embedded", "cluster"])
+    add_deployment_option(parser)
 
 
 def main(options: argparse.Namespace) -> None:
-    with serve_folders(FOLDERS) as sites:
+    with serve_folders(documentation_folders()[:2]) as sites:
         expected = {depth: _wget(sites, depth) for depth in (1, 2, 3, "all")}
         for name in options.deployment:
             with _running(name) as deployment:
