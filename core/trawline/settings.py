@@ -81,6 +81,17 @@ class Settings:
         if bool(self.tls_cert) != bool(self.tls_key):
             raise InvalidInput("set both TRAWLINE_TLS_CERT and TRAWLINE_TLS_KEY, or neither")
         self.allowed_networks()
+        self._check_urls()
+
+    def _check_urls(self) -> None:
+        """Libraries quote the part of a URL that they cannot read, which may be the password."""
+        urls = {"REDIS": [self.redis], "PROXY": [self.proxy]}
+        for name, own in (urls | {"OPENSEARCH": split_list(self.opensearch)}).items():
+            if not all(map(_SERVER_URL.fullmatch, own)):
+                raise InvalidInput(
+                    f"TRAWLINE_{name} must be like scheme://user:password@host:port, "
+                    "with any punctuation in the password percent-encoded"
+                )
 
     @property
     def is_cluster(self) -> bool:
@@ -104,6 +115,7 @@ _POSITIVE = (
     *("partitions", "frontier_partitions", "replicas", "shards"),
     *("lease_seconds", "concurrency", "parse_seconds"),
 )
+_SERVER_URL = re.compile(r"(\w+://)?([^/?#\[\]]*@)?([\w.-]*|\[[\w:.]+\])(:\d{1,5})?([/?][^@]*)?")
 _BOOLEANS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
 
 

@@ -17,6 +17,7 @@ _CHARSET = re.compile(r"charset\s*=\s*[\"']?([^\s\"';,]+)", re.IGNORECASE)
 _SELF_CLOSED = re.compile(
     rb"<(script|style|title|textarea|iframe|noscript|template|select|a)\b([^<>]*)/>"
 )
+_XML_ENCODING = re.compile(rb"""\s*<\?xml[^>]*?encoding\s*=\s*["']([\w.-]+)""")
 _CDATA = re.compile(rb"<!\[CDATA\[|\]\]>")
 _ASSETS = (
     "img[src], script[src], source[src], video, audio[src], track[src], embed[src], object[data],"
@@ -33,6 +34,8 @@ def parse_markup(body: bytes, media_type: str, content_type: str) -> Document:
         return turbohtml.parse(renderer.render(decode_text(body, content_type)), positions=False)
     if media_type == XHTML:
         body = _CDATA.sub(b"", _SELF_CLOSED.sub(rb"<\1\2></\1>", body))
+        if declared := _XML_ENCODING.match(body):  # The header's own label comes first.
+            content_type += f"; charset={declared[1].decode()}"
     options = {"positions": False, "allow_declarative_shadow_roots": False}
     if label := _CHARSET.search(content_type):
         with suppress(LookupError):  # Browsers pass over a label that they do not know.

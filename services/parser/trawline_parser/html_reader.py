@@ -7,7 +7,7 @@ from trawline.reasons import Reason
 from trawline.urls import resolve
 from turbohtml import Document, Element, Namespace, PlainText
 
-from trawline_parser.reading import Reading, clean, line, robots_directives
+from trawline_parser.reading import Reading, clean, line, refresh_of, robots_directives
 
 _PLAIN = PlainText(layout="strict", bullet="")
 _HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
@@ -24,7 +24,6 @@ _UNSEEN = (
 )
 _NOTICE_LENGTH = 300
 _PLACEHOLDER = re.compile(r"\W*(loading|please wait)?\W*", re.IGNORECASE)
-_REFRESH = re.compile(r"\s*(\d{1,9})[\d.]*[\s;,]*(?:url\s*=\s*)?['\"]?([^'\"]*)", re.IGNORECASE)
 
 
 def read_html(document: Document, url: str, agent: str) -> Reading:
@@ -93,10 +92,10 @@ def _judge_stub(
     for element in fallbacks:
         element.extract()
     empty = short and bool(_PLACEHOLDER.fullmatch(document.to_text(_PLAIN)))
-    if refresh and (match := _REFRESH.match(refresh[0])) and (empty or not refresh[1]):
-        target = resolve(refresh[2], match[2]) if match[2].strip() else None
+    if refresh and (empty or not refresh[1]):
+        seconds, target = refresh_of(refresh[0], refresh[2])
         if target and target != url:
-            if int(match[1]) == 0 or (short and int(match[1]) <= 10):
+            if seconds == 0 or (short and seconds <= 10):
                 reading.redirect = target
                 return
             reading.links.append(target)
