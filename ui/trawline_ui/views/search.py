@@ -54,7 +54,8 @@ def show() -> None:
         return
     started = time.monotonic()
     try:
-        response = client().calls.Search(_request())
+        with st.spinner("Searching…"):
+            response = client().calls.Search(_request())
     except NotFound as error:
         draw(notice("warn", sentence(str(error)), ". ", _without_filters()))
         return
@@ -109,7 +110,9 @@ def _results(response: SearchResponse, seconds: float) -> Markup:
     summary.append(tag("span", f"{seconds * 1000:,.0f} ms"))
     if not response.complete and shown == PAGE_SIZE:
         summary.append(link("Count them all", changed(cursor="", seconds=_FULL_COUNT_SECONDS)))
-    hits = tag("div", tag("p.facts", *summary), *map(_hit, response.hits), _paging(response))
+    is_mixed = len({hit.collection for hit in response.hits}) > 1
+    articles = (_hit(hit, with_collection=is_mixed) for hit in response.hits)
+    hits = tag("div", tag("p.facts", *summary), *articles, _paging(response))
     is_partial = not response.complete or bool(address.text("cursor"))
     filters = tag("aside", *(_filter(facet, is_partial) for facet in response.facets))
     return tag("div.results", hits, filters)
@@ -130,13 +133,15 @@ def _without_filters() -> Markup:
     return link("Search without filters", changed(**_NO_FILTERS))
 
 
-def _hit(hit: Hit) -> Markup:
+def _hit(hit: Hit, with_collection: bool) -> Markup:
     title = marked(hit.title, hit.title_ranges) if hit.title else unquote(hit.url)
     copy = changed(copy=hit.url, copy_in=hit.collection)
+    collection = tag("span.name", f"in {hit.collection}") if with_collection else ""
+    url = tag("span.url", outside_link(hit.url))
     return tag(
         "article.hit",
         tag("h3", link(title, copy), dir="auto"),
-        tag("p.facts", tag("span.url", outside_link(hit.url)), link("Saved copy", copy)),
+        tag("p.facts", url, collection, link("Saved copy", copy)),
         *map(_snippet, hit.snippets),
     )
 

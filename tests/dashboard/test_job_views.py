@@ -1,0 +1,86 @@
+from playwright.sync_api import expect
+from trawline.ports.log import Message, Topic
+from trawline.settings import Settings
+from trawline.stores import Stores
+from trawline_cli.sample_site import sample_site
+
+from tests.site import Reply, page
+
+
+def press(tab, name):
+    tab.get_by_role("button", name=name).click()
+
+
+def follow(tab, name):
+    tab.get_by_role("link", name=name).first.click()
+
+
+def expect_state(tab, state):
+    expect(tab.locator("h1 .badge")).to_have_text(state)
+
+
+def test_a_crawl_from_the_form_to_its_ledger(tab):
+    with sample_site() as seed:
+        tab.goto("/crawl")
+        press(tab, "Start crawl")
+        expect(tab.get_by_text("Enter the address")).to_be_visible()
+        tab.get_by_label("Start at").fill(seed)
+        tab.get_by_label("Collection").fill("handbook")
+        press(tab, "Start crawl")
+        expect(tab.get_by_text("Pages a second")).to_be_visible()
+        expect_state(tab, "Finished")
+    expect(tab.get_by_role("progressbar")).to_have_attribute("aria-valuenow", "100")
+    follow(tab, "Forbidden by robots.txt")
+    follow(tab, "store-room.html")
+    expect(tab.locator(".details")).to_contain_text("Disallow")
+    follow(tab, "Broken links")
+    row = tab.locator("tr", has_text="drawings.html").locator("td")
+    expect(row).to_contain_text(["drawings.html", "404", "towers.html"])
+    follow(tab, "Top words")
+    follow(tab, "lantern")
+    expect(tab.locator(".hit mark").first).to_have_text("lantern")
+    follow(tab, "Jobs")
+    expect(tab.locator("tr", has_text="handbook")).to_contain_text("Finished")
+    follow(tab, "System")
+    expect_state(tab, "Healthy")
+    expect(tab.get_by_role("cell", name="fetcher", exact=True)).to_be_visible()
+
+
+def test_pause_resume_and_cancel(tab, client, serve):
+    site = serve({"/": page("start", *(f"/{n}" for n in range(500)))}, default=page("more"))
+    tab.goto(f"/jobs?job={client.submit(site.url(), collection='long').job.id}")
+    for button, state in (("Pause", "Paused"), ("Resume", "Running"), ("Cancel", "Cancelled")):
+        press(tab, button)
+        expect_state(tab, state)
+    follow(tab, "Jobs")
+    expect(tab.get_by_role("link", name="New crawl")).to_be_visible()
+
+
+def test_confirming_removals_and_retrying_failures(tab, client, serve):
+    pages = {f"/{n}": page(f"page {n}") for n in range(30)}
+    site = serve({"/": page("start", *pages), **pages})
+
+    def crawl():
+        return client.wait(
+            client.submit(site.url(), collection="gone", rate="max", force=True).job.id
+        )
+
+    crawl()
+    site.routes |= dict.fromkeys(pages, Reply(status=404))
+    tab.goto(f"/jobs?job={crawl().id}")
+    expect(tab.get_by_text("30 pages are gone")).to_be_visible()
+    press(tab, "Confirm removals")
+    expect(tab.get_by_text("30 removed")).to_be_visible()
+    site.routes |= pages
+    press(tab, "Retry failed URLs")
+    expect(tab.locator(".figures div", has_text="Indexed")).to_have_text("Indexed30")
+
+
+def test_a_dead_letter_is_listed_and_retried(tab, up):
+    stores = Stores(Settings(data=up.printed("Data")))
+    stores.log.publish([Message(Topic.INDEX, b"key", b"\xff not a message")])
+    stores.close()
+    tab.goto("/system")
+    expect(tab.locator("table", has_text="Error")).to_contain_text("index")
+    press(tab, "Retry all")
+    expect(tab.get_by_text("1 message put back")).to_be_visible()

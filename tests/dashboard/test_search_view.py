@@ -1,0 +1,98 @@
+import pytest
+from playwright.sync_api import expect
+
+from tests.site import Site, page
+
+PAGES = {
+    "/pilot": page("🚢 Glenn guides the harbour boat.", title="Pilot"),
+    "/ferry": page("The boat leaves the harbour; glenn waves.", title="Ferry"),
+    "/yard": page("A boatyard, and one old boat.", title="Yard"),
+    "/quai": '<html lang="fr"><title>Quai</title>Le mot anglais est harbour.',
+    **{f"/buoy{n}": page(f"buoy number {n}", title=f"Buoy {n}") for n in range(23)},
+}
+
+
+@pytest.fixture(scope="module", autouse=True)
+def crawled(client):
+    site = Site({"/": page("index", *PAGES), **PAGES})
+    client.wait(client.submit(site.url(), collection="port", rate="max").job.id)
+    site.close()
+
+
+def expect_titles(tab, *titles):
+    for title in titles:
+        expect(tab.locator(".hit h3", has_text=title)).to_be_visible()
+    expect(tab.locator(".hit")).to_have_count(len(titles))
+
+
+def search(tab, query):
+    tab.get_by_label("Search", exact=True).fill(query)
+    tab.keyboard.press("Enter")
+
+
+def test_each_mode_finds_its_pages_and_is_kept_in_the_address(tab):
+    tab.goto("/?collection=port")
+    search(tab, "harbour boat")
+    expect_titles(tab, "Pilot", "Ferry", "Yard", "Quai")
+    tab.get_by_text("All words").click()
+    expect_titles(tab, "Pilot", "Ferry")
+    tab.get_by_text("Exact phrase").click()
+    expect_titles(tab, "Pilot")
+    expect(tab.locator("mark")).to_have_text(["harbour boat"])
+    tab.reload()
+    expect_titles(tab, "Pilot")
+    expect(tab.get_by_label("Exact phrase")).to_be_checked()
+
+    tab.goto("/?collection=port&q=Glenn")
+    expect_titles(tab, "Pilot", "Ferry")
+    tab.get_by_text("Match case").click()
+    expect_titles(tab, "Pilot")
+    expect(tab.locator("mark")).to_have_text(["Glenn"])  # It follows a character beyond 16 bits.
+
+    tab.get_by_text("Regular expression").click()
+    search(tab, "boaty?a")
+    expect_titles(tab, "Yard")
+    tab.get_by_text("Whole word").click()
+    expect(tab.get_by_text("No pages match")).to_be_visible()
+    search(tab, "*.Martin$")
+    expect(tab.get_by_role("alert")).to_contain_text(".*Martin$")
+
+
+def test_filters_and_the_saved_copy(tab):
+    tab.goto("/?collection=port&q=harbour")
+    tab.get_by_role("link", name="fr 1").click()
+    expect_titles(tab, "Quai")
+    tab.get_by_role("link", name="Saved copy").click()
+    copy = tab.frame_locator("iframe").frame_locator("iframe")
+    expect(copy.locator("body")).to_have_text("Le mot anglais est harbour.")
+    expect(copy.locator("mark")).to_have_text(["harbour"])
+    tab.get_by_role("link", name="Word counts").click()
+    expect(tab.locator(".words")).to_contain_text("anglais")
+    tab.get_by_role("link", name="Back to the results").click()
+    expect_titles(tab, "Quai")
+    tab.get_by_role("link", name="fr 1").click()
+    expect_titles(tab, "Pilot", "Ferry", "Quai")
+
+
+def test_paging_reaches_every_page_once(tab):
+    tab.goto("/?collection=port&q=buoy")
+    titles = []
+    for shown in ("1 to 10", "11 to 20", "21 to 23"):
+        if titles:
+            tab.get_by_role("link", name="Next").click()
+        expect(tab.get_by_text(f"showing {shown}")).to_be_visible()
+        titles += tab.locator(".hit h3").all_inner_texts()
+    assert sorted(titles) == sorted(f"Buoy {n}" for n in range(23))
+    expect(tab.get_by_role("link", name="Next")).to_have_count(0)
+    search(tab, "buoy number")
+    expect(tab.get_by_text("showing 1 to 10")).to_be_visible()
+
+
+def test_a_scan_that_runs_out_of_time_says_so_and_continues(tab):
+    tab.goto("/?collection=port&q=harbou?r&regex=1&seconds=0.000001")
+    expect(tab.get_by_text("At least")).to_be_visible()
+    titles = tab.locator(".hit h3").all_inner_texts()
+    tab.get_by_role("link", name="Continue").click()
+    expect(tab.get_by_text("3 pages", exact=True)).to_be_visible()
+    titles += tab.locator(".hit h3").all_inner_texts()
+    assert sorted(titles) == ["Ferry", "Pilot", "Quai"]
