@@ -170,7 +170,7 @@ def _table_evidence(rows: list[_Row], delimiter: str) -> float:
 
 
 def _reads_as_one_url(row: _Row) -> bool:
-    first, *rest = row.cells
+    first, *rest = (_TRAILING_COMMENT.sub("", cell).strip() for cell in row.cells)
     path = first.split("//", 1)[-1].partition("/")[2]
     if not _is_url(first) or not path or path.endswith("/"):
         return False

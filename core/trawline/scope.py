@@ -1,5 +1,6 @@
 """Which URLs belong to a job, and how it claims them."""
 
+import re
 from collections.abc import Iterable, Sequence
 
 from trawline.globs import Globs
@@ -13,6 +14,7 @@ from trawline.v1.pipeline_pb2 import Link
 
 # Beyond the page limit's worth, this many links may wait for a row as skipped.
 MAX_SKIPPED_ROWS = 100_000
+_FILE = re.compile(r"\.[a-zA-Z][a-zA-Z0-9]+$")
 
 
 class Scope:
@@ -32,8 +34,8 @@ class Scope:
         if self._kind != CrawlOptions.PATH:
             return self._site(url)
         folder, _, last = _path(url).rpartition("/")
-        # `/docs` means the folder, and `/docs/intro.html` the folder that it is in.
-        return self._site(url) + (folder if "." in last or not last else f"{folder}/{last}")
+        # `/docs` and `/3.11` mean the folder, and `/docs/intro.html` the folder that it is in.
+        return self._site(url) + (folder if not last or _FILE.search(last) else f"{folder}/{last}")
 
     def contains(self, url: str, landing: str = "") -> bool:
         """`landing` is where a seed's redirects ended, which counts as a seed too."""

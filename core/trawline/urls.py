@@ -27,6 +27,8 @@ _PATH_SESSION = re.compile(r";(?:jsessionid|phpsessid)=[^/;]*", re.IGNORECASE)
 _ESCAPE = re.compile(r"%[0-9a-fA-F]{2}")
 _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
 _HAS_SCHEME = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*:(?!\d+(?:[/?#]|$))")
+_PUNYCODE = re.compile(r"(xn-)-", re.IGNORECASE)
+_DISGUISE = "q7zx0notpunycode"
 _LOCAL_HOST = re.compile(r"[\d.]+|\[.*\]|(.*\.)?localhost|[^.]+")
 
 
@@ -35,9 +37,19 @@ def join(base: str | None, reference: str) -> str | None:
     try:
         parsed = can_ada.parse(base) + reference if base else can_ada.parse(reference)
     except (ValueError, TypeError):
-        return None
+        return _join_despite_punycode(base or "", reference)
     href: str = parsed.href
     return href if href.startswith(("http://", "https://")) else None
+
+
+def _join_despite_punycode(base: str, reference: str) -> str | None:
+    """The standard takes an ASCII host as it is, where the library refuses a bad `xn--` label."""
+    if not (_PUNYCODE.search(base) or _PUNYCODE.search(reference)):
+        return None
+    href = join(*(_PUNYCODE.sub(rf"\1{_DISGUISE}-", part) for part in (base, reference)))
+    return (
+        href.replace(_DISGUISE, "") if href and "xn--" not in hostname(request_url(href)) else None
+    )
 
 
 def resolve(base: str | None, reference: str) -> str | None:

@@ -1,11 +1,11 @@
 """Why a page is, or is not, in the index."""
 
 from trawline.errors import NotFound
-from trawline.messages import is_searchable, new_row
-from trawline.reasons import REASONS
+from trawline.messages import MAX_REDIRECTS, is_searchable, new_row
+from trawline.reasons import REASONS, Reason
 from trawline.scope import Scope
 from trawline.stores import Stores
-from trawline.urls import fingerprint, hostname, registered_domain
+from trawline.urls import fingerprint, host_of, hostname, registered_domain
 from trawline.v1.api_pb2 import ExplainRequest, ExplainResponse
 from trawline.v1.crawl_pb2 import FAILED, PENDING, SKIPPED, CrawlOptions, Job, UrlRecord
 from trawline.v1.pipeline_pb2 import Document, JobRecord, Link, Seeds
@@ -86,9 +86,7 @@ def _explain_row(response: ExplainResponse, row: UrlRecord) -> None:
 
 def _explain_absence(stores: Stores, jobs: list[JobRecord], response: ExplainResponse) -> JobRecord:
     url = response.url
-    site = registered_domain(hostname(url))
-    near = [j for j in jobs if any(registered_domain(hostname(s)) == site for s in j.job.seeds)]
-    candidates = [(job, _scope(stores, job)) for job in (near or jobs)[:10]]
+    candidates = [(job, _scope(stores, job)) for job in _nearest(jobs, url)[:10]]
     job, scope = next((pair for pair in candidates if pair[1].contains(url)), candidates[0])
     options = job.job.options
     if not scope.contains(url):
@@ -109,13 +107,36 @@ def _explain_absence(stores: Stores, jobs: list[JobRecord], response: ExplainRes
     return job
 
 
+def _nearest(jobs: list[JobRecord], url: str) -> list[JobRecord]:
+    """The jobs with a seed on this host, or else in this domain, or else all."""
+    for place in (host_of, lambda own: registered_domain(hostname(own))):
+        if near := [job for job in jobs if place(url) in map(place, job.job.seeds)]:
+            return near
+    return jobs
+
+
+def _landings(stores: Stores, job: Job) -> list[str]:
+    """Where the first seeds' redirects ended, which widened the scope."""
+    ends, urls = [], set(job.seeds)
+    for _ in range(MAX_REDIRECTS + 1):
+        rows = [row.record for row in stores.index.ledger.get([(job.id, u) for u in urls]) if row]
+        ends += [row.url for row in rows if row.reason != Reason.REDIRECT]
+        urls = {
+            row.detail.split()[1] for row in rows if row.reason == Reason.REDIRECT and row.detail
+        }
+        if not urls:
+            break
+    return ends
+
+
 def _scope(
     stores: Stores, job: JobRecord, kind: CrawlOptions.Scope.ValueType | None = None
 ) -> Scope:
     options = CrawlOptions()
     options.CopyFrom(job.job.options)
     options.scope = options.scope if kind is None else kind
-    return Scope(options, (stores.catalog.seeds.get(job.job.id) or Seeds()).urls)
+    seeds = stores.catalog.seeds.get(job.job.id) or Seeds()
+    return Scope(options, [*seeds.urls, *_landings(stores, job.job)])
 
 
 def _what_cut_it_short(job: Job) -> tuple[str, str]:

@@ -20,13 +20,14 @@ from trawline_fetcher.http import Failure, Response
 from trawline_fetcher.visit import REDIRECTS, Visit, location
 from trawline_fetcher.visitor import Visitor
 
-_HARMLESS_HEADERS = frozenset(
-    {"content-type", "content-language", "etag", "last-modified", "x-robots-tag", "link", "date"}
-)
+_HARMLESS_HEADERS = {
+    *("content-type", "content-language", "etag", "last-modified", "date"),
+    *("x-robots-tag", "link", "refresh"),
+}
 _MAYBE_SITEMAP = re.compile(r"xml|gzip|rss|atom|octet-stream")
 _LOGIN_URL = re.compile(r"(?<![a-z])(?:log|sign)[-_]?(?:in|on)(?![a-z])|\b(?:sso|o?auth)\b", re.I)
 _PASSWORD_FIELD = re.compile(rb"type=[\"']?password", re.I)
-_LOGIN_TITLE = re.compile(rb"<title>[^<]{0,200}?(?:log|sign)[- ]?(?:in|on)\b", re.I)
+_LOGIN_TITLE = re.compile(rb"<title[^<]{0,200}?(?:log|sign)[- ]?(?:in|on)\b", re.I)
 
 
 def new_result(visitor: Visitor, link: Link) -> Fetched:
@@ -120,11 +121,12 @@ _BEAR_ON_THE_DOCUMENT = sorted(_HARMLESS_HEADERS - {"date"})
 def _is_login_wall(fetched: Fetched, body: bytes, content_type: str) -> bool:
     """A login form where a page used to be, or at the end of a seed's redirects."""
     link = fetched.link
-    if b"password" not in body or readable_type(content_type, link.url) != HTML:
-        return False
-    at_login_url = bool(_LOGIN_URL.search(target_of(link.url)))
+    # The cheap signs come first, since every page passes here.
+    title = body.find(b"<title", 0, 20_000)
     fetched.is_login_form = bool(
-        (at_login_url or _LOGIN_TITLE.search(body, 0, 20_000)) and _PASSWORD_FIELD.search(body)
+        (_LOGIN_URL.search(target_of(link.url)) or _LOGIN_TITLE.match(body, title))
+        and _PASSWORD_FIELD.search(body)
+        and readable_type(content_type, link.url) == HTML
     )
     if not fetched.is_login_form or fetched.prior.is_login_form:
         return False

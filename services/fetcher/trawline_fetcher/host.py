@@ -86,8 +86,9 @@ class Host:
                 self._slots.give_back(job)
             self._changed.clear()
             timer = None
-            if (wait := self._wait()) > 0:
-                timer = asyncio.get_running_loop().call_later(wait + 0.001, self._changed.set)
+            if self.active < self._strictest.connections:  # Otherwise the end of a turn wakes us.
+                wait = max(0, self._wait()) + 0.001
+                timer = asyncio.get_running_loop().call_later(wait, self._changed.set)
             try:
                 await self._changed.wait()
             finally:

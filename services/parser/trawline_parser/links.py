@@ -31,13 +31,12 @@ class JobLinks:
             return
         if page.is_seed or leads.listed_pages or leads.listed_sitemaps:
             yield from map(claim_for, self._from_sitemaps(fetched, leads))
-        trail = traps.follow(page.trail, leads.look) if new_links else None
+        if not new_links:
+            return
+        trails = traps.Trails(page, leads.links, leads.look)
         for url in new_links:
             link = self._onward(page, url, page.depth + 1)
-            if trail:
-                link.trail.CopyFrom(trail)
-            if "?" in url:
-                link.trail.refined.extend(traps.refined_by(page.url, url, page.trail))
+            trails.extend(link)
             self._judge(link)
             # A depth limit counts the shortest route, so the next level waits for this one.
             yield claim_for(link, self._by_level and link.skip_reason in _ROUTE_DEPENDENT)

@@ -9,7 +9,7 @@ from trawline.urls import resolve
 from trawline.v1.pipeline_pb2 import Fetched
 
 from trawline_parser.html_reader import read_html
-from trawline_parser.reading import Reading, clean, line, robots_directives
+from trawline_parser.reading import Reading, clean, line, refresh_of, robots_directives
 
 _LANGUAGE = re.compile(r"\s*([a-zA-Z]{2,3})(?![a-zA-Z])")
 _CANONICAL = re.compile(r"<([^<>]*)>[^<,]*?\brel\s*=\s*\"?canonical", re.IGNORECASE)
@@ -33,6 +33,17 @@ def read(fetched: Fetched, body: bytes, media_type: str, agent: str) -> Reading:
             reading.language = reading.language or field.value
         elif field.name == "link" and (match := _CANONICAL.search(field.value)):
             reading.canonical = reading.canonical or resolve(url, match[1]) or ""
+        elif field.name == "refresh":
+            _add_refresh(reading, *refresh_of(field.value, url), url)
     declared = _LANGUAGE.match(reading.language)
     reading.language = declared[1].lower() if declared else ""
     return reading
+
+
+def _add_refresh(reading: Reading, seconds: int, target: str | None, url: str) -> None:
+    if not target or target == url:
+        return
+    if seconds == 0:
+        reading.redirect = target
+    elif target not in reading.links:
+        reading.links.append(target)

@@ -5,9 +5,13 @@ import unicodedata
 from dataclasses import dataclass, field
 
 from trawline.reasons import Reason
+from trawline.urls import resolve
 
 _MAX_LINE = 1000
 _DIRECTIVE = re.compile(r"\s*(?:([\w-]+)\s*:\s*)?(.*)", re.DOTALL)
+_REFRESH = re.compile(
+    r"""\s*(\d{1,9})[\d.]*[\s;,]*(?:url\s*=\s*)?(?:'([^']*)|"([^"]*)|(.*))""", re.I | re.DOTALL
+)
 _TAKES_A_VALUE = ("max-", "unavailable_after")
 
 
@@ -39,6 +43,14 @@ def clean(text: str) -> str:
 
 def line(text: str) -> str:
     return clean(" ".join(text[: 4 * _MAX_LINE].split())[:_MAX_LINE])
+
+
+def refresh_of(value: str, base: str) -> tuple[int, str | None]:
+    """The seconds and the target, if any, of a meta refresh or a Refresh header."""
+    match = _REFRESH.match(value)
+    if not match or not (written := (match[2] or match[3] or match[4] or "").strip()):
+        return 0, None
+    return int(match[1]), resolve(base, written)
 
 
 def robots_directives(value: str, agent: str) -> set[str]:

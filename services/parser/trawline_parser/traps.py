@@ -4,10 +4,12 @@ import calendar
 import re
 import time
 from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
 from zlib import crc32
 
 from trawline.urls import target_of
-from trawline.v1.pipeline_pb2 import Trail
+from trawline.v1.pipeline_pb2 import Link, Trail
 
 MAX_SEGMENTS = 30
 MAX_SEGMENT_REPEATS = 3
@@ -15,8 +17,10 @@ MAX_YEARS_AHEAD = 5
 MAX_ALIKE_DATED = 36
 MAX_ALIKE = 1000
 MAX_FILTERS = 2
+MAX_ECHOES = 3
 
 _DIGIT = re.compile(r"\d")
+_BETWEEN_VALUES = re.compile(r"[,|]|%2C|%7C")
 _DATE_WORDS = {
     name.lower().encode()
     for names in (calendar.month_name, calendar.month_abbr, calendar.day_name, calendar.day_abbr)
@@ -32,37 +36,86 @@ _PAGING = frozenset(("page", "p", "pg", "paged", "start", "offset", "from", "cur
 
 
 def look_of(url: str, text: str) -> int:
-    """Equal for pages that differ only in numbers and dates; 0 if the URL has no number."""
+    """Two checksums in one: of the text as it is, and of its words without numbers and dates."""
+    exact = crc32(text[:4000].encode(), len(text)) << 32
     if not _DIGIT.search(target_of(url)):
-        return 0
+        return exact
     middle = max(0, len(text) // 2 - 1000) if len(text) > 50_000 else 0
     words = set(text[middle : middle + 50_000].encode().translate(None, b"0123456789").split())
-    return crc32(b" ".join(sorted(w for w in words if w.lower().strip(b",.") not in _DATE_WORDS)))
+    kept = sorted(word for word in words if word.lower().strip(b",.") not in _DATE_WORDS)
+    return exact | crc32(b" ".join(kept))
 
 
-def follow(trail: Trail, look: int) -> Trail | None:
-    """The trail after a page with this look."""
-    if not look:
-        return None
-    repeats = trail.repeats + 1 if look in trail.looks else 0
-    return Trail(looks=[look, *(old for old in trail.looks if old != look)][:4], repeats=repeats)
+class Trails:
+    """The trails that one page's links carry on."""
+
+    def __init__(self, page: Link, links: Sequence[str], look: int) -> None:
+        self._url, self._before, self._links = page.url, page.trail, links
+        self._exact, self._loose = divmod(look, 1 << 32)
+        self._path, _, self._query = page.url.partition("?")
+        self._folder = self._path[: self._path.rfind("/") + 1]
+
+    def extend(self, link: Link) -> None:
+        before, (path, _, query) = self._before, link.url.partition("?")
+        if self._loose:
+            link.trail.CopyFrom(self._alike)
+        if self._is_below(path):
+            link.trail.echo = self._echo
+            link.trail.echoes = before.echoes + 1 if self._echo == before.echo else 0
+        elif query and path == self._path:
+            link.trail.refined.extend(self._refined(query))
+            link.trail.offered = self._offered
+
+    @cached_property
+    def _alike(self) -> Trail:
+        before, look = self._before, self._loose
+        # A calendar in another language comes back to the same words only after a year.
+        remembered = 16 if _DATE.search(target_of(self._url)) else 4
+        looks = [look, *(old for old in before.looks if old != look)][:remembered]
+        return Trail(looks=looks, repeats=before.repeats + 1 if look in before.looks else 0)
+
+    def _is_below(self, path: str) -> bool:
+        return path.startswith(self._folder) and "/" in path[len(self._folder) :]
+
+    @cached_property
+    def _echo(self) -> int:
+        paths = (url.partition("?")[0] for url in self._links)
+        below = [path[len(self._folder) :] for path in paths if self._is_below(path)]
+        return crc32(" ".join(below).encode(), self._exact)
+
+    def _changed(self, query: str) -> set[str]:
+        differences = set(query.split("&")) ^ set(self._query.split("&"))
+        names = {difference.partition("=")[0] for difference in differences if difference}
+        return {name for name in names if name.lower() not in _PAGING}
+
+    @cached_property
+    def _offered(self) -> int:
+        start = f"{self._path}?"
+        changes = (self._changed(url[len(start) :]) for url in self._links if url.startswith(start))
+        return sum({_bit(*names) for names in changes if len(names) == 1})
+
+    def _refined(self, query: str) -> list[str]:
+        """The parameters that the route has changed one at a time, if this link goes on so."""
+        names, refined = self._changed(query), list(self._before.refined)
+        if len(names) != 1:
+            return [] if names else refined
+        [name] = names
+        # Filters can be chosen in any order. A step that the last page lacked is a step down
+        # a hierarchy, as from a forum to a thread.
+        if not self._before.offered & _bit(name):
+            return [name]
+        # Ticking a second value of one filter narrows as much as a new filter does.
+        grew = _values(query, name) > _values(self._query, name)
+        return [*refined, name] if grew or name not in refined else refined
 
 
-def refined_by(page: str, link: str, before: Trail) -> list[str]:
-    """The query parameters that the route has changed one at a time, if this link goes on so."""
-    path, _, query = link.partition("?")
-    page_path, _, page_query = page.partition("?")
-    if not query or path != page_path:
-        return []
-    differences = set(query.split("&")) ^ set(page_query.split("&"))
-    names = {difference.partition("=")[0] for difference in differences if difference}
-    names = {name for name in names if name.lower() not in _PAGING}
-    if len(names) > 1:
-        return []
-    # Ticking a second value of one filter narrows as much as a new filter does.
-    added = [d for d in differences if d and d.partition("=")[0] in names]
-    grew = len(added) == 1 and query.count("&") > page_query.count("&")
-    return [*before.refined, *(name for name in names if grew or name not in before.refined)]
+def _bit(name: str) -> int:
+    return 1 << crc32(name.encode()) % 64
+
+
+def _values(query: str, name: str) -> int:
+    pairs = (pair for pair in query.split("&") if pair.partition("=")[0] == name)
+    return sum(len(_BETWEEN_VALUES.split(pair)) for pair in pairs)
 
 
 def trap_in(url: str, trail: Trail) -> str:
@@ -75,6 +128,8 @@ def trap_in(url: str, trail: Trail) -> str:
         [(segment, count)] = Counter(segments).most_common(1)
         if count > MAX_SEGMENT_REPEATS and not segment.isdigit():
             return f"its path repeats {segment!r} more than {MAX_SEGMENT_REPEATS} times"
+    if trail.echoes + 1 >= MAX_ECHOES:
+        return f"the {MAX_ECHOES} folders above it gave the same page with the same relative links"
     if len(trail.refined) > MAX_FILTERS:
         return f"it combines more than {MAX_FILTERS} filters ({', '.join(trail.refined)})"
     if not trail.repeats:

@@ -1,0 +1,172 @@
+"""Responses and encodings that broke other crawlers, through the whole pipeline."""
+
+import gzip
+import time
+import zlib
+from email.utils import formatdate
+
+import brotli
+import pytest
+from trawline_fetcher.codings import zstd
+
+from tests.site import Reply, Site, page, redirect
+from tests.web.crawling import crawl_each, having, in_turn, leaves, raw, texts
+
+PAGE = page("the whole page").encode()
+GZIPPED = gzip.compress(PAGE)
+
+
+def coded(body, *codings):
+    return Reply(body, headers=[("Content-Encoding", coding) for coding in codings])
+
+
+def streamed_zstd(data):
+    compressor = zstd.ZstdCompressor()
+    return compressor.compress(data) + compressor.flush()
+
+
+def declared(body, charset):
+    return Reply(body, type=f"text/html; charset={charset}")
+
+
+POLISH, JAPANESE, THAI = "żółw", "日本語", "ภาษาไทย"
+# By fault, replies and the text that each must give, or else its outcome.
+REPLIES = {
+    "15_long_headers": [
+        (Reply(PAGE, headers={"Content-Security-Policy": "a" * 20_000}), "the whole page"),
+        (Reply(PAGE, headers={f"X-{n}": "b" * 200 for n in range(300)}), "the whole page"),
+        (Reply(PAGE, headers={"Link": "c" * 200_000}), "failed: bad_response"),
+    ],
+    "16_upgrade_offered": [
+        (Reply(PAGE, headers={"Connection": "Upgrade", "Upgrade": "h2,h2c"}), "the whole page"),
+        (raw(PAGE, "Connection: upgrade, close", "Upgrade: TLS/1.2"), "the whole page"),
+        (Reply(PAGE, headers={"Connection": "Upgrade", "Upgrade": "websocket"}), "the whole page"),
+        (Reply(raw=b"HTTP/1.1 103 Hints\r\nLink: </a>\r\n\r\n" + raw(PAGE).raw), "the whole page"),
+    ],
+    "17_wrong_length": [
+        (raw(GZIPPED, "Content-Encoding: gzip", "Content-Length: 2000"), "the whole page"),
+        (
+            raw(brotli.compress(PAGE), "Content-Encoding: br", "Content-Length: 99"),
+            "the whole page",
+        ),
+        (raw(GZIPPED[:-9], "Content-Encoding: gzip", "Content-Length: 99"), "failed: bad_response"),
+        (raw(PAGE, "Content-Length: 2000"), "failed: bad_response"),
+        (raw(b"5\r\nhello\r\n9\r\nwor", "Transfer-Encoding: chunked"), "failed: bad_response"),
+    ],
+    "19_two_deflates": [
+        (coded(zlib.compress(PAGE), "deflate"), "the whole page"),
+        (coded(zlib.compress(PAGE, wbits=-15), "Deflate"), "the whole page"),
+    ],
+    "20_bytes_after_gzip": [
+        (coded(GZIPPED + b"\n<!-- cached -->", "gzip"), "the whole page"),
+        (coded(GZIPPED + gzip.compress(b"again") + b"\0\0", "x-gzip"), "the whole page again"),
+    ],
+    "21_zstd_and_brotli": [
+        (coded(streamed_zstd(PAGE), "zstd"), "the whole page"),
+        (coded(brotli.compress(PAGE), "br"), "the whole page"),
+        (coded(b"\x1f\x9d\x90abc", "compress"), "failed: bad_response"),
+    ],
+    "22_stacked_codings": [
+        (coded(gzip.compress(zlib.compress(PAGE)), "deflate, gzip"), "the whole page"),
+        (coded(brotli.compress(GZIPPED), "gzip", "identity", "br"), "the whole page"),
+    ],
+    "24_bom_comes_first": [
+        (declared(f"\ufeff<p>{POLISH}".encode(), "iso-8859-2"), POLISH),
+        (declared(f"\ufeff<p>{POLISH}".encode("utf-16-be"), "utf-8"), POLISH),
+        (Reply(f"\ufeff{POLISH}".encode("utf-16-le"), type="text/plain; charset=latin1"), POLISH),
+    ],
+    "25_charset_labels": [
+        (declared(f"<meta charset=utf-8>{POLISH}".encode(), "utf-eight"), POLISH),
+        (declared(JAPANESE.encode("cp932"), "x-sjis"), JAPANESE),
+        (declared(THAI.encode("cp874"), '"Windows-874"'), THAI),
+        (declared(b"\x93quoted\x94", "iso-8859-1"), "“quoted”"),
+        (declared(f"<meta charset=latin2>{POLISH}".encode("latin2"), "base64"), POLISH),
+        (Reply(f"<p>{POLISH}".encode(), type="text/html"), POLISH),
+        (Reply(JAPANESE.encode("cp932"), type="text/plain; charset=x-sjis"), JAPANESE),
+        (Reply(THAI.encode("cp874"), type="text/plain; charset=windows-874"), THAI),
+        (Reply(POLISH, type="text/plain; charset=base64"), POLISH),
+    ],
+    "26_nul_bytes": [
+        (Reply(b"<p>before\0 after</p>"), "before after"),
+        (Reply(b"\0\0<title>a\0</title><p class='\0'>one</p><!--\0--><p>two"), "one two"),
+    ],
+    "42_all_visible_text_once": [
+        ("<div>red<h3>green</h3>blue<br>te<b>al</b></div>", "red green blue teal"),
+        ("<div id=cookie-box>consent</div><aside><article>story</article>", "consent story"),
+        ("<table><tr><td>a<td>b<table><td>c</table></table><ol><li>d<li>e</ol>", "a b c d e"),
+        ("<dl><dt>a<dd>b</dl><details><summary>c</summary>d</details><style>e</style>", "a b c d"),
+    ],
+}
+
+
+@pytest.fixture(scope="module")
+def given(embedded):
+    """What each reply gave, by fault, from one crawl."""
+    routes = {
+        f"/{fault}/{n}": reply
+        for fault, cases in REPLIES.items()
+        for n, (reply, _) in enumerate(cases)
+    }
+    site = Site(routes)
+    try:
+        crawl = crawl_each(embedded, site)
+    finally:
+        site.close()
+    assert {row.status for row in crawl.rows.values()} <= {0, 200}
+    results = crawl.outcomes(site) | texts(embedded, crawl, site)
+    return lambda fault: [results[f"/{fault}/{n}"] for n in range(len(REPLIES[fault]))]
+
+
+@pytest.mark.parametrize("kind", REPLIES)
+def test_fault_15_to_26_and_42_a_reply_gives_its_text(given, kind):
+    assert given(kind) == [expected for _, expected in REPLIES[kind]]
+
+
+def test_fault_18_cookies_return_unchanged_and_stay_with_their_job(embedded, serve):
+    pairs = [b"pref=lang=en&n=5", b"lb{1}=x", b'json={"a":1, "b":2}', b'q="x"', b"u=caf\xc3\xa9"]
+    headers = [("Location", "/check"), *(("Set-Cookie", pair) for pair in [*pairs, b"; ;"])]
+    site = serve({"/": Reply(status=302, headers=headers)} | leaves("/check"))
+    embedded.crawl(site.url(), depth=1)
+    assert site.requests[-1].headers["Cookie"].encode("latin1") == b"; ".join(pairs)
+    embedded.crawl(site.url("/check"), depth=1)
+    assert "Cookie" not in site.requests[-1].headers
+
+
+def test_fault_18_a_cookie_that_is_not_utf_8_fails_no_fetch(embedded, serve):
+    site = serve({"/": redirect("/next", **{"Set-Cookie": b"name=Andr\xe9"})} | leaves("/next"))
+    assert having("indexed", embedded.crawl(site.url()), site) == {"/next"}
+
+
+def test_fault_23_retry_after_pauses_the_whole_host(embedded, serve):
+    def in_two_seconds(_):
+        return Reply(status=503, headers={"Retry-After": formatdate(time.time() + 2, usegmt=True)})
+
+    refusals = [
+        lambda _: Reply(status=429, headers={"Retry-After": "1"}),
+        in_two_seconds,
+        lambda _: Reply(status=429, headers={"Retry-After": "soon"}),
+    ]
+    sites = []
+    for refusal in refusals:
+        site = serve({"/": page("home", *"abcd")} | leaves("/a", "/c", "/d"))
+        turns = in_turn(refusal, lambda _: page("at last"))
+        site.routes["/b"] = lambda request, turns=turns: turns(request)(request)
+        sites.append(site)
+    crawl = embedded.crawl(*(site.url() for site in sites), connections=1, depth=2)
+    for site in sites:
+        assert set(crawl.outcomes(site).values()) == {"indexed"}
+        refused = next(n for n, request in enumerate(site.requests) if request.status > 404)
+        assert site.requests[refused + 1].start - site.requests[refused].end > 0.9
+
+
+def test_fault_23_the_wait_and_the_attempts_are_capped(embedded, serve):
+    day = serve({"/": Reply(status=429, headers={"Retry-After": "86400"})})
+    always = serve({"/": Reply(status=429, headers={"Retry-After": "0"})})
+    crawl = embedded.crawl(day.url(), always.url(), depth=1)
+    assert set(crawl.outcomes().values()) == {"failed: rate_limited"}
+    assert (day.hits(), always.hits()) == ({"/": 1}, {"/": 6})
+
+
+def test_fault_26_links_after_a_nul_byte_are_followed(embedded, serve):
+    site = serve({"/": '<p>before\0 after</p><a href="/more">x</a>'} | leaves("/more"))
+    assert having("indexed", embedded.crawl(site.url()), site) == {"/", "/more"}
