@@ -3,10 +3,10 @@
 import shlex
 import time
 from collections import deque
-from contextlib import closing
+from contextlib import closing, suppress
 
 from trawline.books import OUTCOME_NAMES
-from trawline.errors import Unavailable
+from trawline.errors import Unavailable, WrongState
 from trawline.reasons import LIMITS, REASONS
 from trawline.v1.crawl_pb2 import Job
 
@@ -20,8 +20,9 @@ def state_name(job: Job) -> str:
     return Job.State.Name(job.state).lower()
 
 
-def follow(session: Session, job: Job) -> Job:
+def follow(session: Session, job: Job, is_own: bool = False) -> Job:
     """Show progress until the job has ended, through restarts of the API or its stores."""
+    _note_wait(session, job)
     recent: deque[tuple[float, int]] = deque(maxlen=50)
     heard = time.monotonic()
     with closing(Progress()) as progress:
@@ -39,13 +40,28 @@ def follow(session: Session, job: Job) -> Job:
                 time.sleep(0.5)
             except KeyboardInterrupt:
                 progress.close()
-                then = (
-                    "Stopped. To carry on" if session.is_embedded else "The job goes on. To watch"
-                )
-                note(f"{then}, run the same command or `trawline status {job.id} --watch`.")
+                note(_after_interrupt(session, job, is_own))
                 raise
     session.finish_chores(job.id)
     return job
+
+
+def _note_wait(session: Session, job: Job) -> None:
+    for other in session.client.jobs(job.collection) if job.state == Job.QUEUED else ():
+        if other.state == Job.RUNNING and other.id != job.id:
+            note(
+                f"It waits for job {other.id}, which is crawling the same collection. "
+                f"`trawline cancel {other.id}` ends that one."
+            )
+
+
+def _after_interrupt(session: Session, job: Job, is_own: bool) -> str:
+    """Pausing keeps a crawl that was stopped from starting again with the folder's next one."""
+    if is_own and session.is_embedded:
+        with suppress(WrongState):
+            session.client.pause(job.id)
+            return f"Paused. To carry on, run the same command or `trawline resume {job.id}`."
+    return f"The job has not ended. `trawline status {job.id} --watch` follows it."
 
 
 def _counts(job: Job) -> str:
