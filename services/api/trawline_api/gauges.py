@@ -9,7 +9,7 @@ from trawline.ports.state import STAGES
 from trawline.stores import Stores
 from trawline.v1.crawl_pb2 import Job
 
-from trawline_api.system import SERVICES, describe
+from trawline_api.system import SERVICES, describe, is_up
 
 
 def update_gauges(stores: Stores) -> None:
@@ -18,9 +18,11 @@ def update_gauges(stores: Stores) -> None:
         metrics.STORE_UP.labels(check.name).set(check.ok)
     for lag in system.lags:
         metrics.LAG.labels(lag.topic).set(lag.messages)
-    for service in SERVICES:
+    # A figure keeps its last value while its store is down.
+    for service in SERVICES if is_up(system, "state") else ():
         metrics.WORKERS.labels(service).set(sum(w.service == service for w in system.workers))
-    metrics.DEAD_LETTERS.set(system.dead_letters)
+    if is_up(system, "log"):
+        metrics.DEAD_LETTERS.set(system.dead_letters)
     with suppress(Unavailable):  # Already reported, as the state store being down.
         _update_job_gauges(stores)
 

@@ -1,17 +1,19 @@
 """The API service."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import NamedTuple
 
 from trawline.calls import Calls
+from trawline.errors import Unavailable
 from trawline.settings import Settings
 from trawline.worker import Worker
 
 from trawline_api.gauges import update_gauges
 from trawline_api.submissions import accept
 from trawline_api.sweeper.service import Sweeper
+from trawline_api.system import probe_index
 
 _GAUGE_SECONDS = 10
 
@@ -39,6 +41,8 @@ def run(worker: Worker) -> None:
     """The API's work in the background."""
     tasks = [Sweeper(worker).run]
     if worker.settings.is_cluster:
+        with suppress(Unavailable):  # A newer format is refused now, rather than in mid-job.
+            probe_index(worker.stores)
         tasks.append(partial(worker.consume, "api", partial(accept, worker.stores)))
     if worker.metrics_address:
         tasks.append(partial(worker.repeat, partial(update_gauges, worker.stores), _GAUGE_SECONDS))

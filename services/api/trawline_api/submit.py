@@ -14,6 +14,7 @@ from trawline.v1.pipeline_pb2 import Collection, JobRecord, Secrets, Seeds
 
 from trawline_api import validation
 from trawline_api.jobs import job_view
+from trawline_api.signing import signing_key
 
 REUSE_SECONDS = 3600
 _REQUESTS = "requests"
@@ -48,7 +49,7 @@ def draft_job(stores: Stores, request: SubmitUrlRequest, trust_seeds: bool) -> D
     if request.webhook.url:
         record.webhook_url = seed_url(request.webhook.url)
         secrets.webhook_secret = request.webhook.secret or stores.settings.webhook_secret
-        if not secrets.webhook_secret:
+        if not signing_key(secrets.webhook_secret):
             raise InvalidInput("a webhook needs a secret to sign with (TRAWLINE_WEBHOOK_SECRET)")
     return Draft(record, Seeds(urls=seeds), secrets, refused)
 

@@ -22,10 +22,12 @@ def describe(stores: Stores) -> GetSystemResponse:
     probes = {
         "log": lambda: _probe_log(stores, response),
         "state": lambda: _probe_state(stores, response),
-        "index": lambda: stores.index.documents.check(),
+        "index": lambda: probe_index(stores),
     }
     with ThreadPoolExecutor() as pool:  # A store that is down takes seconds to say so.
         response.checks.extend(list(pool.map(_check, probes, probes.values())))
+    if not is_up(response, "state"):
+        return response  # Workers are counted there.
     for service in SERVICES if is_cluster else ():
         count = sum(worker.service == service for worker in response.workers)
         detail = f"{count} running" if count else f"none; start `trawline serve {service}`"
@@ -40,6 +42,10 @@ def describe(stores: Stores) -> GetSystemResponse:
         ok = running or not response.running_jobs
         response.checks.add(name="pipeline", ok=ok, detail="running" if running else idle)
     return response
+
+
+def is_up(system: GetSystemResponse, store: str) -> bool:
+    return any(check.ok for check in system.checks if check.name == store)
 
 
 def _check(name: str, probe: Callable[[], str]) -> Check:
@@ -58,6 +64,11 @@ def _probe_log(stores: Stores, response: GetSystemResponse) -> str:
         response.lags.add(topic=topic, messages=lag)
     response.dead_letters = sum(1 for _ in waiting_letters(log))
     return description
+
+
+def probe_index(stores: Stores) -> str:
+    stores.index.ledger.get([("", "")])  # Opening it checks its format.
+    return stores.index.documents.check()
 
 
 def _probe_state(stores: Stores, response: GetSystemResponse) -> str:

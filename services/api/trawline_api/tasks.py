@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from secrets import token_hex
 
-from trawline.errors import InvalidInput, NotFound, WrongState
+from trawline.errors import InvalidInput, NotFound, Unavailable, WrongState
 from trawline.ports.log import Topic
 from trawline.stores import Stores
 from trawline.v1.api_pb2 import ReplayRequest, ReplayResponse
@@ -59,19 +59,22 @@ def confirm_removals(stores: Stores, job_id: str) -> Job:
 
 def replay(stores: Stores, request: ReplayRequest) -> Iterator[ReplayResponse]:
     task_id, task = _start_replay(stores, request)
-    names = [f"{task_id}/{partition}" for partition in range(len(task.ends))]
-    total = sum(task.ends) - sum(task.starts)
-    while True:
-        if (current := stores.catalog.tasks.get(task_id)) is None:
-            raise NotFound("the replay has ended, and its figures are no longer kept")
-        parts = stores.catalog.replay_progress.get_many(names).values()
-        sums = {
-            name: sum(getattr(p, name) for p in parts) for name in ("scanned", "pages", "failed")
-        }
-        yield ReplayResponse(total=total, done=current.replay.done, **sums)
-        if current.replay.done:
-            return
-        time.sleep(0.1)
+    progress = ReplayResponse(total=sum(task.ends) - sum(task.starts))
+    while not progress.done:
+        with suppress(Unavailable):  # The replay outlasts an outage, and so does its caller.
+            progress = _replay_progress(stores, task_id)
+        yield progress
+        time.sleep(0 if progress.done else 0.1)
+
+
+def _replay_progress(stores: Stores, task_id: str) -> ReplayResponse:
+    if (task := stores.catalog.tasks.get(task_id)) is None:
+        raise NotFound("the replay has ended, and its figures are no longer kept")
+    replay = task.replay
+    names = [f"{task_id}/{partition}" for partition in range(len(replay.ends))]
+    parts = stores.catalog.replay_progress.get_many(names).values()
+    sums = {name: sum(getattr(p, name) for p in parts) for name in ("scanned", "pages", "failed")}
+    return ReplayResponse(total=sum(replay.ends) - sum(replay.starts), done=replay.done, **sums)
 
 
 def _start_replay(stores: Stores, request: ReplayRequest) -> tuple[str, ReplayTask]:

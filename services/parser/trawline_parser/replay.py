@@ -61,17 +61,29 @@ class Replayer:
         current = dict(zip(keys, self._stores.index.documents.get(keys), strict=True))
         done, messages = ReplayProgress(scanned=len(offsets)), []
         for page, result in self._parse.read(pages):
+            stored = current[page.fetched.collection_id, page.fetched.link.url]
             entry = Entry.FromString(result.entry) if isinstance(result, Result) else None
             if entry is None or entry.row.record.outcome == FAILED:
-                done.failed += 1  # The document, if there is one, stays as it is.
-                continue
-            done.pages += not page.fetched.gone
-            document = entry.document
-            if document.url and _is_news(document, current[document.collection_id, document.url]):
+                done.failed += 1
+                if stored:
+                    continue  # The document stays as it is.
+                document = _marker(page)
+            else:
+                done.pages += not page.fetched.gone
+                document = entry.document
+            if document.url and _is_news(document, stored):
                 value = Entry(document=document).SerializeToString()
                 messages.append(Message(Topic.INDEX, page.record.key, value))
         self._stores.log.publish(messages)
         return done
+
+
+def _marker(page: Page) -> Document:
+    """Keeps an unreadable page's place in a lost index, so that no older version takes it."""
+    marker = Document(collection_id=page.fetched.collection_id, url=page.fetched.link.url)
+    marker.position.CopyFrom(page.position)
+    marker.absent = True
+    return marker
 
 
 def _is_news(document: Document, current: Document | None) -> bool:

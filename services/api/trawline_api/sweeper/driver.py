@@ -88,6 +88,8 @@ class Driver:
         """Open the next level, or take up the room that the page limit has left."""
         state, options = self._stores.state, job.options
         depth = (state.held_depth(job.id) or 0) if options.depth > 0 else _ANY_DEPTH
+        if not active and state.counters(job.id) != counters:
+            return True  # We were frozen, and `depth` may be a level that is not yet due.
         room = options.max_pages - counters.get(KEPT, 0) - active
         if not active and (room <= 0 or 0 < options.depth < depth):
             self._skip(("held",), Reason.PAGE_LIMIT, f"--max-pages {options.max_pages}")

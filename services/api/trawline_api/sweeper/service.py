@@ -8,6 +8,7 @@ from contextlib import suppress
 from functools import partial
 
 from trawline.errors import Unavailable
+from trawline.ports.log import Topic
 from trawline.v1.crawl_pb2 import Job
 from trawline.v1.pipeline_pb2 import Collection, JobRecord
 from trawline.worker import Stopping, Worker
@@ -110,6 +111,8 @@ class Sweeper:
 
     def _trim(self) -> None:
         self._stores.log.trim()
+        for collection_id in self._catalog.retired_collections.all():  # Pages that came late.
+            self._stores.log.compact(Topic.PAGES, collection_id.encode())
         cutoff = time.time() - _FORGET_WORKER_SECONDS
         workers = self._catalog.workers
         workers.delete(*(id_ for id_, w in workers.all().items() if w.seen_time < cutoff))

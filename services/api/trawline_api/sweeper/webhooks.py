@@ -1,10 +1,8 @@
 """Tells a job's webhook that it has ended, signed as Standard Webhooks describes."""
 
 import asyncio
-import hmac
 import logging
 import time
-from base64 import b64encode
 
 import aiohttp
 from trawline.errors import one_line
@@ -12,6 +10,8 @@ from trawline.guard import Guard, tls_context
 from trawline.settings import Settings
 from trawline.stores import Stores
 from trawline.v1.pipeline_pb2 import Task, WebhookTask
+
+from trawline_api.signing import signature
 
 RETRY_SECONDS = (1, 2, 5, 30, 120, 600, 3600, 6 * 3600)
 
@@ -36,13 +36,11 @@ def deliver(stores: Stores, task_id: str, task: Task) -> bool:
 
 async def _post(settings: Settings, id_: str, call: WebhookTask) -> str:
     timestamp = str(int(time.time()))
-    signed = f"{id_}.{timestamp}.".encode() + call.body
-    signature = b64encode(hmac.digest(call.webhook.secret.encode(), signed, "sha256")).decode()
     headers = {
         "Content-Type": "application/json",
         "webhook-id": id_,
         "webhook-timestamp": timestamp,
-        "webhook-signature": f"v1,{signature}",
+        "webhook-signature": signature(call.webhook.secret, id_, timestamp, call.body),
     }
     guard = Guard(settings.allowed_networks())
     connector = aiohttp.TCPConnector(ssl=tls_context(settings), socket_factory=guard.open_socket)
