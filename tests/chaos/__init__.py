@@ -1,0 +1,1 @@
+"""Crawls under seeded faults, compared with undisturbed ones. `make chaos` runs it."""
