@@ -61,7 +61,7 @@ def from_plain(message: M, values: object, path: str = "") -> M:
         try:
             if value is not None:
                 _set(message, known[name], value, key)
-        except (TypeError, ValueError):
+        except (TypeError, ValueError, OverflowError):
             raise InvalidInput(f"{key} must be {_expected(known[name])}") from None
     return message
 
@@ -101,6 +101,8 @@ def _scalar(field: Any, value: Any) -> Any:
     if isinstance(value, float) and not math.isfinite(value):
         raise ValueError
     if not isinstance(value, str):
+        if field.enum_type and value not in field.enum_type.values_by_number:
+            raise ValueError
         return value
     if field.enum_type:
         return value.upper()

@@ -1,5 +1,6 @@
 """Finding a page's document, and counting words."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 
@@ -37,13 +38,21 @@ def count_words(stores: Stores, request: CountWordsRequest) -> CountWordsRespons
     for document in documents:
         counts.update(terms_of(content_of(document).text))
         response.pages += 1
-    words = sorted(filter(is_word, counts))
+    words = sorted(filter(is_word, counts), key=_alphabetical)
     if request.sort == CountWordsRequest.COUNT:
         words.sort(key=counts.__getitem__, reverse=True)
     response.total, response.distinct = sum(map(counts.__getitem__, words)), len(words)
     for word in words[:limit]:
         response.words.add(word=word, count=counts[word])
     return response
+
+
+def _alphabetical(word: str) -> tuple[str, str]:
+    """Accents only break ties, so `école` comes before `zone`."""
+    if word.isascii():
+        return word, word
+    letters = unicodedata.normalize("NFD", word)
+    return "".join(c for c in letters if not unicodedata.combining(c)), word
 
 
 def _pages_of_job(stores: Stores, job_id: str) -> Iterator[Document]:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cache
 from html import escape
 
 import turbohtml
@@ -97,13 +98,9 @@ def get_page(stores: Stores, request: api.GetPageRequest) -> api.GetPageResponse
 
 def export(stores: Stores, request: api.ExportRequest) -> Iterator[api.ExportResponse]:
     collection, selection = _selection(stores, request)
-    documents = stores.index.documents.scan(selection)
-    wanted = (
-        document
-        for document in documents
-        if request.duplicates or not document.duplicate_of
-        if not request.since_job_id or document.changed_by_job != request.since_job_id
-    )
+    wanted = stores.index.documents.scan(selection)
+    if not request.duplicates:
+        wanted = _without_duplicates(stores, wanted, selection.changed_after)
     for batch in batched(wanted, _BATCH):
         response, size = api.ExportResponse(), 0
         for page in _pages(stores, collection, batch, request.parts):
@@ -113,6 +110,24 @@ def export(stores: Stores, request: api.ExportRequest) -> Iterator[api.ExportRes
                 response, size = api.ExportResponse(), page.ByteSize()
             response.pages.append(page)
         yield response
+
+
+def _without_duplicates(
+    stores: Stores, documents: Iterator[Document], since: float | None
+) -> Iterator[Document]:
+    """To whoever follows changes, a page that has become a duplicate is a removal."""
+
+    @cache
+    def is_later(job_id: str, since: float) -> bool:
+        record = stores.catalog.find_job(job_id)
+        return record is not None and record.job.start_time >= since
+
+    for document in documents:
+        if not document.duplicate_of:
+            yield document
+        elif since is not None and not is_later(document.added_by_job, since):
+            document.absent = True
+            yield document
 
 
 def _selection(stores: Stores, request: api.ExportRequest) -> tuple[Collection, Selection]:

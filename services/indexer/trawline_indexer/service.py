@@ -9,8 +9,8 @@ from trawline import hooks, metrics
 from trawline.books import OUTCOME_NAMES, settle
 from trawline.dead_letters import dead_letter, decode
 from trawline.errors import Unavailable, one_line
-from trawline.messages import content_of
-from trawline.ports.log import Message, Record
+from trawline.messages import content_of, page_key
+from trawline.ports.log import Message, Record, Topic
 from trawline.reasons import Reason
 from trawline.v1.crawl_pb2 import FAILED, UNCHANGED
 from trawline.v1.pipeline_pb2 import Collection, Document, Entry, JobRecord
@@ -49,19 +49,21 @@ class Store:
     def _write_documents(self, entries: list[tuple[Record, Entry]]) -> list[Message]:
         ids = {entry.document.collection_id for _, entry in entries}
         collections = self._stores.catalog.collections.get_many(ids)
+        # A deletion found no document for these, so it could not remove their stored pages.
+        late = [e.document for _, e in entries if e.document.collection_id not in collections]
+        messages = [Message(Topic.PAGES, page_key(d.collection_id, d.url), None) for d in late]
         entries = [pair for pair in entries if pair[1].document.collection_id in collections]
         refusals = self._stores.index.documents.write([entry.document for _, entry in entries])
-        dead = []
         for number, error in refusals.items():
             record, entry = entries[number]
-            dead.append(dead_letter(record, error, entry.document.url, entry.row.job_id))
+            messages.append(dead_letter(record, error, entry.document.url, entry.row.job_id))
             row = entry.row
             row.record.outcome, row.record.reason = FAILED, Reason.INDEX_REFUSED
             row.record.detail, row.added = error, False
         if self._sinks:
             stored = [entry for number, (_, entry) in enumerate(entries) if number not in refusals]
             self._feed_sinks(stored, collections)
-        return dead
+        return messages
 
     def _feed_sinks(self, entries: list[Entry], collections: Mapping[str, Collection]) -> None:
         changes = [

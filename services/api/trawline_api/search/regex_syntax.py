@@ -16,15 +16,28 @@ _TOKEN = re.compile(
 )
 _REPEAT = re.compile(r"[*+?]|\{\d")
 _OPTIONAL = re.compile(r"[*?]|\{0+[,}]")
+_QUOTED = re.compile(r"\\Q(.*?)(?:\\E|\Z)|\\.", re.DOTALL)
+_WORD_ATOM = r"(?:\w(?:-\w)?|\\[wd]|\\p[LN]|\\p\{(?:[LN].?|[A-Z][a-z]{2,})\})"
+_WORD_TOKEN = re.compile(rf"{_WORD_ATOM}|\[{_WORD_ATOM}++\]")
 _EVERYTHING = AllOf(())
 # Shorter fragments match most terms, and longer ones outgrow the engines' automata.
 _FRAGMENT_LENGTHS = (3, 12)
 _MAX_LITERALS = 40
 _MAX_NESTING = 5
+_MAX_GROUPS = 50
 
 
 def tokens_of(pattern: str) -> list[str]:
     return _TOKEN.findall(pattern)
+
+
+def escaped(text: str) -> str:
+    return re.sub(r"[\\.+*?()|\[\]{}^$]", r"\\\g<0>", text)
+
+
+def unquoted(pattern: str) -> str:
+    """The same pattern, with each \\Q…\\E written as plain escapes."""
+    return _QUOTED.sub(lambda match: match[0] if match[1] is None else escaped(match[1]), pattern)
 
 
 def _opens(token: str) -> bool:
@@ -39,11 +52,45 @@ def top_level(tokens: list[str]) -> Iterator[str]:
             yield token
 
 
+def has_word_at(edge: int, tokens: list[str]) -> bool:
+    """Whether every match starts (edge 0) or ends (edge -1) with a character of a word."""
+    if sum(map(_opens, tokens)) > _MAX_GROUPS:
+        return False
+    return all(_branch_has_word_at(edge, items) for items in _branches(tokens))
+
+
+def _branches(tokens: list[str]) -> list[list[list[str]]]:
+    """Each top-level alternative as its items: an atom or a group, with any repeats."""
+    branches: list[list[list[str]]] = [[]]
+    depth = 0
+    for token in tokens:
+        if branches[-1] and (depth or _REPEAT.match(token)):
+            branches[-1][-1].append(token)
+        elif token == "|":
+            branches.append([])
+        else:
+            branches[-1].append([token])
+        depth += _opens(token) - (token == ")")
+    return branches
+
+
+def _branch_has_word_at(edge: int, items: list[list[str]]) -> bool:
+    for item in reversed(items) if edge else items:
+        atom = item[:-1] if _REPEAT.match(item[-1]) else item
+        if not atom or not (
+            has_word_at(edge, atom[1:-1]) if _opens(atom[0]) else _WORD_TOKEN.fullmatch(atom[0])
+        ):
+            return False
+        if not _OPTIONAL.match(item[-1]):
+            return True
+    return False
+
+
 def narrowing(pattern: str) -> Query:
     """Matches every page that the pattern does, and as few others as it can."""
-    tokens = tokens_of(pattern)
+    tokens = tokens_of(unquoted(pattern))
     breaks = sum(not _character(token) for token in tokens)
-    if r"\Q" in pattern or breaks > _MAX_LITERALS or sum(map(_opens, tokens)) > _MAX_NESTING:
+    if breaks > _MAX_LITERALS or sum(map(_opens, tokens)) > _MAX_NESTING:
         return _EVERYTHING
     by_field = [_alternatives(tokens[::-1], field) for field in ("title", "text")]
     if _EVERYTHING in by_field:

@@ -7,11 +7,14 @@ from typing import Any
 import re2
 from trawline.errors import InvalidInput
 
-from trawline_api.search.regex_syntax import tokens_of, top_level
+from trawline_api.search.regex_syntax import escaped, has_word_at, tokens_of, top_level, unquoted
 
-_WORD = r"\pL\pN\pM_"
+# The underscore comes first, or `[\w-.]` would hold a range.
+_WORD = r"_\pL\pN\pM"
 _WORD_START = rf"(?:^|[^{_WORD}])"
 _WORD_END = rf"(?:$|[^{_WORD}])"
+# A pattern such as `x*` matches nothing at every character, which is slow to step through.
+_MAX_EMPTY_MATCHES = 5000
 _UNSUPPORTED = re.compile(r"\(\?<?[=!]|\\[1-9]")
 
 
@@ -20,15 +23,15 @@ class Regex:
 
     def __init__(self, pattern: str, match_case: bool, whole_word: bool) -> None:
         _check(pattern)
-        tokens = tokens_of(pattern)
+        tokens = tokens_of(unquoted(pattern))
         start = end = whole_word
         # RE2's \b knows only ASCII, so at either end of the pattern it is done our way.
-        if "|" not in top_level(tokens) and len(tokens) > 1:
-            if tokens[0] == r"\b" and _may_be_word(tokens[1]):
+        if "|" not in top_level(tokens):
+            if tokens[:1] == [r"\b"] and has_word_at(0, tokens[1:]):
                 start, tokens = True, tokens[1:]
-            if tokens[-1] == r"\b" and len(tokens) > 1 and _may_be_word(tokens[-2]):
+            if tokens[-1:] == [r"\b"] and has_word_at(-1, tokens[:-1]):
                 end, tokens = True, tokens[:-1]
-        body = pattern + r"\E" * (r"\E" not in pattern) if r"\Q" in pattern else _unicode(tokens)
+        body = _unicode(tokens)
         try:
             self._compiled = _compile(
                 f"(?m){_WORD_START * start}({body}){_WORD_END * end}", match_case
@@ -37,24 +40,21 @@ class Regex:
             raise InvalidInput("the regular expression is too large; use smaller repeats") from None
 
     def find(self, text: str) -> Iterator[tuple[int, int]]:
-        """A page that matches only an empty string gives one empty range."""
+        """A run of empty matches gives one empty range."""
         data = text.encode()  # Given text, RE2 would encode it again for every match.
-        position = offset = characters = 0
-        told_empty = False
+        position = offset = characters = empties = 0
         while position <= len(data) and (match := self._compiled.search(data, position)):
             start, end = match.span(1)
             position = end if end > start else end + 1
             while position < len(data) and data[position] & 0xC0 == 0x80:
                 position += 1
-            if end > start or not told_empty:
-                told_empty = True
+            empties = 0 if end > start else empties + 1
+            if empties > _MAX_EMPTY_MATCHES:
+                return
+            if empties <= 1:
                 first = characters + len(data[offset:start].decode(errors="ignore"))
                 characters, offset = first + len(data[start:end].decode(errors="ignore")), end
                 yield first, characters
-
-
-def _may_be_word(token: str) -> bool:
-    return token[0].isalnum() or token in (r"\w", r"\d", "_", ")") or token[0] in "([+*{?"
 
 
 def _unicode(tokens: list[str]) -> str:
@@ -91,7 +91,8 @@ def _check(pattern: str) -> None:
     message = f"invalid regular expression at character {position + 1}: {problem}"
     head, tail = pattern[:position], pattern[position:]
     fixes = [head + ".*" + tail[1:].removeprefix(".")] if tail.startswith("*") else []
-    fixes += [f"{head}\\{tail}", re.sub(r"[\\.+*?()|\[\]{}^$]", r"\\\g<0>", pattern)]
+    # Every sign of a run such as ++ is meant as text, not only the first.
+    fixes += [head + re.sub(r"^(.)\1*", lambda run: escaped(run[0]), tail), escaped(pattern)]
     if _UNSUPPORTED.match(tail):
         raise InvalidInput(message)
     raise InvalidInput(f"{message}; did you mean {next(f for f in fixes if not _problem(f))} ?")

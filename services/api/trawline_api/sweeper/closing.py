@@ -4,11 +4,12 @@ import json
 import logging
 import time
 from collections import Counter
+from collections.abc import Iterator
 from functools import partial
 
 from trawline.books import GONE, READ, REVISITS, amounts_of, fill_counts
 from trawline.catalog import scratch_table
-from trawline.messages import page_key
+from trawline.messages import MAX_REDIRECTS, page_key
 from trawline.plain import to_plain
 from trawline.ports.index import RowFilter, all_rows
 from trawline.ports.log import Message, Topic
@@ -16,7 +17,7 @@ from trawline.ports.state import OVERFLOW
 from trawline.reasons import REASONS, Reason
 from trawline.stores import Stores
 from trawline.v1.crawl_pb2 import FAILED, SKIPPED, Job, Webhook
-from trawline.v1.pipeline_pb2 import Fetched, JobRecord, Link, Task, WebhookTask
+from trawline.v1.pipeline_pb2 import Fetched, JobRecord, Link, Row, Task, WebhookTask
 
 from trawline_api.sweeper.duplicates import mark_duplicates
 
@@ -35,10 +36,12 @@ def last_step(stores: Stores, record: JobRecord) -> None:
     fill_counts(job, counters)
     if job.state != Job.CANCELLED:
         job.state = Job.FINISHED if counters.get(READ) or record.retry_of else Job.FAILED
-        _decide_removals(stores, record, counters.get(GONE, 0))
+        if counters.get(GONE):
+            _decide_removals(stores, record)
     if job.state == Job.FAILED:
         job.error = _why_nothing_was_read(stores, job.id)
-    if job.counts.indexed or job.changes.removed:
+    dropped = any(count.reason == Reason.DROPPED for count in job.reasons)
+    if job.counts.indexed or job.changes.removed or dropped:
         mark_duplicates(stores.index.documents, record.collection_id)
     job.end_time, record.phase = time.time(), JobRecord.ENDED
 
@@ -61,9 +64,9 @@ def _final_counters(stores: Stores, job_id: str) -> dict[str, int]:
     return recount
 
 
-def _decide_removals(stores: Stores, record: JobRecord, gone: int) -> None:
+def _decide_removals(stores: Stores, record: JobRecord) -> None:
     job = record.job
-    if not gone:
+    if not (gone := sum(map(len, _gone_rows(stores, record)))):
         return
     if not record.removals_approved:
         before = stores.index.documents.sizes().get(record.collection_id, 0) - job.changes.added
@@ -75,10 +78,35 @@ def _decide_removals(stores: Stores, record: JobRecord, gone: int) -> None:
     job.changes.removed = apply_removals(stores, record)
 
 
+def _gone_rows(stores: Stores, record: JobRecord) -> Iterator[list[Row]]:
+    """A page that has "moved" to a login form is behind a wall, and not gone."""
+    for rows in all_rows(stores.index.ledger, record.job.id, RowFilter(only_gone=True)):
+        walled = _redirected_to_login(stores, record, rows)
+        yield [row for row in rows if row.record.url not in walled]
+
+
+def _redirected_to_login(stores: Stores, record: JobRecord, rows: list[Row]) -> set[str]:
+    walled, reached = set[str](), {row.record.url: row.record for row in rows}
+    for _ in range(MAX_REDIRECTS):
+        targets = {
+            url: step.detail.removeprefix("to ")
+            for url, step in reached.items()
+            if step.reason == Reason.REDIRECT
+        }
+        steps = stores.index.ledger.get([(record.job.id, url) for url in targets.values()])
+        pages = stores.index.documents.get(
+            [(record.collection_id, url) for url in targets.values()]
+        )
+        reached = {url: row.record for url, row in zip(targets, steps, strict=True) if row}
+        walled |= {url for url, step in reached.items() if step.reason == Reason.LOGIN_WALL}
+        walled |= {url for url, d in zip(targets, pages, strict=True) if d and d.is_login_form}
+    return walled
+
+
 def apply_removals(stores: Stores, record: JobRecord) -> int:
     """Put a `gone` record in each page's place, and wait until the indexer has stored it."""
     documents, collection_id, removed = stores.index.documents, record.collection_id, 0
-    for rows in all_rows(stores.index.ledger, record.job.id, RowFilter(only_gone=True)):
+    for rows in _gone_rows(stores, record):
         found = documents.get([(collection_id, row.record.url) for row in rows])
         # A later job may have stored the page again while this one was paused.
         stale = [

@@ -34,9 +34,9 @@ def mark_duplicates(documents: Documents, collection_id: str) -> None:
         found = documents.get([(collection_id, url) for url in urls])
         present = [document for document in found if document and not document.absent]
         for document in present:
+            if (document.url in wanted) != bool(document.duplicate_of):
+                document.change_time = time.time()  # It comes or goes for whoever exports changes.
             document.duplicate_of = wanted.get(document.url, "")
-            if not document.duplicate_of:
-                document.change_time = time.time()  # It is new to whoever exports changes.
         documents.write(present)
     if changed:
         documents.refresh()

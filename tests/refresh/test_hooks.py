@@ -1,0 +1,72 @@
+import json
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from tests.deployment import run_cli, wait_until
+from tests.refresh.conftest import Shelf
+from tests.site import Reply, page
+
+
+def test_processors_clean_drop_and_fail_pages_and_sinks_get_every_change(
+    own_deployment, serve, tmp_path
+):
+    database = tmp_path / "pages.db"
+    hooks = {
+        "TRAWLINE_PROCESSORS": "examples.redact:redact,tests.refresh.hooks:measure",
+        "TRAWLINE_SINKS": "tests.refresh.hooks:unreliable,examples.sqlite_sink:store",
+        "PYTHONPATH": Path(__file__).parents[2],
+        "PAGES_DB": database,
+    }
+
+    def received(column="text"):
+        with closing(sqlite3.connect(database)) as table:
+            rows = table.execute(f"SELECT url, {column} FROM pages")
+            return {url.removeprefix(books.site.origin): value for url, value in rows}
+
+    with own_deployment(**hooks) as deployment:
+        books = Shelf(deployment, serve(), 7)
+        books.site.routes |= {
+            "/0": page("write ada@example.org"),
+            "/1": page("unfinished", "/behind", title="Draft: plans"),
+            "/2": page("poison"),
+            "/3": page("forget"),
+            "/behind": page("linked from a draft"),
+        }
+        job = deployment.submit(books.site.url())
+        wait_until(lambda: "the warehouse is shut" in deployment.log(), "the sink to fail")
+        assert not deployment.client.status(job.id).end_time
+        database.with_suffix(".open").touch()
+        crawl = deployment.finish(job)
+        books.collection = crawl.collection
+        assert {p: o for p, o in crawl.outcomes(books.site).items() if o != "indexed"} == {
+            "/1": "skipped: dropped",
+            "/2": "failed: processor_error",
+            "/3": "failed: processor_error",
+        }
+        assert "measure: ValueError: cannot digest it" in crawl.rows[books.site.url("/2")].detail
+        assert (books.found("ada"), books.found("address draft")) == (set(), {"/0", "/behind"})
+        assert received() == books.texts()
+        assert json.loads(received("fields")["/0"]) == {"words": ["write", "[address]"]}
+        assert deployment.client.try_url(books.site.url("/0")).page.text == "write [address]"
+
+        books.site.routes |= {
+            "/0": page("edited"),
+            "/4": Reply(status=404),
+            "/5": page("original5", title="Draft: withdrawn"),
+            "/6": page("poison"),
+        }
+        books.crawl()
+        assert books.texts(since=crawl.id) == {"/0": "edited", "/4": None, "/5": None}
+        assert received() == books.texts()
+        assert received()["/6"] == "original6"
+
+
+@pytest.mark.parametrize("setting", ["TRAWLINE_PROCESSORS", "TRAWLINE_SINKS"])
+def test_a_hook_that_cannot_be_loaded_is_named(setting, serve, tmp_path):
+    site = serve({"/": page("home")})
+    result = run_cli({"TRAWLINE_DATA": tmp_path, setting: "absent:hook"}, "crawl", site.url())
+    assert result.returncode == 2
+    assert f"{setting}: cannot load absent:hook" in result.stderr
