@@ -41,6 +41,12 @@ def client_config(settings: Settings, own: dict[str, Any]) -> dict[str, Any]:
     }
 
 
+def _raise_refusal(error: KafkaError) -> None:
+    if error.code() in (KafkaError._AUTHENTICATION, KafkaError._SSL):
+        raise KafkaException(error)
+
+
+ADMIN = {"error_cb": _raise_refusal}
 PRODUCER = {
     "enable.idempotence": True,
     "partitioner": "murmur2_random",
@@ -76,7 +82,11 @@ def consumer_config(settings: Settings) -> dict[str, Any]:
 
 def create_topics(admin: AdminClient, settings: Settings) -> dict[Topic, int]:
     """Create the topics that are missing. Returns each topic's number of partitions."""
-    existing = admin.list_topics(timeout=TIMEOUT / 2).topics
+    try:
+        existing = admin.list_topics(timeout=TIMEOUT / 2).topics
+    except KafkaException:
+        admin.poll(0)  # Raises the real cause, if that was a refused login or certificate.
+        raise
     for name in existing:
         stem, _, version = name.rpartition(".v")
         if stem.startswith(f"{settings.namespace}.") and version.isdecimal():

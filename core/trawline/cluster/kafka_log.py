@@ -48,7 +48,7 @@ class KafkaLog:
 
     @cached_property
     def _admin(self) -> AdminClient:
-        return AdminClient(config.client_config(self._settings, {}))
+        return AdminClient(config.client_config(self._settings, config.ADMIN))
 
     @cached_property
     def _partitions(self) -> dict[Topic, int]:

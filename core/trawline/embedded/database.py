@@ -83,5 +83,6 @@ class Database:
             )
 
     def shrink(self) -> None:
-        """Give the space of deleted rows back to the file system."""
+        """Give the space of deleted rows back to the file system, and leave no copy of them."""
         self.query("PRAGMA incremental_vacuum")
+        self.query("PRAGMA wal_checkpoint(TRUNCATE)")
