@@ -1,0 +1,14 @@
+FROM python:3.11.14-slim-bookworm AS build
+WORKDIR /source
+COPY . .
+# requirements.txt also pins the development tools. As constraints, it installs none of them.
+RUN python -m venv /opt/trawline \
+    && /opt/trawline/bin/pip install --no-cache-dir --constraint requirements.txt .
+
+FROM python:3.11.14-slim-bookworm
+COPY --from=build /opt/trawline /opt/trawline
+RUN useradd --uid 10001 --create-home trawline
+ENV PATH=/opt/trawline/bin:$PATH
+USER 10001
+WORKDIR /home/trawline
+ENTRYPOINT ["trawline"]
