@@ -50,6 +50,10 @@ def crawl_each(deployment, site, **options):
     return deployment.crawl(site.url(), **{"connections": 8} | options)
 
 
+def most_in_a_second(requests):
+    return max(sum(0 <= r.start - first.start < 1 for r in requests) for first in requests)
+
+
 def having(outcome, crawl, site):
     return {target for target, own in crawl.outcomes(site).items() if own == outcome}
 

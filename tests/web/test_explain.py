@@ -1,8 +1,10 @@
 """`explain`, `urls`, `try` and seed files, as users type them."""
 
 import json
+from pathlib import Path
 
 import pytest
+from trawline.reasons import REASONS
 
 from tests.site import Reply, Site, page, redirect
 from tests.web.crawling import any_page, leaves, text
@@ -65,6 +67,11 @@ def test_a_broken_link_is_reported_with_its_route(embedded, crawled):
     answer = embedded.cli_json("explain", broken)
     assert answer["route"] == [site.url(f"/docs/{name}") for name in ("", "old", "a", "broken")]
     assert answer["record"]["attempts"] == 1
+
+
+def test_the_manual_lists_every_reason():
+    manual = (Path(__file__).parents[2] / "docs" / "crawling.md").read_text()
+    assert [reason for reason in REASONS if f"| `{reason}` |" not in manual] == []
 
 
 def test_try_gives_the_outcome_of_a_crawl(embedded, crawled):

@@ -32,18 +32,18 @@ def declared(body, charset):
 POLISH, JAPANESE, THAI = "żółw", "日本語", "ภาษาไทย"
 # By fault, replies and the text that each must give, or else its outcome.
 REPLIES = {
-    "15_long_headers": [
+    15: [
         (Reply(PAGE, headers={"Content-Security-Policy": "a" * 20_000}), "the whole page"),
         (Reply(PAGE, headers={f"X-{n}": "b" * 200 for n in range(300)}), "the whole page"),
         (Reply(PAGE, headers={"Link": "c" * 200_000}), "failed: bad_response"),
     ],
-    "16_upgrade_offered": [
+    16: [
         (Reply(PAGE, headers={"Connection": "Upgrade", "Upgrade": "h2,h2c"}), "the whole page"),
         (raw(PAGE, "Connection: upgrade, close", "Upgrade: TLS/1.2"), "the whole page"),
         (Reply(PAGE, headers={"Connection": "Upgrade", "Upgrade": "websocket"}), "the whole page"),
         (Reply(raw=b"HTTP/1.1 103 Hints\r\nLink: </a>\r\n\r\n" + raw(PAGE).raw), "the whole page"),
     ],
-    "17_wrong_length": [
+    17: [
         (raw(GZIPPED, "Content-Encoding: gzip", "Content-Length: 2000"), "the whole page"),
         (
             raw(brotli.compress(PAGE), "Content-Encoding: br", "Content-Length: 99"),
@@ -53,29 +53,29 @@ REPLIES = {
         (raw(PAGE, "Content-Length: 2000"), "failed: bad_response"),
         (raw(b"5\r\nhello\r\n9\r\nwor", "Transfer-Encoding: chunked"), "failed: bad_response"),
     ],
-    "19_two_deflates": [
+    19: [
         (coded(zlib.compress(PAGE), "deflate"), "the whole page"),
         (coded(zlib.compress(PAGE, wbits=-15), "Deflate"), "the whole page"),
     ],
-    "20_bytes_after_gzip": [
+    20: [
         (coded(GZIPPED + b"\n<!-- cached -->", "gzip"), "the whole page"),
         (coded(GZIPPED + gzip.compress(b"again") + b"\0\0", "x-gzip"), "the whole page again"),
     ],
-    "21_zstd_and_brotli": [
+    21: [
         (coded(streamed_zstd(PAGE), "zstd"), "the whole page"),
         (coded(brotli.compress(PAGE), "br"), "the whole page"),
         (coded(b"\x1f\x9d\x90abc", "compress"), "failed: bad_response"),
     ],
-    "22_stacked_codings": [
+    22: [
         (coded(gzip.compress(zlib.compress(PAGE)), "deflate, gzip"), "the whole page"),
         (coded(brotli.compress(GZIPPED), "gzip", "identity", "br"), "the whole page"),
     ],
-    "24_bom_comes_first": [
+    24: [
         (declared(f"\ufeff<p>{POLISH}".encode(), "iso-8859-2"), POLISH),
         (declared(f"\ufeff<p>{POLISH}".encode("utf-16-be"), "utf-8"), POLISH),
         (Reply(f"\ufeff{POLISH}".encode("utf-16-le"), type="text/plain; charset=latin1"), POLISH),
     ],
-    "25_charset_labels": [
+    25: [
         (declared(f"<meta charset=utf-8>{POLISH}".encode(), "utf-eight"), POLISH),
         (declared(JAPANESE.encode("cp932"), "x-sjis"), JAPANESE),
         (declared(THAI.encode("cp874"), '"Windows-874"'), THAI),
@@ -86,11 +86,11 @@ REPLIES = {
         (Reply(THAI.encode("cp874"), type="text/plain; charset=windows-874"), THAI),
         (Reply(POLISH, type="text/plain; charset=base64"), POLISH),
     ],
-    "26_nul_bytes": [
+    26: [
         (Reply(b"<p>before\0 after</p>"), "before after"),
         (Reply(b"\0\0<title>a\0</title><p class='\0'>one</p><!--\0--><p>two"), "one two"),
     ],
-    "42_all_visible_text_once": [
+    42: [
         ("<div>red<h3>green</h3>blue<br>te<b>al</b></div>", "red green blue teal"),
         ("<div id=cookie-box>consent</div><aside><article>story</article>", "consent story"),
         ("<table><tr><td>a<td>b<table><td>c</table></table><ol><li>d<li>e</ol>", "a b c d e"),
@@ -100,8 +100,8 @@ REPLIES = {
 
 
 @pytest.fixture(scope="module")
-def given(embedded):
-    """What each reply gave, by fault, from one crawl."""
+def check(embedded):
+    """Compares what a fault's replies gave with what they must. One crawl serves all."""
     routes = {
         f"/{fault}/{n}": reply
         for fault, cases in REPLIES.items()
@@ -114,12 +114,56 @@ def given(embedded):
         site.close()
     assert {row.status for row in crawl.rows.values()} <= {0, 200}
     results = crawl.outcomes(site) | texts(embedded, crawl, site)
-    return lambda fault: [results[f"/{fault}/{n}"] for n in range(len(REPLIES[fault]))]
+
+    def compare(fault):
+        for n, (_, expected) in enumerate(REPLIES[fault]):
+            assert results[f"/{fault}/{n}"] == expected, f"reply {n}"
+
+    return compare
 
 
-@pytest.mark.parametrize("kind", REPLIES)
-def test_fault_15_to_26_and_42_a_reply_gives_its_text(given, kind):
-    assert given(kind) == [expected for _, expected in REPLIES[kind]]
+def test_fault_15_long_headers(check):
+    check(15)
+
+
+def test_fault_16_upgrade_offered(check):
+    check(16)
+
+
+def test_fault_17_wrong_length(check):
+    check(17)
+
+
+def test_fault_19_two_deflates(check):
+    check(19)
+
+
+def test_fault_20_bytes_after_gzip(check):
+    check(20)
+
+
+def test_fault_21_zstd_and_brotli(check):
+    check(21)
+
+
+def test_fault_22_stacked_codings(check):
+    check(22)
+
+
+def test_fault_24_bom_comes_first(check):
+    check(24)
+
+
+def test_fault_25_charset_labels(check):
+    check(25)
+
+
+def test_fault_26_nul_bytes(check):
+    check(26)
+
+
+def test_fault_42_all_visible_text_once(check):
+    check(42)
 
 
 def test_fault_18_cookies_return_unchanged_and_stay_with_their_job(embedded, serve):
@@ -170,3 +214,9 @@ def test_fault_23_the_wait_and_the_attempts_are_capped(embedded, serve):
 def test_fault_26_links_after_a_nul_byte_are_followed(embedded, serve):
     site = serve({"/": '<p>before\0 after</p><a href="/more">x</a>'} | leaves("/more"))
     assert having("indexed", embedded.crawl(site.url()), site) == {"/", "/more"}
+
+
+def test_fault_42_an_article_beside_a_long_consent_notice_is_searchable(embedded, serve):
+    notice = f"<div id=cookie-box>{'we value your privacy ' * 50}</div>"
+    site = serve({"/": f"{notice}<aside><article>{'herons wade ' * 30}</article></aside>"})
+    assert embedded.found("herons", embedded.crawl(site.url())) == [site.url()]

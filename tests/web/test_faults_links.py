@@ -1,7 +1,5 @@
 """Redirects and links that broke other crawlers, through the whole pipeline."""
 
-import pytest
-
 from tests.site import Reply, page, redirect
 from tests.web.crawling import any_page, crawl_each, having, in_turn, leaves, stored, text
 
@@ -105,44 +103,54 @@ def test_fault_08_a_redirects_target_is_checked_like_a_link(embedded, serve):
     assert crawl.outcomes(site)["/x"] == "skipped: excluded"
 
 
-LINKS = {
-    "09_the_first_base_with_an_href_counts": (
-        '<base target=_top><base href="../../"><base href="/no/"><a href="cart"></a>'
-        '<map><area href="map"></map><iframe src="?frame"></iframe>',
-        {"/shop/cart", "/shop/map", "/shop/?frame"},
-    ),
-    "09_an_unusable_base_is_ignored": (
-        '<base href="http://["><frameset><frame src="menu"></frameset>',
-        {"/shop/item/7/menu"},
-    ),
-    "10_whitespace_in_an_href_is_dropped": (
-        '<a href=" \n ORIGIN/ne\nxt\t "></a><a href="\r\n/a\tb\f"></a><a href=" "></a>',
-        {"/next", "/ab"},
-    ),
-    "11_a_bad_href_costs_only_itself": (
-        '<a href="/one"></a><a href="http://[your-server/"></a><a href="http://a:99999/"></a>'
-        '<a href="//"></a><a href="javascript:go()"></a><a href="mailto:a@b"></a><a href></a>'
-        '<a href="http://%zz/"></a><a href="/100%"></a><a href="\\two"></a>',
-        {"/one", "/100%", "/two"},
-    ),
-    "13_a_query_is_requested_as_written": (
-        '<a href="/i.php?/board/4/&z=1&print"></a><a href="/q?b=2&a=1&a=&&c=x+y%20z;d[]=%2F">',
-        {"/i.php?/board/4/&z=1&print", "/q?b=2&a=1&a=&&c=x+y%20z;d[]=%2F"},
-    ),
-    "14_dot_segments_are_removed": (
-        '<a href="./"></a><a href="./x/../faq"></a><a href="%2e%2E/8"></a><a href="/../../up/.">',
-        {"/shop/item/7/faq", "/shop/item/8", "/up/"},
-    ),
-}
-
-
-@pytest.mark.parametrize("kind", LINKS)
-def test_fault_09_10_11_13_14_links_lead_where_a_browser_goes(embedded, serve, kind):
-    html, targets = LINKS[kind]
+def check_links(embedded, serve, html, targets):
     site = serve(default=any_page)
     site.routes["/shop/item/7/"] = html.replace("ORIGIN", site.origin)
     embedded.crawl(site.url("/shop/item/7/"))
     assert site.hits() == dict.fromkeys({"/shop/item/7/", *targets}, 1)
+
+
+def test_fault_09_the_first_base_with_an_href_counts(embedded, serve):
+    html = (
+        '<base target=_top><base href="../../"><base href="/no/"><a href="cart"></a>'
+        '<map><area href="map"></map><iframe src="?frame"></iframe>'
+    )
+    targets = {"/shop/cart", "/shop/map", "/shop/?frame"}
+    check_links(embedded, serve, html, targets)
+
+
+def test_fault_09_an_unusable_base_is_ignored(embedded, serve):
+    html = '<base href="http://["><frameset><frame src="menu"></frameset>'
+    targets = {"/shop/item/7/menu"}
+    check_links(embedded, serve, html, targets)
+
+
+def test_fault_10_whitespace_in_an_href_is_dropped(embedded, serve):
+    html = '<a href=" \n ORIGIN/ne\nxt\t "></a><a href="\r\n/a\tb\f"></a><a href=" "></a>'
+    targets = {"/next", "/ab"}
+    check_links(embedded, serve, html, targets)
+
+
+def test_fault_11_a_bad_href_costs_only_itself(embedded, serve):
+    html = (
+        '<a href="/one"></a><a href="http://[your-server/"></a><a href="http://a:99999/"></a>'
+        '<a href="//"></a><a href="javascript:go()"></a><a href="mailto:a@b"></a><a href></a>'
+        '<a href="http://%zz/"></a><a href="/100%"></a><a href="\\two"></a>'
+    )
+    targets = {"/one", "/100%", "/two"}
+    check_links(embedded, serve, html, targets)
+
+
+def test_fault_13_a_query_is_requested_as_written(embedded, serve):
+    html = '<a href="/i.php?/board/4/&z=1&print"></a><a href="/q?b=2&a=1&a=&&c=x+y%20z;d[]=%2F">'
+    targets = {"/i.php?/board/4/&z=1&print", "/q?b=2&a=1&a=&&c=x+y%20z;d[]=%2F"}
+    check_links(embedded, serve, html, targets)
+
+
+def test_fault_14_dot_segments_are_removed(embedded, serve):
+    html = '<a href="./"></a><a href="./x/../faq"></a><a href="%2e%2E/8"></a><a href="/../../up/.">'
+    targets = {"/shop/item/7/faq", "/shop/item/8", "/up/"}
+    check_links(embedded, serve, html, targets)
 
 
 def test_fault_12_odd_host_names_cost_no_other_link(embedded, serve):

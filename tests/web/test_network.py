@@ -6,13 +6,14 @@ import socket
 import socketserver
 import ssl
 import threading
+import time
 
 import pytest
 import trustme
 
 from tests.deployment import Deployment, run_cli
 from tests.site import page, redirect
-from tests.web.crawling import any_page, having, leaves, text
+from tests.web.crawling import any_page, crawl_each, having, leaves, most_in_a_second, text
 
 
 @pytest.fixture(scope="module")
@@ -45,6 +46,14 @@ def test_certificates_are_verified(strict, authority, serve):
     assert having("indexed", crawl, good) == {"/"}
     assert sorted(crawl.outcomes().values()) == ["failed: tls"] * 3 + ["indexed"]
     assert not any(site.requests for site in bad)
+
+
+def test_a_slow_handshake_does_not_bunch_requests(strict, authority, serve):
+    context = certified(authority)
+    context.sni_callback = lambda *_: time.sleep(0.3)
+    site = serve(leaves(*(f"/{n}" for n in range(6))), tls=context)
+    assert crawl_each(strict, site, rate=5, connections=2, depth=2).job.counts.indexed == 7
+    assert most_in_a_second(site.requests) <= 5
 
 
 def test_the_guard_refuses_every_way_to_a_private_address(strict, serve):

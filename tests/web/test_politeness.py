@@ -4,16 +4,12 @@ from itertools import accumulate, pairwise
 
 from tests.deployment import wait_until
 from tests.site import Reply, page
-from tests.web.crawling import any_page, crawl_each, having, in_turn, leaves, text
+from tests.web.crawling import any_page, crawl_each, having, in_turn, leaves, most_in_a_second, text
 
 
 def most_at_once(requests):
     changes = sorted([*((r.start, 1) for r in requests), *((r.end, -1) for r in requests)])
     return max(accumulate(change for _, change in changes))
-
-
-def most_in_a_second(requests):
-    return max(sum(0 <= r.start - first.start < 1 for r in requests) for first in requests)
 
 
 def test_two_fetchers_and_two_jobs_keep_one_hosts_limits(cluster, serve):

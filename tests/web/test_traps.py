@@ -82,6 +82,22 @@ def blog(target):
     return page(f"Archive: {prose(target)}", f"{target}post", *[older] * (year > 2016))
 
 
+def numbered_issues(target):
+    """Its pages differ only in numbers, but each month has an issue of its own."""
+    if "issue" in target:
+        return page(target)
+    month = int(target[1:5]) * 12 + int(target[6:8]) - 1 if target != "/" else 2020 * 12
+    older = f"/{(month - 1) // 12}/{(month - 1) % 12 + 1:02}/"
+    return page(f"Issue {month}", f"issue-{month}", *[older] * (month > 2020 * 12 - 44))
+
+
+def days(target):
+    today = datetime.date.today()
+    day = datetime.date.fromisoformat(target[1:]) if target != "/" else today
+    links = [f"/{day + datetime.timedelta(step)}" for step in (-1, 1)]
+    return page(f"{day:%A, %d %B %Y}: nothing planned", *links)
+
+
 def folders(target):
     return page(f"Index of {target}", *["src/", "test/"] * (target.count("/") < 4))
 
@@ -93,6 +109,7 @@ ENDLESS = {
     "growing_path": (growing_path, 5),
     "calendar": (months(calendar.month_name[1:], "/events/{}/{:02}?"), 80),
     "german_calendar": (months(GERMAN.split(), "/termine?year={}&month={}&"), 110),
+    "days": (days, 85),
     "facets": (facets, 40),
     "facets_in_one_parameter": (facets_in_one_parameter, 60),
 }
@@ -101,6 +118,7 @@ FINITE = {
     "pagination": (pagination, 45),
     "forum": (forum, 63),
     "blog": (blog, 98),
+    "numbered_issues": (numbered_issues, 90),
     "folders": (folders, 15),
 }
 

@@ -11,7 +11,7 @@ from trawline.plain import from_plain, to_plain
 from trawline.reasons import REASONS
 from trawline.settings import Settings
 from trawline.urls import seed_url
-from trawline.v1.api_pb2 import SubmitUrlRequest, SubmitUrlResponse, TryUrlRequest
+from trawline.v1.api_pb2 import SubmitUrlRequest, TryUrlRequest
 from trawline.v1.crawl_pb2 import INDEXED, Credentials, Job
 
 from trawline_cli.job_report import follow, print_job
@@ -33,30 +33,29 @@ def crawl(arguments: Namespace, settings: Settings) -> int:
         request.webhook.secret = request.webhook.secret or settings.webhook_secret
     session = Session(settings)
     if arguments.detach:
-        job = _announce(session.client.calls.SubmitUrl(request))
+        job = _start(session, request)
         session.leave_running(job.id)
     else:
         pipeline = session.working()
-        job = _announce(session.client.calls.SubmitUrl(request))
+        job = _start(session, request)
         if not job.end_time:
             with pipeline:
-                job = follow(session, job)
+                job = follow(session, job, is_own=True)
     print_job(job, arguments.json)
     return 0 if arguments.detach or job.state == Job.FINISHED else 1
 
 
-def _announce(response: SubmitUrlResponse) -> Job:
+def _start(session: Session, request: SubmitUrlRequest) -> Job:
+    response = session.client.calls.SubmitUrl(request)
     job = response.job
     _report(list(response.refused), "seed")
     if response.reused and job.end_time:
         note(f"Job {job.id} did the same crawl within the hour. --force crawls again.")
-    elif response.reused and job.state == Job.PAUSED:
-        note(f"Job {job.id} is the same crawl, and is paused: `trawline resume {job.id}`.")
     elif response.reused:
         note(f"Carrying on with job {job.id}, which is the same crawl.")
     else:
         note(f"Started job {job.id}.")
-    return job
+    return session.client.resume(job.id) if job.state == Job.PAUSED else job
 
 
 def _report(problems: list[str], source: str) -> None:

@@ -1,6 +1,8 @@
 """One host's limits and health, across all the jobs that visit it."""
 
 import asyncio
+import math
+from collections import deque
 from time import monotonic
 from typing import NamedTuple
 
@@ -37,6 +39,9 @@ class Host:
         self._penalty = 0.0
         self._paused_until = 0.0
         self._latency = self._usual_latency = 0.0
+        self._quickest: float | None = None
+        # When the last answered requests are reckoned to have reached the server.
+        self._arrivals: deque[float] = deque()
         self.active = 0
         self.last_request = last_request
         self.robots: dict[tuple[str, str], RobotsFile] = {}
@@ -60,7 +65,17 @@ class Host:
         interval = max(self._strictest.interval * _SPACING_MARGIN, self._penalty)
         if interval and self._latency > max(_SLOW_SECONDS, 4 * self._usual_latency):
             interval = max(interval, min(self._latency, _MAX_PENALTY))  # It is struggling.
-        return max(self.last_request + interval, self._paused_until) - monotonic()
+        return max(self.last_request + interval, self._paused_until, self._room_at()) - monotonic()
+
+    def _room_at(self) -> float:
+        """A request that is held up on its way, as by a handshake, counts from when it arrived."""
+        if not (interval := self._strictest.interval):
+            return 0
+        size = math.ceil(1 / interval)
+        while len(self._arrivals) > size:
+            self._arrivals.popleft()
+        back = max(1, size - self.active)
+        return self._arrivals[-back] + size * interval if back <= len(self._arrivals) else 0
 
     def _is_free(self) -> bool:
         return self.active < self._strictest.connections and self._wait() <= 0
@@ -108,6 +123,9 @@ class Host:
 
     def note_answer(self, seconds: float) -> None:
         self.failures_in_a_row = 0
+        if self._strictest.interval:
+            self._arrivals.append(monotonic() - min(self._quickest or 0, seconds))
+            self._quickest = min(self._quickest or seconds, seconds)
         self._penalty = self._penalty * 0.9 if self._penalty > 0.01 else 0
         self._latency += (seconds - self._latency) * (0.2 if self._latency else 1)
         self._usual_latency = min(self._usual_latency * 1.01 or seconds, self._latency)

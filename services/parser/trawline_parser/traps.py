@@ -19,6 +19,7 @@ MAX_ALIKE = 1000
 MAX_FILTERS = 2
 MAX_ECHOES = 3
 
+_FIRST_YEAR = 1995
 _DIGIT = re.compile(r"\d")
 _BETWEEN_VALUES = re.compile(r"[,|]|%2C|%7C")
 _DATE_WORDS = {
@@ -69,8 +70,12 @@ class Trails:
     @cached_property
     def _alike(self) -> Trail:
         before, look = self._before, self._loose
+        date = _DATE.search(target_of(self._url))
+        if _FIRST_YEAR <= _year_of(date) <= time.gmtime().tm_year:
+            # The past is finite, and an archive's pages each lead to something of their own.
+            look = crc32(" ".join(sorted(set(map(_undated, self._links)))).encode(), look)
         # A calendar in another language comes back to the same words only after a year.
-        remembered = 16 if _DATE.search(target_of(self._url)) else 4
+        remembered = 16 if date else 4
         looks = [look, *(old for old in before.looks if old != look)][:remembered]
         return Trail(looks=looks, repeats=before.repeats + 1 if look in before.looks else 0)
 
@@ -109,6 +114,16 @@ class Trails:
         return [*refined, name] if grew or name not in refined else refined
 
 
+def _year_of(date: re.Match[str] | None) -> int:
+    return int(next(filter(None, date.groups()), 0)) if date else 0
+
+
+def _undated(url: str) -> str:
+    """What a link's path names after its date; all of a link that has none."""
+    date = _DATE.search(url)
+    return url.partition("?")[0][date.end() :].lstrip("0123456789/-_") if date else url
+
+
 def _bit(name: str) -> int:
     return 1 << crc32(name.encode()) % 64
 
@@ -135,8 +150,7 @@ def trap_in(url: str, trail: Trail) -> str:
     if not trail.repeats:
         return ""
     date = _DATE.search(target)
-    year = next(filter(None, date.groups()), 0) if date else 0
-    if int(year) > time.gmtime().tm_year + MAX_YEARS_AHEAD:
+    if _year_of(date) > time.gmtime().tm_year + MAX_YEARS_AHEAD:
         return f"it is a calendar page more than {MAX_YEARS_AHEAD} years ahead"
     limit = MAX_ALIKE_DATED if date else MAX_ALIKE
     if trail.repeats >= limit and _DIGIT.search(target):
