@@ -4,6 +4,7 @@ import fcntl
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections.abc import Sequence
 from multiprocessing.connection import Connection, wait
@@ -53,6 +54,8 @@ class Pipeline:
         return True
 
     def __enter__(self) -> Self:
+        # Unwinds the main thread into __exit__, which raises a child's error.
+        signal.signal(signal.SIGUSR1, lambda *_: sys.exit(1))
         self._supervisor.start()
         return self
 
@@ -66,7 +69,7 @@ class Pipeline:
                     self._start(group)
             if self._wait_for_trouble():
                 self._error = error_for(*self._errors.recv())
-                signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGINT)
+                signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGUSR1)
                 return
 
     def _wait_for_trouble(self) -> bool:

@@ -1,5 +1,6 @@
 """Joins the services, which know nothing of one another."""
 
+import os
 import signal
 import threading
 from importlib import import_module
@@ -21,8 +22,18 @@ def run_service(worker: "Worker") -> None:
 
 def stop_on_signals(*signals: signal.Signals) -> threading.Event:
     stop = threading.Event()
+    # A signal can land on any thread, and a handler would wait for the main one to wake.
+    heard, tell = os.pipe()
+    os.set_blocking(tell, False)
+    signal.set_wakeup_fd(tell, warn_on_full_buffer=False)
     for number in signals:
-        signal.signal(number, lambda *_: stop.set())
+        signal.signal(number, lambda *_: None)
+
+    def listen() -> None:
+        os.read(heard, 1)
+        stop.set()
+
+    threading.Thread(target=listen, daemon=True).start()
     return stop
 
 

@@ -99,11 +99,13 @@ class Worker:
     def join(self, group: str) -> Consumer:
         return self.patiently(partial(self.stores.log.consumer, group))
 
-    def consume(self, group: str, stage: Stage, consumer: Consumer | None = None) -> None:
+    def consume(
+        self, group: str, stage: Stage, consumer: Consumer | None = None, batch: int = _BATCH
+    ) -> None:
         """Poll a batch, run the stage, confirm every delivery, and only then commit."""
         with closing(consumer or self.join(group)) as source:
             while not self.stop.is_set():
-                if not (records := self.patiently(partial(source.poll, _BATCH, 0.1))):
+                if not (records := self.patiently(partial(source.poll, batch, 0.1))):
                     continue
                 started = time.monotonic()
                 if messages := self.patiently(partial(stage, records)):
@@ -113,7 +115,7 @@ class Worker:
                 metrics.MESSAGES.labels(group).inc(len(records))
                 metrics.BATCH_SECONDS.labels(group).observe(spent)
                 # Under load, fuller batches cost less a page. A trickle is never held up.
-                if _BUSY_BATCH <= len(records) < _BATCH:
+                if _BUSY_BATCH <= len(records) < batch:
                     self.stop.wait(_GATHER_SECONDS - spent)
 
     def _announce(self) -> None:

@@ -4,6 +4,7 @@ import logging
 import os
 import signal
 import sys
+import time
 import webbrowser
 from argparse import Namespace
 from collections.abc import Callable
@@ -81,7 +82,7 @@ def up(arguments: Namespace, settings: Settings, first: Callable[[], str] = lamb
             if url and not arguments.no_browser and _has_a_screen():
                 webbrowser.open(url)
             while True:
-                signal.pause()
+                time.sleep(0.2)  # A signal that lands on another thread would not end a pause.
     except KeyboardInterrupt:
         pass
 

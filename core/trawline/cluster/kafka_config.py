@@ -72,6 +72,7 @@ def consumer_config(settings: Settings) -> dict[str, Any]:
         "auto.commit.interval.ms": 500,
         "partition.assignment.strategy": "cooperative-sticky",
         "session.timeout.ms": int(settings.lease_seconds * 1000),
+        "max.poll.interval.ms": max(300_000, int(settings.parse_seconds * 20_000)),
         "heartbeat.interval.ms": 500,
         "fetch.max.bytes": MAX_MESSAGE_BYTES,
         "max.partition.fetch.bytes": 1 << 20,

@@ -202,7 +202,9 @@ class _GroupMember:
         with _translated(self._settings):
             # consume() waits out its whole timeout unless it fills, so wait for just one first.
             first = self._consumer.poll(timeout)
-            messages: list[Any] = [first, *self._consumer.consume(limit - 1, 0)] if first else []
+            if first is None:
+                return []
+            messages: list[Any] = [first, *self._consumer.consume(limit - 1, 0)]
             for error in filter(None, (message.error() for message in messages)):
                 if error.fatal() or error.code() == KafkaError.INVALID_SESSION_TIMEOUT:
                     raise KafkaException(error)

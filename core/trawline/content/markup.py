@@ -18,7 +18,7 @@ _SELF_CLOSED = re.compile(
     rb"<(script|style|title|textarea|iframe|noscript|template|select|a)\b([^<>]*)/>"
 )
 _XML_ENCODING = re.compile(rb"""\s*<\?xml[^>]*?encoding\s*=\s*["']([\w.-]+)""")
-_CDATA = re.compile(rb"<!\[CDATA\[|\]\]>")
+_CDATA = re.compile(rb"<!\[CDATA\[(.*?)(?:\]\]>|\Z)", re.DOTALL)
 _ASSETS = (
     "img[src], script[src], source[src], video, audio[src], track[src], embed[src], object[data],"
     " img[srcset], source[srcset], link[rel~=stylesheet i], link[rel~=icon i], link[rel~=preload i]"
@@ -33,7 +33,8 @@ def parse_markup(body: bytes, media_type: str, content_type: str) -> Document:
         renderer = MarkdownIt().enable(["table", "strikethrough"])
         return turbohtml.parse(renderer.render(decode_text(body, content_type)), positions=False)
     if media_type == XHTML:
-        body = _CDATA.sub(b"", _SELF_CLOSED.sub(rb"<\1\2></\1>", body))
+        body = _CDATA.sub(lambda text: text[1].replace(b"&", b"&amp;").replace(b"<", b"&lt;"), body)
+        body = _SELF_CLOSED.sub(rb"<\1\2></\1>", body)
         if declared := _XML_ENCODING.match(body):  # The header's own label comes first.
             content_type += f"; charset={declared[1].decode()}"
     options = {"positions": False, "allow_declarative_shadow_roots": False}
@@ -83,7 +84,7 @@ _resolve = lru_cache(maxsize=1 << 16)(resolve)
 
 def _encode_query(href: str, encoding: str) -> str:
     """Browsers send a link's query in the page's own encoding."""
-    path, _, query = href.partition("?")
+    path, _, query = re.sub(r"[\t\r\n]", "", href).strip(" ").partition("?")
     with suppress(LookupError):
         if not encoding.lower().startswith("utf"):
             encoded = query.encode(encoding, "xmlcharrefreplace")

@@ -12,6 +12,7 @@ from trawline.formats import FORMAT_VERSION, check_format
 
 # A statement may have 32,766 parameters.
 _ROWS_PER_STATEMENT = 1000
+_PAGES_PER_STEP = 2000
 
 
 class Database:
@@ -84,5 +85,11 @@ class Database:
 
     def shrink(self) -> None:
         """Give the space of deleted rows back to the file system, and leave no copy of them."""
-        self.query("PRAGMA incremental_vacuum")
+        [(free,)] = self.query("PRAGMA freelist_count")
+        try:
+            # Small steps let other writers in. execute() would free a single page.
+            for _ in range(0, free, _PAGES_PER_STEP):
+                self._connection().executescript(f"PRAGMA incremental_vacuum({_PAGES_PER_STEP})")
+        except sqlite3.DatabaseError as error:
+            raise Unavailable(f"cannot use {self._path}: {error}") from error
         self.query("PRAGMA wal_checkpoint(TRUNCATE)")

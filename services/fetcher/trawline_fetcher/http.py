@@ -4,6 +4,7 @@ import asyncio
 import socket
 import ssl
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -137,8 +138,10 @@ class Connections:
 async def _read(response: aiohttp.ClientResponse, limit: int | None) -> bytes | None:
     length = response.content_length
     if limit is None:
-        if length and length <= _DRAIN_BYTES and not response.content.exception():
-            await response.content.readany()
+        if length and length <= _DRAIN_BYTES and not response.content.is_eof():
+            with suppress(aiohttp.ClientError, TimeoutError):
+                async with asyncio.timeout(1):
+                    await response.content.readany()
         return None
     if length and length > limit:
         raise TooLarge(f"its {length:,} bytes pass the limit of {limit:,}")

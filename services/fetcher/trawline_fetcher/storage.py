@@ -45,6 +45,8 @@ def load_visitor(stores: Stores, record: JobRecord) -> Visitor:
 def save_notes(stores: Stores, notes: Mapping[str, Mapping[str, bytes]]) -> None:
     for job_id, values in notes.items():
         stores.state.put(scratch_table(job_id), values)
+        if not stores.state.counters(job_id):  # It has ended, and nobody else will drop them.
+            stores.state.drop(scratch_table(job_id))
 
 
 def publish(stores: Stores, results: Sequence[Fetched]) -> None:

@@ -35,7 +35,7 @@ def read_html(document: Document, url: str, agent: str) -> Reading:
         link.attrs.pop("href", None)
     reading.links = links_of(document, base)
     document.remove(_UNSEEN)
-    headings = (line(element.text) for element in document.iter_elements(_HEADINGS))
+    headings = (line(element.to_text(_PLAIN)) for element in document.iter_elements(_HEADINGS))
     reading.headings = [heading for heading in headings if heading]
     fallbacks = list(document.iter_elements("noscript"))
     for element in list(document.iter_elements(_AS_BLOCKS)):

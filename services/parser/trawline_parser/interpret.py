@@ -87,7 +87,7 @@ def refused(
     entry.row.read = outcome == SKIPPED and reason != Reason.MEDIA_TYPE
     entry.row.silent &= reason != Reason.SITEMAP
     had_document = fetched.HasField("prior")
-    entry.row.gone = had_document and reason == Reason.NOINDEX
+    entry.row.gone = had_document and reason in (Reason.NOINDEX, Reason.REDIRECT)
     # The marker lets a deletion find the stored body. It never displaces a page, whose removal
     # is the job's last step to decide, unless the operator's own processor drops it.
     if not fetched.is_sitemap and (reason == Reason.DROPPED or not had_document):

@@ -35,6 +35,6 @@ def run(worker: Worker) -> None:
         quick.warm_up()
         worker.run(
             partial(worker.consume, "parser", Parse(stores, quick, False, count)),
-            partial(worker.consume, "slow-parser", Parse(stores, slow, True, count)),
+            partial(worker.consume, "slow-parser", Parse(stores, slow, True, count), batch=readers),
             Replayer(worker, Parse(stores, replaying, True, count)).run,
         )

@@ -63,9 +63,11 @@ class Parse:
         learned: dict[str, set[str]] = defaultdict(set)
         read = self.read(self._with_bodies(pages))
         if len(read) < len(pages):  # A body that came after its collection's deletion goes too.
-            kept = {page.fetched.collection_id for page, _ in read}
-            late = [page for page in pages if page.fetched.collection_id not in kept]
+            ids = {page.fetched.collection_id for page in pages}
+            retired = catalog.retired_collections.get_many(ids)
+            late = [page for page in pages if page.fetched.collection_id in retired]
             messages += [Message(Topic.PAGES, page.record.key, None) for page in late]
+        displaced = []
         for page, result in read:
             if not isinstance(result, Result):
                 if not self._slow_lane:
@@ -77,7 +79,10 @@ class Parse:
                 job = self._job(record)
                 entry = _with_redirect_verdict(job, page, result)
                 claims[job_id] += _claims(job, page.fetched, result.leads, learned[job_id])
+            if record and record.phase < JobRecord.CLOSING and _displaces_a_page(page, entry):
+                displaced.append(page.fetched)
             messages.append(Message(Topic.INDEX, page.record.key, entry))
+        messages = self._restore(displaced) + messages
         for job_id, own in claims.items():
             if own:
                 messages += claim(self._stores.state, live[job_id].job, own)
@@ -108,6 +113,17 @@ class Parse:
             position = fetched.prior.position
             pages[number] = Page(record, fetched, position.partition, position.offset)
         return pages
+
+    def _restore(self, displaced: list[Fetched]) -> list[Message]:
+        """A page stays until a job's last step removes it, so its body takes its key back."""
+        stored = stored_pages(self._stores.log, [fetched.prior for fetched in displaced])
+        messages = []
+        for fetched, old in zip(displaced, stored, strict=True):
+            if old and old.job_id != fetched.job_id:
+                old.prior.CopyFrom(fetched.prior)
+                key = page_key(old.collection_id, old.link.url)
+                messages.append(Message(Topic.PAGES, key, old.SerializeToString()))
+        return messages
 
     def read(self, pages: Sequence[Page]) -> list[tuple[Page, Result | Died | None]]:
         """Pages of deleted collections are left out."""
@@ -169,6 +185,14 @@ def to_slow_lane(page: Page) -> Message:
     slow = SlowPage(fetched=page.fetched, position=page.position)
     key = page_key(page.fetched.collection_id, page.fetched.link.url)
     return Message(Topic.SLOW, key, slow.SerializeToString())
+
+
+def _displaces_a_page(page: Page, entry: bytes) -> bool:
+    """Whether a body that gives no document has taken the key of one that did."""
+    fetched = page.fetched
+    if not fetched.HasField("prior") or fetched.not_modified or fetched.outcome:
+        return False
+    return not (fetched.is_sitemap or Entry.FromString(entry).document.url)
 
 
 def _claims(job: _Job, fetched: Fetched, leads: Leads, learned: set[str]) -> list[Claim]:
