@@ -24,12 +24,17 @@ _OPTIONS = [
 ]
 
 
-def connect(settings: Settings, server: str = "", token: str = "", ca_file: str = "") -> Calls:
+def connect(
+    settings: Settings, server: str = "", token: str = "", ca_file: str = "", server_name: str = ""
+) -> Calls:
+    """`server_name` is the name that the certificate must have, if that is not the address's."""
     address = server or settings.server or settings.listen
     split_address(address, "the server's address (TRAWLINE_SERVER)")
     if (ca_file := ca_file or settings.tls_ca) or settings.tls:
         roots = Path(ca_file).read_bytes() if ca_file else None
-        channel = grpc.secure_channel(address, grpc.ssl_channel_credentials(roots), _OPTIONS)
+        named = [("grpc.ssl_target_name_override", server_name)] if server_name else []
+        credentials = grpc.ssl_channel_credentials(roots)
+        channel = grpc.secure_channel(address, credentials, [*_OPTIONS, *named])
     else:
         channel = grpc.insecure_channel(address, _OPTIONS)
     return cast(Calls, _Remote(channel, address, token or settings.token))

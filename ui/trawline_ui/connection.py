@@ -3,13 +3,12 @@
 import socket
 import ssl
 from functools import cache
-from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
-import grpc
-from trawline import Client, remote
+from trawline import Client
 from trawline.calls import Calls
 from trawline.errors import Unavailable, one_line
+from trawline.remote import connect
 from trawline.settings import Settings, split_address
 
 
@@ -21,10 +20,7 @@ def client() -> Client:
 
 def _connect_to_own_api(settings: Settings) -> Calls:
     """Trusts the API's certificate itself, whose issuer is unknown and whose name is not local."""
-    credentials = grpc.ssl_channel_credentials(Path(settings.tls_cert).read_bytes())
-    options = [*remote._OPTIONS, ("grpc.ssl_target_name_override", _certified_name(settings))]
-    channel = grpc.secure_channel(settings.server, credentials, options)
-    return cast(Calls, remote._Remote(channel, settings.server, settings.token))
+    return connect(settings, ca_file=settings.tls_cert, server_name=_certified_name(settings))
 
 
 def _certified_name(settings: Settings) -> str:
