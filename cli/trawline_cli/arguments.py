@@ -56,7 +56,7 @@ def build_parser() -> argparse.ArgumentParser:
 
 
 def _crawling(command: Any) -> None:
-    add = command("crawl", "crawl:crawl", "crawl sites, or refresh a collection")
+    add = command("crawl", "crawl:crawl", "crawl sites; crawling them again refreshes them")
     add("urls", nargs="*", metavar="URL", help="a seed: a page, or a sitemap")
     add("--from", dest="seed_file", metavar="FILE", help="seeds in a list or CSV; - is stdin")
     add("--depth", type=_positive(int, "all"), metavar="N|all", help="1 is the seeds (default 3)")
@@ -126,8 +126,8 @@ def _finding(command: Any) -> None:
 
     add = command("export", "data:export", "write a collection's pages out")
     add("--collection", metavar="NAME", default="")
-    formats = "jsonl (default), csv, parquet, markdown, warc, sitemap-xml or sitemap-html"
-    add("--format", default="jsonl", help=formats)
+    formats = "jsonl, csv, parquet, markdown, warc, sitemap-xml or sitemap-html"
+    add("--format", help=f"{formats}; by default from the name, else jsonl")
     add("-o", "--output", default="-", metavar="PATH", help="a path, a URL such as s3://…, or -")
     add("--since", metavar="JOB", default="", help="only what changed after this job")
     add("--duplicates", **_FLAG, help="also the pages that search hides as duplicates")
@@ -142,7 +142,7 @@ def _finding(command: Any) -> None:
 
 def _jobs(command: Any) -> None:
     add = command("status", "jobs:status", "show a job")
-    add("job", metavar="JOB")
+    add("job", nargs="?", metavar="JOB", help="default: the latest")
     add("--watch", **_FLAG, help="follow it until it ends")
 
     add = command("jobs", "jobs:list_jobs", "list the jobs, newest first")
@@ -163,8 +163,8 @@ def _jobs(command: Any) -> None:
     add = command("confirm", "jobs:confirm", "remove the pages that a refresh held back")
     add("job", metavar="JOB")
     add = command("delete", "jobs:delete", "delete a job, or a collection and its stored pages")
-    add("job", nargs="?", metavar="JOB")
-    add("--collection", metavar="NAME")
+    add("job", nargs="?", metavar="JOB", help="cancelled if need be; its pages stay")
+    add("--collection", metavar="NAME", help="deleted at once, and for good")
 
 
 def _running(command: Any) -> None:

@@ -3,6 +3,7 @@
 import json
 import sys
 from argparse import Namespace
+from contextlib import nullcontext
 from pathlib import Path
 
 from trawline.books import OUTCOME_NAMES
@@ -32,16 +33,18 @@ def crawl(arguments: Namespace, settings: Settings) -> int:
     if request.webhook.url:
         request.webhook.secret = request.webhook.secret or settings.webhook_secret
     session = Session(settings)
-    if arguments.detach:
-        job = _start(session, request)
+    pipeline = nullcontext() if arguments.detach else session.working()
+    job = _start(session, request)
+    is_old = bool(job.end_time)
+    if not is_old and arguments.detach:
         session.leave_running(job.id)
-    else:
-        pipeline = session.working()
-        job = _start(session, request)
-        if not job.end_time:
-            with pipeline:
-                job = follow(session, job, is_own=True)
+    elif not is_old:
+        with pipeline:
+            job = follow(session, job, is_own=True)
     print_job(job, arguments.json)
+    if is_old:  # Said last, where it cannot be missed.
+        sys.stdout.flush()
+        note("Nothing was fetched: that job did the same crawl within the hour. Use --force.")
     return 0 if arguments.detach or job.state == Job.FINISHED else 1
 
 
@@ -49,12 +52,10 @@ def _start(session: Session, request: SubmitUrlRequest) -> Job:
     response = session.client.calls.SubmitUrl(request)
     job = response.job
     _report(list(response.refused), "seed")
-    if response.reused and job.end_time:
-        note(f"Job {job.id} did the same crawl within the hour. --force crawls again.")
-    elif response.reused:
-        note(f"Carrying on with job {job.id}, which is the same crawl.")
-    else:
+    if not response.reused:
         note(f"Started job {job.id}.")
+    elif not job.end_time:
+        note(f"Carrying on with job {job.id}, which is the same crawl.")
     return session.client.resume(job.id) if job.state == Job.PAUSED else job
 
 

@@ -159,5 +159,7 @@ def _add_standing(response: ExplainResponse, document: Document | None, was_kept
         response.summary += f" Search shows {document.duplicate_of} instead, which it duplicates."
     elif response.searchable and not was_kept:
         response.summary += " The copy from an earlier job is still in the index."
+    elif document and document.absent and document.change_time:
+        response.summary += " It has been removed from the index."
     elif was_kept and not response.searchable:
         response.summary += " It is no longer in the index."
