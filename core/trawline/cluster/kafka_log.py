@@ -9,7 +9,6 @@ from typing import Any
 
 from confluent_kafka import (
     Consumer,
-    ConsumerGroupTopicPartitions,
     KafkaError,
     KafkaException,
     Producer,
@@ -45,6 +44,7 @@ class KafkaLog:
         self._producer: Producer | None = None
         self._publishing = threading.Lock()
         self._idle_readers: SimpleQueue[Consumer] = SimpleQueue()
+        self._observers: dict[str, Consumer] = {}
 
     @cached_property
     def _admin(self) -> AdminClient:
@@ -144,11 +144,15 @@ class KafkaLog:
             self._idle_readers.put(reader)
 
     def consumed(self, topic: Topic) -> list[int]:
+        # The admin client's call for this crashes the process while a group has no coordinator.
         with _translated(self._settings):
-            group = self._group_id(group_of(topic))
-            request = ConsumerGroupTopicPartitions(group, self._all_partitions(topic))
-            answers = self._admin.list_consumer_group_offsets([request], request_timeout=TIMEOUT)
-            offsets = {p.partition: p.offset for p in answers[group].result().topic_partitions}
+            group, partitions = self._group_id(group_of(topic)), self._all_partitions(topic)
+            if group not in self._observers:
+                own = config.READER | {"group.id": group}
+                self._observers[group] = Consumer(config.client_config(self._settings, own))
+            observer = self._observers[group]  # It never subscribes, so it is no member.
+            observer.poll(0)  # Drops the errors that an outage has queued.
+            offsets = {p.partition: p.offset for p in observer.committed(partitions, TIMEOUT)}
             return [max(0, offsets[number]) for number in sorted(offsets)]
 
     def trim(self) -> None:
@@ -172,6 +176,8 @@ class KafkaLog:
         return f"Kafka at {self._settings.kafka}, {len(brokers)} broker(s)"
 
     def close(self) -> None:
+        while self._observers:
+            self._observers.popitem()[1].close()
         with suppress(Empty):
             while True:
                 self._idle_readers.get_nowait().close()
