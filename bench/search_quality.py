@@ -10,8 +10,6 @@ from dataclasses import asdict, dataclass
 from functools import cache
 from typing import NamedTuple
 
-from trawline import Client
-
 from bench import report
 from bench.cluster import cluster
 from bench.tools import TRAWLINE, BenchError, Server, scratch
@@ -21,6 +19,7 @@ from tests.deployment import wait_until
 from tests.search.brute_force import Query
 from tests.search.queries import random_queries
 from tests.servers import STACK_FOLDER, shared_stack
+from trawline import Client
 
 DEPLOYMENTS = ("embedded", "cluster")
 REFERENCE_PAGES = {

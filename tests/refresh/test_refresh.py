@@ -1,10 +1,10 @@
 import threading
 
 import pytest
-from trawline.errors import WrongState
 
 from tests.deployment import wait_until
 from tests.site import Reply, page, redirect
+from trawline.errors import WrongState
 
 LOGIN = "<title>Sign in</title><form><input name=user><input type=password></form>"
 DATE = "Fri, 01 Jan 2027 00:00:00 GMT"

@@ -35,7 +35,8 @@ class Quotes:
         self.file.write_text(f'{head}\n[[rules]]\nmatch = "/quotes"\n{rule}\n')
 
     def export(self, format, to="-", *more):
-        options = ("--collection", self.collection, "--format", format, "-o", to, *more)
+        named = ("--format", format) if format else ()
+        options = ("--collection", self.collection, *named, "-o", to, *more)
         result = self.deployment.cli("export", *options)
         assert result.returncode == 0, result.stderr
         return result.stdout
@@ -54,7 +55,7 @@ def quotes(deployment, tmp_path):
 
 def test_every_format(quotes, tmp_path):
     url = quotes.site.url("/quotes")
-    rows = {row["url"]: row for row in map(json.loads, quotes.export("jsonl").splitlines())}
+    rows = {row["url"]: row for row in map(json.loads, quotes.export(None).splitlines())}
     assert (set(rows), rows[url]["fields"]) == (quotes.urls, {"quotes": RECORDS})
     assert rows[url]["markdown"].startswith("# Quotes")
     assert ("Menu" in rows[url]["text"], "Menu" in rows[url]["markdown"]) == (True, False)
@@ -63,11 +64,11 @@ def test_every_format(quotes, tmp_path):
     cells = {row["url"]: row for row in csv.DictReader(io.StringIO(quotes.export("csv")))}
     assert (set(cells), cells[url]["title"]) == (quotes.urls, "'=Quotes")
 
-    quotes.export("parquet", tmp_path / "p.parquet")
+    quotes.export(None, tmp_path / "p.parquet")
     table = dict(duckdb.read_parquet(str(tmp_path / "p.parquet")).select("url, fields").fetchall())
     assert (set(table), json.loads(table[url])) == (quotes.urls, {"quotes": RECORDS})
 
-    quotes.export("warc", tmp_path / "p.warc.gz")
+    quotes.export(None, tmp_path / "p.warc.gz")
     with gzip.open(tmp_path / "p.warc.gz") as archive:
         bodies = {
             record.rec_headers["WARC-Target-URI"]: record.content_stream().read()

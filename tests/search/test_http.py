@@ -4,10 +4,10 @@ from urllib.parse import urlencode
 
 import jsonschema
 import pytest
-from trawline.calls import SERVICE
 
 from tests.deployment import wait_until
 from tests.site import page
+from trawline.calls import SERVICE
 
 
 def request(deployment, method, target, body=None, **headers):
@@ -112,5 +112,7 @@ def test_every_unary_call_is_described(embedded):
     assert set(description["paths"]) == unary
     assert all(path["post"]["summary"] for path in description["paths"].values())
     assert all(path in reference for path in unary)
+    assert f"curl http://{embedded.http}/v1/" in reference
+    assert request(embedded, "GET", "/v1/listcollections")[0] == 200
     for schema in description["components"]["schemas"].values():
         jsonschema.Draft202012Validator.check_schema(schema)

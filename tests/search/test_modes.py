@@ -1,4 +1,5 @@
 import pytest
+
 from trawline.errors import InvalidInput, NotFound
 
 # Query, options, and the pages found.

@@ -4,6 +4,7 @@ import random
 import re
 
 import re2
+
 from trawline.errors import InvalidInput
 from trawline.ports.index import AllOf, AnyOf, Fragment, Phrase
 from trawline.terms import indexed_fields

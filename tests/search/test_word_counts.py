@@ -1,10 +1,10 @@
 from collections import Counter
 
 import pytest
-from trawline.errors import InvalidInput, NotFound
 
 from tests.search.brute_force import words_in
 from tests.site import page
+from trawline.errors import InvalidInput, NotFound
 
 
 def pairs(response):

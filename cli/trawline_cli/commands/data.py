@@ -7,9 +7,16 @@ from pathlib import Path
 from trawline.plain import from_plain, to_plain
 from trawline.settings import Settings
 from trawline.v1.api_pb2 import ReplayRequest
-
 from trawline_cli.output import Progress, note, plural, print_json, print_table, say
 from trawline_cli.session import Session
+
+_FORMATS_BY_SUFFIX = {
+    ".csv": "csv",
+    ".parquet": "parquet",
+    ".warc": "warc",
+    ".xml": "sitemap-xml",
+    ".html": "sitemap-html",
+}
 
 
 def collections(arguments: Namespace, settings: Settings) -> None:
@@ -18,20 +25,24 @@ def collections(arguments: Namespace, settings: Settings) -> None:
         print_json([to_plain(collection) for collection in found])
     elif found:
         print_table(("pages", "collection"), [(c.pages, c.name) for c in found])
+        note("Duplicates of a page count once.")
     else:
         note("There are no collections yet. Start one with `trawline crawl URL`.")
 
 
 def export(arguments: Namespace, settings: Settings) -> None:
+    suffix = Path(arguments.output.lower().removesuffix(".gz")).suffix
+    format = arguments.format or _FORMATS_BY_SUFFIX.get(suffix, "jsonl")
     count = Session(settings).client.export(
-        *(arguments.collection, arguments.format, arguments.output),
+        *(arguments.collection, format, arguments.output),
         since=arguments.since,
         duplicates=arguments.duplicates,
     )
     if arguments.json and arguments.output != "-":
         print_json({"pages": count})
     else:
-        note(f"Exported {plural(count, 'page')}.")
+        left_out = "" if arguments.duplicates else " Any duplicates are left out (--duplicates)."
+        note(f"Exported {plural(count, 'page')}.{left_out}")
 
 
 def replay(arguments: Namespace, settings: Settings) -> int:
@@ -39,7 +50,6 @@ def replay(arguments: Namespace, settings: Settings) -> int:
     request.collection = arguments.collection
     if arguments.file:
         from trawline.urls import host_of
-
         from trawline_cli.crawl_file import read_crawl_file
 
         crawl = read_crawl_file(Path(arguments.file))

@@ -12,7 +12,6 @@ from trawline.terms import is_word, terms_of
 from trawline.v1.api_pb2 import CountWordsRequest, CountWordsResponse
 from trawline.v1.crawl_pb2 import INDEXED, UNCHANGED
 from trawline.v1.pipeline_pb2 import Document
-
 from trawline_api.validation import checked_limit, page_address
 
 

@@ -11,16 +11,17 @@ from typing import Any
 
 from aiohttp import web
 from google.protobuf.descriptor import FieldDescriptor
+
 from trawline.calls import MAX_MESSAGE_BYTES, Calls
 from trawline.errors import InvalidInput, NotFound, TrawlineError, WrongState
 from trawline.plain import from_plain, to_plain
 from trawline.settings import Settings, is_loopback
 from trawline.v1 import api_pb2
-
 from trawline_api.access import listen_address, serving
 from trawline_api.openapi import UNARY_METHODS, description, is_read_only, reference_page
 
 DEFAULT_PORT = 8050
+_METHODS_BY_PATH = {f"/v1/{name.lower()}": method for name, method in UNARY_METHODS.items()}
 _STATUSES = {
     "INVALID_ARGUMENT": 400,
     "UNAUTHENTICATED": 401,
@@ -84,7 +85,8 @@ class _Gateway:
         if request.path == "/openapi.json":
             return _json(description())
         if request.path in ("/", "/docs"):
-            return web.Response(text=reference_page(), content_type="text/html", headers=_HEADERS)
+            page = reference_page(f"{request.scheme}://{request.host}")
+            return web.Response(text=page, content_type="text/html", headers=_HEADERS)
         try:
             return _json(await self._call(request))
         except TrawlineError as error:
@@ -105,9 +107,9 @@ class _Gateway:
         return ""
 
     async def _call(self, request: web.Request) -> dict[str, Any]:
-        name = request.path.removeprefix("/v1/")
-        if (method := UNARY_METHODS.get(name)) is None:
+        if (method := _METHODS_BY_PATH.get(request.path.lower())) is None:
             raise NotFound("there is no such call; / lists them")
+        name = method.name
         with serving(self._settings, name, request.headers.get("Authorization", "")):
             if request.method == "GET" and is_read_only(name):
                 values = _query_values(request, method.input_type)

@@ -7,6 +7,7 @@ from typing import Any
 
 from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.descriptor_pb2 import FileDescriptorSet
+
 from trawline import __version__
 from trawline.calls import SERVICE
 from trawline.plain import UNLIMITED, is_map
@@ -161,8 +162,7 @@ def _section(name: str, method: Any) -> str:
     )
 
 
-@cache
-def reference_page() -> str:
+def reference_page(origin: str) -> str:
     known = SERVICE.file.pool.FindMessageTypeByName
     names = sorted(description()["components"]["schemas"])
     shared = [known(f"trawline.v1.{name}") for name in names if not name.endswith("Response")]
@@ -170,8 +170,8 @@ def reference_page() -> str:
     return (
         f"<!doctype html><meta charset=utf-8><title>Trawline API</title><style>{_STYLE}</style>"
         '<h1>Trawline API</h1><p>JSON over HTTP. Also as <a href="/openapi.json">OpenAPI</a>.'
-        '<pre>curl localhost:8050/v1/SubmitUrl --json \'{"url": "example.com"}\'\n'
-        "curl 'localhost:8050/v1/Search?query=example'</pre>"
+        f'<pre>curl {escape(origin)}/v1/SubmitUrl --json \'{{"url": "example.com"}}\'\n'
+        f"curl '{escape(origin)}/v1/Search?query=example'</pre>"
         + "".join(_section(name, method) for name, method in UNARY_METHODS.items())
         + "<h2>Types</h2>"
         + "".join(

@@ -6,6 +6,7 @@ from functools import cache
 from html import escape
 
 import turbohtml
+
 from trawline.batches import batched
 from trawline.compression import decompress
 from trawline.content.markdown import html_to_markdown
@@ -18,7 +19,6 @@ from trawline.ports.index import Selection
 from trawline.stores import Stores
 from trawline.v1 import api_pb2 as api
 from trawline.v1.pipeline_pb2 import Collection, Document, Fetched
-
 from trawline_api.documents import find_document
 from trawline_api.search.matcher import Matcher
 
@@ -142,9 +142,10 @@ def _selection(stores: Stores, request: api.ExportRequest) -> tuple[Collection, 
         return collection, Selection(collection.id, with_absent=True, changed_after=job.end_time)
     if not name:
         names = sorted(collection.name for collection in catalog.collections.all().values())
-        if len(names) != 1:
-            choice = f"one of {', '.join(names[:20])}" if names else "but there are none yet"
-            raise InvalidInput(f"name the collection to export: {choice}")
+        if not names:
+            raise InvalidInput("there is nothing to export yet; start with `trawline crawl URL`")
+        if len(names) > 1:
+            raise InvalidInput(f"choose what to export with --collection: {', '.join(names[:20])}")
         [name] = names
     collection = catalog.collection(name)
     return collection, Selection(collection.id)

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 import orjson
+
 from trawline import hooks, metrics
 from trawline.books import OUTCOME_NAMES, settle
 from trawline.dead_letters import dead_letter, decode

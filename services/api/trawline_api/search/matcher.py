@@ -10,7 +10,6 @@ from trawline.ports.index import AllOf, Query
 from trawline.terms import fold
 from trawline.v1.api_pb2 import SearchRequest
 from trawline.v1.pipeline_pb2 import Content
-
 from trawline_api.search.words import compile_words, is_literal, split_query, words_query
 
 MAX_QUERY_LENGTH = 1000

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import Any
 
 import re2
-from trawline.errors import InvalidInput
 
+from trawline.errors import InvalidInput
 from trawline_api.search.regex_syntax import escaped, has_word_at, tokens_of, top_level, unquoted
 
 # The underscore comes first, or `[\w-.]` would hold a range.

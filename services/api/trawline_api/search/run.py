@@ -12,7 +12,6 @@ from trawline.ports.index import FACETS, MAX_FACET_VALUES, Documents, Lookup
 from trawline.stores import Stores
 from trawline.v1.api_pb2 import Hit, SearchRequest, SearchResponse
 from trawline.v1.pipeline_pb2 import Document
-
 from trawline_api.search.matcher import Matcher
 from trawline_api.search.snippets import snippets_of
 from trawline_api.validation import checked_limit

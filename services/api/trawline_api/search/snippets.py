@@ -5,7 +5,6 @@ from itertools import islice
 
 from trawline.v1.api_pb2 import Snippet
 from trawline.v1.pipeline_pb2 import Content
-
 from trawline_api.search.matcher import Matcher
 
 _MAX_SNIPPETS = 3

@@ -18,7 +18,6 @@ from trawline.reasons import REASONS, Reason
 from trawline.stores import Stores
 from trawline.v1.crawl_pb2 import FAILED, SKIPPED, Job, Webhook
 from trawline.v1.pipeline_pb2 import Fetched, JobRecord, Link, Row, Task, WebhookTask
-
 from trawline_api.sweeper.duplicates import mark_duplicates
 
 # A refresh holds its removals back when they are at least this many, and this share.
