@@ -4,12 +4,19 @@ import argparse
 import resource
 import sys
 
-from bench import completeness, crawl, features, scale
+from bench import completeness, crawl, features, politeness, scale, search_quality
 from bench.tools import BenchError
 from deploy.stack import StackError
 
 # Each module has `configure(parser)` and `main(options)`, and its docstring is its help.
-BENCHMARKS = {"crawl": crawl, "features": features, "scale": scale, "completeness": completeness}
+BENCHMARKS = {
+    "crawl": crawl,
+    "features": features,
+    "scale": scale,
+    "completeness": completeness,
+    "politeness": politeness,
+    "search-quality": search_quality,
+}
 
 
 def main(arguments: list[str]) -> None:

@@ -20,6 +20,7 @@ from statistics import mean, median
 
 import turbohtml
 from markdown_it import MarkdownIt
+
 from trawline.content.markdown import html_to_markdown
 
 WORD = re.compile(r"\w+")

@@ -8,15 +8,14 @@ from contextlib import ExitStack, contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from statistics import median
 
-from trawline import Client
-from trawline.v1.crawl_pb2 import Job
-
 from bench import report
 from bench.cluster import cluster
 from bench.tools import BenchError
 from deploy.stack import Stack
 from deploy.stack.process import wait_until
 from tests.servers import STACK_FOLDER, shared_stack
+from trawline import Client
+from trawline.v1.crawl_pb2 import Job
 
 SLOW_SECONDS = 5
 WAITING = 10_000

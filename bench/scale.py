@@ -10,7 +10,7 @@ from redis import Redis
 
 from bench import report
 from bench.cluster import cluster
-from bench.features import percentile, seconds, shown
+from bench.features import percentile, shown
 from bench.running import Running, add_deployment_option, running
 from bench.sites import serve_generated
 from tests.servers import servers
@@ -62,11 +62,11 @@ def _search(up: Running, say: Callable[[str], None]) -> None:
         count = 100 if name in ("words", "phrase") else 40
         for _ in range(count // 2):  # Other queries than the timed ones, to warm the servers up.
             up.client.search(**make())
-        responses = []
-        times = [
-            seconds(lambda: responses.append(up.client.search(**make()))) for _ in range(count)
-        ]  # noqa: B023
-        exact = sum(response.complete for response in responses) / count
+        times, exact = [], 0.0
+        for _ in range(count):
+            query, started = make(), time.perf_counter()
+            exact += up.client.search(**query).complete / count
+            times.append(time.perf_counter() - started)
         median, high = shown(percentile(times, 0.5)), shown(percentile(times, 0.95))
         say(f"{name}: median {median}, p95 {high}, {exact:.0%} with an exact total")
 

@@ -9,7 +9,6 @@ from trawline.books import OUTCOME_NAMES
 from trawline.errors import Unavailable, WrongState
 from trawline.reasons import LIMITS, REASONS
 from trawline.v1.crawl_pb2 import Job
-
 from trawline_cli.output import Progress, note, plural, print_json, say
 from trawline_cli.session import Session
 

@@ -5,7 +5,6 @@ import sys
 from importlib import import_module
 
 from trawline.errors import InvalidInput, TrawlineError
-
 from trawline_cli.arguments import build_parser
 
 INTERRUPTED = 130

@@ -9,6 +9,7 @@ import time
 from collections.abc import Iterable, Sequence
 
 from google.protobuf.message import Message
+
 from trawline.plain import to_plain
 from trawline.v1.api_pb2 import Range
 

@@ -112,7 +112,6 @@ def _run_child(
 
     from trawline.logs import log_to_terminal
     from trawline.worker import Worker
-
     from trawline_cli.wiring import run_service, stop_on_signals
 
     log_to_terminal()

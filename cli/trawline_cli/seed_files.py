@@ -10,6 +10,7 @@ from itertools import islice, takewhile
 from typing import NamedTuple
 
 from publicsuffixlist import PublicSuffixList
+
 from trawline.errors import InvalidInput
 from trawline.urls import seed_url
 

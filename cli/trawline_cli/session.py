@@ -8,7 +8,6 @@ from trawline.client import Client
 from trawline.hooks import load_hooks
 from trawline.settings import Settings
 from trawline.stores import Stores
-
 from trawline_cli.wiring import handlers_for
 
 

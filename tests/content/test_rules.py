@@ -3,6 +3,7 @@ import sys
 
 import pytest
 import turbohtml
+
 from trawline.content.rules import Extractor, check_rules
 from trawline.errors import InvalidInput, OverLimit
 from trawline.v1.crawl_pb2 import Field, Rule

@@ -3,6 +3,7 @@ import re
 
 import pytest
 import turbohtml
+
 from trawline.content.saved_copy import saved_copy_of_html, saved_copy_of_text
 
 ACTIVE = [

@@ -1,9 +1,9 @@
 import pytest
 from playwright.sync_api import expect, sync_playwright
-from trawline import Client
 
 from tests.dashboard.chromium import find_or_install
 from tests.dashboard.running import trawline
+from trawline import Client
 
 expect.set_options(timeout=30_000)
 

@@ -1,10 +1,10 @@
 from playwright.sync_api import expect
+
+from tests.site import Reply, page
 from trawline.ports.log import Message, Topic
 from trawline.settings import Settings
 from trawline.stores import Stores
 from trawline_cli.sample_site import sample_site
-
-from tests.site import Reply, page
 
 
 def press(tab, name):

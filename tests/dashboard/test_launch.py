@@ -7,13 +7,13 @@ from contextlib import suppress
 import psutil
 import pytest
 from playwright.sync_api import expect
+
+from tests.dashboard.running import trawline
+from tests.deployment import wait_until
 from trawline.errors import InvalidInput, WrongState
 from trawline.settings import Settings
 from trawline_cli.sample_site import SAMPLE_QUERY
 from trawline_ui.launch import dashboard
-
-from tests.dashboard.running import trawline
-from tests.deployment import wait_until
 
 
 @pytest.fixture

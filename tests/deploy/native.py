@@ -7,12 +7,11 @@ import sys
 from collections import defaultdict
 from contextlib import ExitStack
 
-from trawline import Client
-
 from bench.cluster import delete_namespace
 from deploy.stack import ports
 from tests.deploy.tools import running
 from tests.deployment import TRAWLINE, wait_until
+from trawline import Client
 
 
 class Native(ExitStack):

@@ -4,13 +4,13 @@ import time
 
 from opensearchpy import OpenSearch
 from redis import Redis
-from trawline import Client
 
 from bench.cluster import cluster
 from bench.sites import serve_folders
 from bench.workloads import DOCUMENTATION, SKIPPED_SUFFIXES
 from tests.deployment import wait_until
 from tests.servers import STACK_FOLDER, shared_stack
+from trawline import Client
 
 FOLDERS = [DOCUMENTATION["python3.11-doc"], DOCUMENTATION["postgresql-doc-15"]]
 

@@ -7,8 +7,6 @@ import socket
 import ssl
 
 import pytest
-from trawline import Client
-from trawline.errors import OverLimit, Unauthenticated, Unavailable
 
 from bench.cluster import delete_namespace
 from deploy.stack import ports
@@ -16,6 +14,8 @@ from tests.deploy.secured import IN_URL, certify, secured_opensearch, secured_re
 from tests.deploy.tools import checks, get
 from tests.deployment import Deployment, run_cli, wait_until
 from tests.site import page
+from trawline import Client
+from trawline.errors import OverLimit, Unauthenticated, Unavailable
 
 TOKEN = "s3cret-token"
 

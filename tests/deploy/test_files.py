@@ -6,11 +6,11 @@ from dataclasses import fields
 
 import pytest
 import yaml
-from trawline.settings import Settings
 
 from deploy.stack.errors import run
 from tests import servers
 from tests.deploy.tools import ALERTS, MONITORING, ROOT, compose_config, promtool, write_secrets
+from trawline.settings import Settings
 
 OURS = ("api", "fetcher", "parser", "indexer", "ui")
 SETTINGS = {f"TRAWLINE_{setting.name.upper()}": setting for setting in fields(Settings)}

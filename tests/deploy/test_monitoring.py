@@ -7,14 +7,14 @@ from urllib.parse import urlencode
 import pytest
 import yaml
 from prometheus_client.metrics import MetricWrapperBase
-from trawline import metrics
-from trawline.errors import TrawlineError
 
 from deploy.stack import ports, program
 from tests.deploy.native import Native
 from tests.deploy.tools import ALERTS, MONITORING, checks, get, running
 from tests.deployment import SERVICES, TRAWLINE, Crawl, run_cli, wait_until
 from tests.site import Site, page
+from trawline import metrics
+from trawline.errors import TrawlineError
 
 PANELS = json.loads((MONITORING / "grafana" / "dashboard.json").read_text())["panels"]
 QUERIES = [target["expr"] for panel in PANELS for target in panel["targets"]]

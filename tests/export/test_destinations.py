@@ -6,9 +6,9 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from trawline.errors import InvalidInput, Unavailable
 
 from tests.export.pages import FILE_FORMATS, FORMATS, failing_after, page, write
+from trawline.errors import InvalidInput, Unavailable
 
 
 def contents(folder):

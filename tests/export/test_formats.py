@@ -14,12 +14,12 @@ import pytest
 import turbohtml
 import yaml
 from markdown_it import MarkdownIt
-from trawline.export import export
-from trawline.v1.api_pb2 import PageParts
-from trawline.v1.crawl_pb2 import Header
 from warcio.archiveiterator import ArchiveIterator
 
 from tests.export.pages import FORMATS, many_pages, page, removed, write
+from trawline.export import export
+from trawline.v1.api_pb2 import PageParts
+from trawline.v1.crawl_pb2 import Header
 
 GONE = "https://example.com/gone"
 HOSTILE = '"\n---\n<script>alert(1)</script> ![](http://a.test/x) \x00\x85\u2028\x7f 😀: &'

@@ -9,11 +9,11 @@ from pathlib import Path
 import pyarrow.parquet
 import pytest
 from s3fs import S3FileSystem
-from trawline.errors import InvalidInput, Unavailable
 
 from deploy.stack import ports, program
 from deploy.stack.process import Daemon, Launch
 from tests.export.pages import FILE_FORMATS, failing_after, many_pages, page, removed, write
+from trawline.errors import InvalidInput, Unavailable
 
 LOGIN = {"AWS_ACCESS_KEY_ID": "tester", "AWS_SECRET_ACCESS_KEY": "tester-secret"}
 

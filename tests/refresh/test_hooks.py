@@ -8,6 +8,7 @@ import pytest
 from tests.deployment import run_cli, wait_until
 from tests.refresh.conftest import Shelf
 from tests.site import Reply, page
+from trawline.v1.api_pb2 import GetPageRequest
 
 
 def test_processors_clean_drop_and_fail_pages_and_sinks_get_every_change(
@@ -51,6 +52,10 @@ def test_processors_clean_drop_and_fail_pages_and_sinks_get_every_change(
         assert received() == books.texts()
         assert json.loads(received("fields")["/0"]) == {"words": ["write", "[address]"]}
         assert deployment.client.try_url(books.site.url("/0")).page.text == "write [address]"
+        request = GetPageRequest(url=books.site.url("/0"), parts={"markdown": True}, mark={})
+        shown = deployment.client.calls.GetPage(request)
+        assert "address" in shown.page.markdown
+        assert "ada@" not in shown.page.markdown + shown.saved_copy
 
         books.site.routes |= {
             "/0": page("edited"),

@@ -1,8 +1,7 @@
 """Short cuts for tests that crawl a small site."""
 
-from trawline.v1.api_pb2 import PageParts
-
 from tests.site import Reply, page
+from trawline.v1.api_pb2 import PageParts
 
 
 def text(body, **options):

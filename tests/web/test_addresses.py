@@ -2,6 +2,7 @@ import random
 from ipaddress import IPv4Address
 
 import pytest
+
 from trawline.addresses import is_public
 
 NOT_PUBLIC = """

@@ -5,6 +5,7 @@ import zlib
 
 import brotli
 import pytest
+
 from trawline_fetcher.codings import (
     ACCEPT_ENCODING,
     BadCoding,

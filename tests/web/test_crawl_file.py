@@ -2,6 +2,7 @@ import re
 from pathlib import Path
 
 import pytest
+
 from trawline.errors import InvalidInput
 from trawline.v1.api_pb2 import SubmitUrlRequest
 from trawline.v1.crawl_pb2 import CrawlOptions, Field, Rule

@@ -4,10 +4,10 @@ import json
 from pathlib import Path
 
 import pytest
-from trawline.reasons import REASONS
 
 from tests.site import Reply, Site, page, redirect
 from tests.web.crawling import any_page, leaves, text
+from trawline.reasons import REASONS
 
 
 @pytest.fixture(scope="module")

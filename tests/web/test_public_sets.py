@@ -3,10 +3,9 @@
 import json
 import re
 
+from tests.web.public_sets import public_set
 from trawline.content.markup import parse_markup
 from trawline.urls import join
-
-from tests.web.public_sets import public_set
 
 
 def test_web_platform_urls():

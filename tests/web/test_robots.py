@@ -5,9 +5,9 @@ import re
 
 import can_ada
 import pytest
-from trawline_fetcher.robots import MAX_ROBOTS_BYTES, Robots
 
 from tests.web.public_sets import public_set
+from trawline_fetcher.robots import MAX_ROBOTS_BYTES, Robots
 
 SITE = "http://site.test"
 CONTRADICTED_BY_RFC = {

@@ -1,11 +1,11 @@
 """Which links a job follows, and how many."""
 
 import pytest
-from trawline.scope import Scope
-from trawline.v1.crawl_pb2 import CrawlOptions
 
 from tests.site import Reply, page
 from tests.web.crawling import any_page, crawl_each, having, leaves
+from trawline.scope import Scope
+from trawline.v1.crawl_pb2 import CrawlOptions
 
 
 @pytest.mark.parametrize(

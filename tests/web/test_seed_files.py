@@ -3,6 +3,7 @@ import io
 import random
 
 import pytest
+
 from trawline.errors import InvalidInput
 from trawline.urls import seed_url
 from trawline_cli.seed_files import SeedFile, read_seed_file

@@ -3,9 +3,9 @@ import json
 import random
 
 import pytest
-from trawline.content.sitemaps import MAX_SITEMAP_BYTES, Sitemap, SitemapError, read_sitemap
 
 from tests.web.public_sets import public_set
+from trawline.content.sitemaps import MAX_SITEMAP_BYTES, Sitemap, SitemapError, read_sitemap
 
 SITE = "http://site.test"
 PAGE = f"{SITE}/a"

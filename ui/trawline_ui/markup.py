@@ -10,6 +10,7 @@ from typing import Literal
 
 import streamlit as st
 from markupsafe import Markup, escape
+
 from trawline.errors import TrawlineError
 from trawline.v1.api_pb2 import Range
 

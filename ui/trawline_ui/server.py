@@ -11,8 +11,8 @@ import uvicorn
 from starlette.responses import FileResponse
 from starlette.routing import Route
 from streamlit.web.bootstrap import load_config_options
-from trawline.settings import Settings, is_loopback
 
+from trawline.settings import Settings, is_loopback
 from trawline_ui.app import LINKS_SCRIPT, STATIC, main
 from trawline_ui.gate import Gate
 

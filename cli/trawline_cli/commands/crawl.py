@@ -14,7 +14,6 @@ from trawline.settings import Settings
 from trawline.urls import seed_url
 from trawline.v1.api_pb2 import SubmitUrlRequest, TryUrlRequest
 from trawline.v1.crawl_pb2 import INDEXED, Credentials, Job
-
 from trawline_cli.job_report import follow, print_job
 from trawline_cli.output import note, plural, print_json, say
 from trawline_cli.session import Session

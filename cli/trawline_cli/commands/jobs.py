@@ -8,7 +8,6 @@ from trawline.errors import InvalidInput
 from trawline.plain import to_plain
 from trawline.settings import Settings
 from trawline.v1.crawl_pb2 import Job
-
 from trawline_cli.job_report import follow, print_job, state_name
 from trawline_cli.output import note, print_json, print_table, say
 from trawline_cli.session import Session

@@ -17,7 +17,6 @@ from trawline.monitoring import serve_metrics
 from trawline.settings import Settings
 from trawline.stores import Stores
 from trawline.worker import Worker
-
 from trawline_cli.output import say
 from trawline_cli.wiring import handlers_for, run_service, stop_on_signals
 
@@ -56,7 +55,6 @@ def serve(arguments: Namespace, settings: Settings) -> None:
 def up(arguments: Namespace, settings: Settings, first: Callable[[], str] = lambda: "") -> None:
     """`first` runs once the pipeline does, and returns the dashboard's opening query string."""
     from trawline_api.service import listening
-
     from trawline_cli.pipeline import Pipeline
 
     if settings.is_cluster:

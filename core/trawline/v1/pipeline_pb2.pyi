@@ -324,10 +324,13 @@ class Content(_message.Message):
     HEADINGS_FIELD_NUMBER: _builtins.int
     TEXT_FIELD_NUMBER: _builtins.int
     FIELDS_JSON_FIELD_NUMBER: _builtins.int
+    REWRITTEN_FIELD_NUMBER: _builtins.int
     title: _builtins.str
     description: _builtins.str
     text: _builtins.str
     fields_json: _builtins.str
+    rewritten: _builtins.bool
+    """A processor changed the text, so the stored page's own words must not be shown in its place."""
     @_builtins.property
     def headings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     def __init__(
@@ -338,10 +341,11 @@ class Content(_message.Message):
         headings: _abc.Iterable[_builtins.str] | None = ...,
         text: _builtins.str = ...,
         fields_json: _builtins.str = ...,
+        rewritten: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["description", b"description", "fields_json", b"fields_json", "headings", b"headings", "text", b"text", "title", b"title"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["description", b"description", "fields_json", b"fields_json", "headings", b"headings", "rewritten", b"rewritten", "text", b"text", "title", b"title"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -9,7 +9,6 @@ from trawline.urls import fingerprint, host_of, hostname, registered_domain
 from trawline.v1.api_pb2 import ExplainRequest, ExplainResponse
 from trawline.v1.crawl_pb2 import FAILED, PENDING, SKIPPED, CrawlOptions, Job, UrlRecord
 from trawline.v1.pipeline_pb2 import Document, JobRecord, Link, Seeds
-
 from trawline_api.validation import page_address
 
 _JOBS_SEARCHED = 500

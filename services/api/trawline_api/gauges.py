@@ -8,7 +8,6 @@ from trawline.errors import Unavailable
 from trawline.ports.state import STAGES
 from trawline.stores import Stores
 from trawline.v1.crawl_pb2 import Job
-
 from trawline_api.system import SERVICES, describe, is_up
 
 

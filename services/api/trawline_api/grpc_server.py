@@ -10,12 +10,12 @@ from typing import Any
 import grpc
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
+
 from trawline.calls import MAX_MESSAGE_BYTES, SERVICE, Calls
 from trawline.errors import TrawlineError, WrongState
 from trawline.remote import OWN_ERROR
 from trawline.settings import Settings
 from trawline.v1 import api_pb2
-
 from trawline_api.access import listen_address, serving
 
 # Each open stream holds a thread, and threads start only when needed.

@@ -6,7 +6,6 @@ from trawline.stores import Stores
 from trawline.v1 import api_pb2 as api
 from trawline.v1.crawl_pb2 import Job
 from trawline.v1.pipeline_pb2 import Collection, Entry, Fetched
-
 from trawline_api import documents, jobs, submit, tasks
 from trawline_api.explain import explain
 from trawline_api.search.run import search

@@ -13,7 +13,6 @@ from trawline.stores import Stores
 from trawline.v1.api_pb2 import ListUrlsRequest, ListUrlsResponse
 from trawline.v1.crawl_pb2 import PENDING, Job
 from trawline.v1.pipeline_pb2 import JobRecord, Link
-
 from trawline_api.validation import checked_limit
 
 # A watcher also hears this often when nothing changes, so that one who has left is noticed.

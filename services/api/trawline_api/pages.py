@@ -45,7 +45,8 @@ def to_page(
         page.links.extend(links_of(tree, base))
         page.assets.extend(assets_of(tree, base))
     if parts.markdown:
-        page.markdown = html_to_markdown(tree or _paragraphs(content.text), document.url)
+        source = tree if tree and not content.rewritten else _paragraphs(content.text)
+        page.markdown = html_to_markdown(source, document.url)
     if parts.raw and stored:
         page.body = decompress(stored.body)
         page.headers.extend(stored.headers)
@@ -89,7 +90,8 @@ def get_page(stores: Stores, request: api.GetPageRequest) -> api.GetPageResponse
     response = api.GetPageResponse(page=page)
     if request.HasField("mark"):
         find = Matcher(request.mark).ranges if request.mark.query.strip() else lambda _: ()
-        tree = _tree(document, stored_pages(stores.log, [document])[0])
+        rewritten = content_of(document).rewritten
+        tree = None if rewritten else _tree(document, stored_pages(stores.log, [document])[0])
         response.saved_copy = (
             saved_copy_of_html(tree, find) if tree else saved_copy_of_text(page.text, find)
         )

@@ -9,7 +9,6 @@ from trawline.calls import Calls
 from trawline.errors import Unavailable
 from trawline.settings import Settings
 from trawline.worker import Worker
-
 from trawline_api.gauges import update_gauges
 from trawline_api.submissions import accept
 from trawline_api.sweeper.service import Sweeper

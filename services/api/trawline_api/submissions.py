@@ -11,7 +11,6 @@ from trawline.ports.log import Message, Record
 from trawline.stores import Stores
 from trawline.urls import fingerprint
 from trawline.v1.api_pb2 import SubmitUrlRequest
-
 from trawline_api.submit import submit
 
 log = logging.getLogger("trawline")

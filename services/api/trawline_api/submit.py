@@ -11,7 +11,6 @@ from trawline.urls import host_of, seed_url
 from trawline.v1.api_pb2 import SubmitUrlRequest, SubmitUrlResponse
 from trawline.v1.crawl_pb2 import Job
 from trawline.v1.pipeline_pb2 import Collection, JobRecord, Secrets, Seeds
-
 from trawline_api import validation
 from trawline_api.jobs import job_view
 from trawline_api.signing import signing_key

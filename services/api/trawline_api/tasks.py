@@ -11,7 +11,6 @@ from trawline.stores import Stores
 from trawline.v1.api_pb2 import ReplayRequest, ReplayResponse
 from trawline.v1.crawl_pb2 import Job
 from trawline.v1.pipeline_pb2 import Collection, ReplayProgress, ReplayTask, Task
-
 from trawline_api.jobs import change_state, status
 
 # After this a call returns, and the sweeper carries on without it.

@@ -8,6 +8,7 @@ from functools import partial
 from http.client import responses
 
 from multidict import CIMultiDictProxy
+
 from trawline.compression import compress
 from trawline.content.media_types import HTML, TEXT, declared_type, readable_type
 from trawline.content.sitemaps import MAX_SITEMAP_BYTES
@@ -15,7 +16,6 @@ from trawline.reasons import Reason
 from trawline.urls import MAX_URL_LENGTH, origin_of, page_url, target_of
 from trawline.v1.crawl_pb2 import FAILED, SKIPPED
 from trawline.v1.pipeline_pb2 import Document, Fetched, Link
-
 from trawline_fetcher.http import Failure, Response
 from trawline_fetcher.visit import REDIRECTS, Visit, location
 from trawline_fetcher.visitor import Visitor

@@ -12,12 +12,12 @@ from urllib.request import getproxies, proxy_bypass
 
 import aiohttp
 from multidict import CIMultiDictProxy
+from yarl import URL
+
 from trawline.errors import InvalidInput, one_line
 from trawline.guard import AddressRefused, Guard, tls_context
 from trawline.reasons import Reason
 from trawline.settings import Settings
-from yarl import URL
-
 from trawline_fetcher.codings import CodingError, TooLarge, Truncated, decode_body
 
 _MAX_HEADER_BYTES = 128 << 10

@@ -10,7 +10,6 @@ from trawline.errors import one_line
 from trawline.reasons import Reason
 from trawline.v1.crawl_pb2 import FAILED, SKIPPED
 from trawline.v1.pipeline_pb2 import Document, Fetched, Link
-
 from trawline_fetcher.fetch import conclude, fetch, new_result
 from trawline_fetcher.visit import Visit
 

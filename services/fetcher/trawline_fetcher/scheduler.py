@@ -16,7 +16,6 @@ from typing import Any, TypeVar
 from trawline import metrics
 from trawline.v1.crawl_pb2 import Job
 from trawline.worker import Worker
-
 from trawline_fetcher import storage
 from trawline_fetcher.cookies import CookieJar
 from trawline_fetcher.hosts import Hosts

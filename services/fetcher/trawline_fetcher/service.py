@@ -8,13 +8,13 @@ from contextlib import suppress
 from functools import partial
 
 import uvloop
+
 from trawline.dead_letters import decode
 from trawline.messages import ticket_of
 from trawline.ports.log import Message, Record
 from trawline.ports.state import Frontier, Waiting
 from trawline.v1.pipeline_pb2 import FrontierBatch
 from trawline.worker import Worker
-
 from trawline_fetcher.http import Network
 from trawline_fetcher.leases import Leases
 from trawline_fetcher.scheduler import Scheduler

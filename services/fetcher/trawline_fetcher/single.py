@@ -8,7 +8,6 @@ from trawline.settings import Settings
 from trawline.urls import host_of
 from trawline.v1.crawl_pb2 import FAILED
 from trawline.v1.pipeline_pb2 import Fetched, JobRecord, Link, Secrets
-
 from trawline_fetcher.fetch import conclude, fetch
 from trawline_fetcher.hosts import Hosts
 from trawline_fetcher.http import Network

@@ -10,7 +10,6 @@ from trawline.messages import page_key, ticket_of
 from trawline.ports.log import Message, Topic
 from trawline.stores import Stores
 from trawline.v1.pipeline_pb2 import Document, Fetched, JobRecord, Link, Secrets, Seeds
-
 from trawline_fetcher.lane import Queued
 from trawline_fetcher.visitor import Visitor, site_of
 

@@ -11,7 +11,6 @@ from urllib.parse import quote
 from trawline import metrics
 from trawline.reasons import Reason
 from trawline.urls import host_of, join, origin_of, request_url
-
 from trawline_fetcher.host import Host, Limits, RobotsFile
 from trawline_fetcher.http import BodyLimit, Connections, Failure, Network, Response
 from trawline_fetcher.robots import Robots

@@ -5,9 +5,9 @@ from base64 import b64encode
 from collections.abc import Iterable
 
 from multidict import CIMultiDict
+
 from trawline.urls import hostname, origin_of, registered_domain
 from trawline.v1.pipeline_pb2 import JobRecord, Secrets
-
 from trawline_fetcher.codings import ACCEPT_ENCODING
 from trawline_fetcher.cookies import CookieJar
 

@@ -51,7 +51,8 @@ class Store:
         ids = {entry.document.collection_id for _, entry in entries}
         collections = self._stores.catalog.collections.get_many(ids)
         # A deletion found no document for these, so it could not remove their stored pages.
-        late = [e.document for _, e in entries if e.document.collection_id not in collections]
+        retired = self._stores.catalog.retired_collections.get_many(ids - collections.keys())
+        late = [e.document for _, e in entries if e.document.collection_id in retired]
         messages = [Message(Topic.PAGES, page_key(d.collection_id, d.url), None) for d in late]
         entries = [pair for pair in entries if pair[1].document.collection_id in collections]
         refusals = self._stores.index.documents.write([entry.document for _, entry in entries])

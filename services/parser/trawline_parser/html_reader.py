@@ -2,11 +2,11 @@
 
 import re
 
+from turbohtml import Document, Element, Namespace, PlainText
+
 from trawline.content.markup import base_of, links_of
 from trawline.reasons import Reason
 from trawline.urls import resolve
-from turbohtml import Document, Element, Namespace, PlainText
-
 from trawline_parser.reading import Reading, clean, line, refresh_of, robots_directives
 
 _PLAIN = PlainText(layout="strict", bullet="")

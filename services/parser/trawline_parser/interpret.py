@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import orjson
+
 from trawline import hooks
 from trawline.compression import compress, decompress
 from trawline.content.markup import parse_markup
@@ -18,7 +19,6 @@ from trawline.reasons import Reason
 from trawline.urls import MAX_URL_LENGTH, resolve
 from trawline.v1.crawl_pb2 import FAILED, INDEXED, SKIPPED, UNCHANGED
 from trawline.v1.pipeline_pb2 import Content, Document, Entry, Fetched, Link, Position
-
 from trawline_parser.readers import read
 from trawline_parser.reading import Reading
 from trawline_parser.traps import look_of
@@ -185,6 +185,7 @@ def _content(
             description=page.description,
             headings=page.headings,
             text=page.text,
+            rewritten=page.text != reading.text,
             fields_json=orjson.dumps(page.fields).decode() if page.fields else "",
         )
     except _Refusal:

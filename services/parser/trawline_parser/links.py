@@ -9,7 +9,6 @@ from trawline.scope import Scope, claim_for
 from trawline.urls import MAX_URL_LENGTH, fingerprint, origin_of
 from trawline.v1.crawl_pb2 import Job
 from trawline.v1.pipeline_pb2 import Fetched, Link, Seeds
-
 from trawline_parser import traps
 from trawline_parser.interpret import Leads
 

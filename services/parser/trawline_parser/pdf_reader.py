@@ -3,8 +3,8 @@
 from contextlib import closing
 
 import pypdfium2
-from trawline.reasons import Reason
 
+from trawline.reasons import Reason
 from trawline_parser.reading import Reading, clean, line
 
 

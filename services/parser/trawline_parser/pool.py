@@ -16,7 +16,6 @@ from trawline.content.rules import Extractor
 from trawline.errors import Unavailable
 from trawline.hooks import load_hooks
 from trawline.v1.pipeline_pb2 import Collection, Fetched, Position
-
 from trawline_parser.interpret import Leads, Recipe, interpret
 
 _PAGES_PER_TURN = 32

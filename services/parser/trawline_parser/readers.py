@@ -7,7 +7,6 @@ from trawline.content.media_types import PDF, TEXT
 from trawline.messages import header
 from trawline.urls import resolve
 from trawline.v1.pipeline_pb2 import Fetched
-
 from trawline_parser.html_reader import read_html
 from trawline_parser.reading import Reading, clean, line, refresh_of, robots_directives
 

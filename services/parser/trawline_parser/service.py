@@ -6,7 +6,6 @@ from functools import partial
 
 from trawline.hooks import load_hooks
 from trawline.worker import Worker
-
 from trawline_parser.pool import ReaderPool
 from trawline_parser.replay import Replayer
 from trawline_parser.stage import Parse

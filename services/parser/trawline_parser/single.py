@@ -7,7 +7,6 @@ from trawline.reasons import Reason
 from trawline.settings import Settings
 from trawline.v1.crawl_pb2 import FAILED
 from trawline.v1.pipeline_pb2 import Collection, Entry, Fetched, Position
-
 from trawline_parser.interpret import refused
 from trawline_parser.pool import ReaderPool, Result, Task
 

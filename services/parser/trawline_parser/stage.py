@@ -15,7 +15,6 @@ from trawline.scope import claim
 from trawline.stores import Stores
 from trawline.v1.crawl_pb2 import FAILED, SKIPPED, Job
 from trawline.v1.pipeline_pb2 import Entry, Fetched, JobRecord, Position, Seeds, SlowPage
-
 from trawline_parser.interpret import Leads, refused
 from trawline_parser.links import JobLinks
 from trawline_parser.pool import Died, ReaderPool, Result, Task

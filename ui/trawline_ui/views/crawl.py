@@ -3,8 +3,8 @@
 from typing import Literal
 
 import streamlit as st
-from trawline.v1.api_pb2 import SubmitUrlResponse
 
+from trawline.v1.api_pb2 import SubmitUrlResponse
 from trawline_ui.connection import client
 from trawline_ui.markup import draw, notice, tag
 from trawline_ui.views import job

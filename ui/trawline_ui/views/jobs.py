@@ -1,8 +1,8 @@
 """Jobs: the list, kept up to date."""
 
 import streamlit as st
-from trawline.v1.crawl_pb2 import Job
 
+from trawline.v1.crawl_pb2 import Job
 from trawline_ui import address
 from trawline_ui.address import link
 from trawline_ui.connection import client

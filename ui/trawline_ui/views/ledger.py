@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from markupsafe import Markup
+
 from trawline.plain import from_plain
 from trawline.reasons import REASONS
 from trawline.v1.api_pb2 import ListUrlsRequest, ListUrlsResponse
 from trawline.v1.crawl_pb2 import FAILED, INDEXED, PENDING, UNCHANGED, Job, Outcome, UrlRecord
-
 from trawline_ui import address
 from trawline_ui.address import changed, link
 from trawline_ui.connection import client

@@ -8,8 +8,8 @@ from itertools import pairwise
 
 import streamlit as st
 from markupsafe import Markup
-from trawline.v1.crawl_pb2 import Job
 
+from trawline.v1.crawl_pb2 import Job
 from trawline_ui.connection import client
 from trawline_ui.markup import Tone, badge, tag
 from trawline_ui.wording import duration

@@ -2,8 +2,8 @@
 
 import streamlit as st
 from markupsafe import Markup
-from trawline.v1.api_pb2 import GetPageRequest, SearchRequest
 
+from trawline.v1.api_pb2 import GetPageRequest, SearchRequest
 from trawline_ui import address
 from trawline_ui.connection import client
 from trawline_ui.markup import draw, outside_link, tag

@@ -5,9 +5,9 @@ from urllib.parse import unquote
 
 import streamlit as st
 from markupsafe import Markup
+
 from trawline.errors import NotFound
 from trawline.v1.api_pb2 import Facet, Hit, SearchRequest, SearchResponse, Snippet
-
 from trawline_ui import address
 from trawline_ui.address import changed, link
 from trawline_ui.connection import client

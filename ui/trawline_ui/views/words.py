@@ -4,8 +4,8 @@ from typing import Literal
 
 import streamlit as st
 from markupsafe import Markup
-from trawline.v1.api_pb2 import CountWordsResponse
 
+from trawline.v1.api_pb2 import CountWordsResponse
 from trawline_ui import address
 from trawline_ui.connection import client
 from trawline_ui.markup import empty_state, tag

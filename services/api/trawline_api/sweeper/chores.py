@@ -12,7 +12,6 @@ from trawline.ports.log import Message, Topic
 from trawline.stores import Stores
 from trawline.v1.crawl_pb2 import Job
 from trawline.v1.pipeline_pb2 import Collection, JobRecord, ReplayTask, Task
-
 from trawline_api.jobs import change_state
 from trawline_api.sweeper.closing import apply_removals
 from trawline_api.sweeper.duplicates import mark_duplicates

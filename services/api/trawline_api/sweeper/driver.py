@@ -10,7 +10,6 @@ from trawline.reasons import Reason
 from trawline.v1.crawl_pb2 import SKIPPED, Job
 from trawline.v1.pipeline_pb2 import JobRecord, Link
 from trawline.worker import Worker
-
 from trawline_api.sweeper import closing, seeding
 
 _RELEASE_AT_ONCE = 2000

@@ -12,7 +12,6 @@ from trawline.ports.log import Topic
 from trawline.v1.crawl_pb2 import Job
 from trawline.v1.pipeline_pb2 import Collection, JobRecord
 from trawline.worker import Stopping, Worker
-
 from trawline_api.sweeper.chores import do_task
 from trawline_api.sweeper.driver import Driver
 
