@@ -4,12 +4,11 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from trawline.v1.api_pb2 import ReplayRequest
-
 from tests.chaos.faults import LEASE_SECONDS, Faults
 from tests.chaos.results import OPTIONS, RULES, Report, check_same, documents, result
 from tests.chaos.web import CONNECTIONS, RATE
 from tests.deployment import Deployment, wait_until
+from trawline.v1.api_pb2 import ReplayRequest
 
 PATIENCE = 240
 

@@ -5,12 +5,12 @@ import time
 from contextlib import suppress
 
 import psutil
-from trawline.settings import Settings
-from trawline_cli.session import Session
 
 from tests.chaos.results import OPTIONS, Report, check_same, result
 from tests.chaos.web import CONNECTIONS, RATE
 from tests.deployment import TRAWLINE, environment, wait_until
+from trawline.settings import Settings
+from trawline_cli.session import Session
 
 
 class Command:

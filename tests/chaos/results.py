@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from trawline.v1.crawl_pb2 import Field, Rule
-
 from tests.deployment import Crawl
+from trawline.v1.crawl_pb2 import Field, Rule
 
 # Given to a replay, so that every document has to change.
 RULES = [Rule(fields=[Field(name="name", css="title::text")])]

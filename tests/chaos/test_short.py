@@ -11,21 +11,27 @@ from deploy.stack import Stack
 from deploy.stack.stack import SERVERS
 from tests.chaos.faults import SERVER_FAULTS
 from tests.chaos.runs import cluster_run, embedded_run
+from tests.deployment import environment
 
 # The first run downloads the servers.
 pytestmark = pytest.mark.timeout(900)
 
 
 @pytest.fixture(scope="module")
-def stack(tmp_path_factory):
+def own_stack(tmp_path_factory):
     folder = tmp_path_factory.mktemp("closed to others")
     folder.chmod(0o700)
     stack = Stack(folder)
     try:
-        stack.up()
         yield stack
     finally:
         stack.erase()
+
+
+@pytest.fixture
+def stack(own_stack):
+    own_stack.up()
+    return own_stack
 
 
 def test_faults_change_nothing_in_a_clusters_result(stack, embedded, tmp_path):
@@ -54,3 +60,24 @@ def test_up_from_another_process_changes_nothing_and_prints_the_settings(stack):
     assert dict(line.split("=") for line in printed.splitlines()) == stack.settings()
     assert (stack.folder / "env").read_text() == printed
     assert [stack.pid(name) for name in SERVERS] == pids
+
+
+def test_asking_for_lag_while_kafka_is_down_is_an_outage_and_no_crash(stack):
+    script = """
+from trawline.cluster import kafka_log
+from trawline.settings import Settings
+
+log = kafka_log.KafkaLog(Settings.from_environment())
+print(log.check(), flush=True)
+input()
+kafka_log.TIMEOUT = 1
+log.consumed(kafka_log.Topic.PAGES)
+"""
+    env = environment(**stack.settings(), TRAWLINE_PARTITIONS=1, TRAWLINE_FRONTIER_PARTITIONS=1)
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen([sys.executable, "-c", script], env=env, text=True, **pipes) as asker:
+        asker.stdout.readline()
+        stack.kill("kafka")
+        _, errors = asker.communicate("\n")
+    assert asker.returncode == 1
+    assert "Unavailable: Kafka at" in errors

@@ -1,11 +1,11 @@
 """Pausing, cancelling, retrying, queueing and reusing jobs."""
 
 import pytest
-from trawline.errors import NotFound, WrongState
 
 from tests.deployment import Crawl, wait_until
 from tests.operations.helpers import star, state_of
 from tests.site import Reply, page
+from trawline.errors import NotFound, WrongState
 
 
 def test_a_paused_job_lets_the_next_run_and_resumes_where_it_was(operated, held, serve):

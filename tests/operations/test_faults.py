@@ -19,6 +19,10 @@ def test_sigterm_finishes_requests_in_flight_and_hands_over(operated, held):
     names = SERVICES if operated.servers else ["up"]
     leaving = [operated.processes[name].pop() for name in names]
     for process in leaving:
+        process.send_signal(signal.SIGSTOP)
+        wait_until(lambda p=process: psutil.Process(p.pid).status() == psutil.STATUS_STOPPED)
+        # Straight after a thaw, a signal can land on any of a process's threads.
+        process.send_signal(signal.SIGCONT)
         process.send_signal(signal.SIGTERM)
     held.gate.set()
     assert [process.wait(30) for process in leaving] == [0] * len(names)

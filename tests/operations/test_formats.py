@@ -9,13 +9,13 @@ import pytest
 from confluent_kafka.admin import AdminClient, NewTopic
 from opensearchpy import OpenSearch
 from redis import Redis
-from trawline.formats import FORMAT_VERSION
 
 from bench.cluster import delete_namespace
 from deploy.stack import ports
 from tests.deployment import run_cli
 from tests.operations.helpers import star
 from tests.site import Site
+from trawline.formats import FORMAT_VERSION
 
 NEWER = FORMAT_VERSION + 1
 

@@ -6,12 +6,12 @@ from base64 import b64encode
 
 import pytest
 from confluent_kafka import Producer
-from trawline.errors import InvalidInput
-from trawline.v1.crawl_pb2 import Webhook
 
 from tests.deployment import wait_until
 from tests.operations.helpers import WEBHOOK_SECRET, dead_letters, star
 from tests.site import Reply, redirect
+from trawline.errors import InvalidInput
+from trawline.v1.crawl_pb2 import Webhook
 
 
 def is_signed(request, key):

@@ -4,14 +4,13 @@ import shutil
 import subprocess
 import time
 
+from tests.deployment import TRAWLINE, environment, run_cli, wait_until
+from tests.operations.helpers import opensearch, star, stopped
+from tests.site import Reply, page
 from trawline.settings import Settings
 from trawline.v1.api_pb2 import ReplayRequest
 from trawline.v1.crawl_pb2 import Field, Rule
 from trawline_cli.session import Session
-
-from tests.deployment import TRAWLINE, environment, run_cli, wait_until
-from tests.operations.helpers import opensearch, star, stopped
-from tests.site import Reply, page
 
 RULES = [Rule(fields=[Field(name="name", css="title::text")])]
 NOINDEX = '<meta name="robots" content="noindex">'
