@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.deployment import Crawl, wait_until
+from tests.deployment import Crawl, run_cli, wait_until
 from tests.operations.helpers import star, state_of
 from tests.site import Reply, page
 from trawline.errors import NotFound, WrongState
@@ -97,3 +97,12 @@ def test_the_same_request_gives_the_same_job_unless_forced(operated, held):
     again, last = operated.finish(forced.job), operated.finish(different.job)
     assert again.job.counts.unchanged == 21
     assert again.job.end_time <= last.job.start_time
+
+
+def test_status_without_a_job_shows_the_latest(own_embedded, serve, tmp_path):
+    site = serve(star(0))
+    _, latest = own_embedded.crawl(site.url()), own_embedded.crawl(site.url())
+    assert own_embedded.cli_json("status")["id"] == latest.id
+    empty = run_cli({"TRAWLINE_DATA": tmp_path}, "status")
+    assert empty.returncode == 1
+    assert "no jobs yet" in empty.stderr

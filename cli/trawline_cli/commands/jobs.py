@@ -4,7 +4,7 @@ import time
 from argparse import Namespace
 
 from trawline.books import OUTCOME_NAMES
-from trawline.errors import InvalidInput
+from trawline.errors import InvalidInput, NotFound
 from trawline.plain import to_plain
 from trawline.settings import Settings
 from trawline.v1.crawl_pb2 import Job
@@ -21,9 +21,15 @@ def _see_through(session: Session, job: Job, arguments: Namespace) -> int:
     return 0 if job.state == Job.FINISHED else 1
 
 
+def _latest(session: Session) -> Job:
+    if jobs := session.client.jobs(limit=1):
+        return jobs[0]
+    raise NotFound("there are no jobs yet; start one with `trawline crawl URL`")
+
+
 def status(arguments: Namespace, settings: Settings) -> int:
     session = Session(settings)
-    job = session.client.status(arguments.job)
+    job = session.client.status(arguments.job) if arguments.job else _latest(session)
     if arguments.watch:
         return _see_through(session, job, arguments)
     print_job(job, arguments.json)
