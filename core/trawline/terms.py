@@ -22,7 +22,7 @@ HAS_LONG_WORD = "+long"
 _LONG_WORD = 1000
 
 _ASCII = bytes(range(128))
-_MANY_CHANGES = 12
+_MANY_CHANGES = 40
 
 
 class _Folding(dict[int, str]):
@@ -64,15 +64,14 @@ _FOLDINGS = {False: _Folding(keep_case=False), True: _Folding(keep_case=True)}
 def _fold(text: str, keep_case: bool) -> tuple[str, set[str]]:
     """Also returns the text's characters beyond ASCII."""
     folding = _FOLDINGS[keep_case]
-    data = text.encode()
-    others = set() if text.isascii() else set(data.translate(None, _ASCII).decode())
+    others = set() if text.isascii() else set(text.encode().translate(None, _ASCII).decode())
     changes = [(old, new) for old in others if (new := folding[ord(old)]) != old]
     if len(changes) > _MANY_CHANGES:
         return text.translate(folding), others
     # Bytes translate twenty times as fast, and most pages have few other characters to change.
     for old, new in changes:
-        data = data.replace(old.encode(), new.encode())
-    return data.translate(folding.ascii).decode(), others
+        text = text.replace(old, new)
+    return text.encode().translate(folding.ascii).decode(), others
 
 
 def fold(text: str, keep_case: bool = False) -> str:

@@ -69,7 +69,7 @@ def resolve_all(base: str, hrefs: Iterable[str | None], encoding: str | None = N
     folder = path[: path.rfind("/") + 1]
     urls = []
     for href in dict.fromkeys([href.partition("#")[0] for href in hrefs if href]):
-        if not href.isascii() and "?" in href:
+        if "?" in href and not href.isascii():
             href = _encode_query(href, encoding or "utf-8")
         # Pages of one folder share most links, but these few depend on the page itself.
         own = href[:1] <= " " or href[0] == "?" or (":" in href and "//" not in href)

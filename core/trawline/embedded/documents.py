@@ -148,9 +148,7 @@ class SqliteDocuments:
         return f"SQLite and tantivy, {sum(self.sizes().values()):,} pages"
 
     def close(self) -> None:
-        with self._writing:
-            self._commit_quietly()
-            self._terms.close()
+        self._commit_quietly()
 
 
 def _conditions(selection: Selection) -> tuple[str, str, list[object]]:

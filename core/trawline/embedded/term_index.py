@@ -96,9 +96,6 @@ class TermIndex:
         self._change = self.change()
         self.commit()
 
-    def close(self) -> None:
-        self._writer = None
-
     @contextmanager
     def _writing(self) -> Iterator[tantivy.IndexWriter]:
         try:

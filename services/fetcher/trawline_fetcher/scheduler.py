@@ -72,9 +72,10 @@ class Scheduler:
     async def run(self) -> None:
         """Returns once the worker has been told to stop and every partition is handed over."""
         while not self._worker.stop.is_set() or self._leases.leaving():
-            self._wake.clear()
+            await self._rest()
             started = monotonic()
-            if started > self._surveyed + _SURVEY_SECONDS or self._has_strange_arrival():
+            is_due = started > self._surveyed + _SURVEY_SECONDS or self._worker.stop.is_set()
+            if is_due or self._has_strange_arrival():
                 await self._survey()
             self._open_arrivals()
             results = await self._hand_in()
@@ -82,9 +83,12 @@ class Scheduler:
                 await self._top_up(job)
             if results > 4:
                 await asyncio.sleep(_GATHER_SECONDS - (monotonic() - started))
-            with suppress(TimeoutError):
-                async with asyncio.timeout(_SURVEY_SECONDS * (1 if self._jobs else 3)):
-                    await self._wake.wait()
+
+    async def _rest(self) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_SURVEY_SECONDS * (1 if self._jobs else 3)):
+                await self._wake.wait()
+        self._wake.clear()
 
     async def _blocking(self, step: Callable[..., T], *arguments: Any) -> T:
         return await asyncio.to_thread(self._worker.patiently, partial(step, *arguments))

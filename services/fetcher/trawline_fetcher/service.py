@@ -37,6 +37,7 @@ def run(worker: Worker) -> None:
                 worker.consume, "fetcher", partial(_enqueue, worker.stores.state, tell), consumer
             ),
             partial(worker.repeat, leases.renew, 0.1),
+            lambda: (worker.stop.wait(), tell(set())),  # Wakes the scheduler to hand over.
             lambda: runner.run(scheduler.run()),
         )
 
