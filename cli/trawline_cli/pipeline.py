@@ -13,6 +13,7 @@ from types import TracebackType
 from typing import TYPE_CHECKING, Self
 
 from trawline.errors import TrawlineError, error_for
+from trawline.processes import follow_parent
 from trawline.settings import Settings
 from trawline.stores import Stores
 
@@ -106,8 +107,7 @@ class Pipeline:
 def _run_child(
     settings: Settings, services: tuple[str, ...], as_service: bool, report: Connection
 ) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_die_with_parent, daemon=True).start()
+    follow_parent()
     from concurrent.futures import ThreadPoolExecutor
 
     from trawline.logs import log_to_terminal
@@ -141,9 +141,3 @@ def _share_metrics(workers: Sequence["Worker"]) -> None:
     serve_metrics(workers[0], "127.0.0.1:0")
     for worker in workers:
         worker.metrics_address = workers[0].metrics_address
-
-
-def _die_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)

@@ -104,6 +104,8 @@ class Worker:
     ) -> None:
         """Poll a batch, run the stage, confirm every delivery, and only then commit."""
         with closing(consumer or self.join(group)) as source:
+            # Connecting a producer takes a second, which the first page should not wait for.
+            self.patiently(partial(self.stores.log.publish, []))
             while not self.stop.is_set():
                 if not (records := self.patiently(partial(source.poll, batch, 0.1))):
                     continue

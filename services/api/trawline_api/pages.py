@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
 from html import escape
+from itertools import chain
+from typing import NamedTuple
 
 import turbohtml
 
@@ -16,6 +18,7 @@ from trawline.content.saved_copy import saved_copy_of_html, saved_copy_of_text
 from trawline.errors import InvalidInput, NotFound
 from trawline.messages import content_of, header, stored_pages
 from trawline.ports.index import Selection
+from trawline.processes import map_on_cores
 from trawline.stores import Stores
 from trawline.v1 import api_pb2 as api
 from trawline.v1.pipeline_pb2 import Collection, Document, Fetched
@@ -23,6 +26,7 @@ from trawline_api.documents import find_document
 from trawline_api.search.matcher import Matcher
 
 _BATCH = 200
+_PAGES_PER_TURN = 25
 # gRPC clients accept 4 MiB by default.
 _RESPONSE_BYTES = 2 << 20
 
@@ -65,28 +69,43 @@ def _paragraphs(text: str) -> turbohtml.Document:
     return turbohtml.parse(f"<main><p>{'<p>'.join(blocks)}</main>")
 
 
-def _pages(
+class _Source(NamedTuple):
+    """All that making a page takes, so that another process can do it."""
+
+    document: Document
+    collection: str
+    stored: Fetched | None
+    parts: api.PageParts
+    aliases: list[str]
+
+
+def _sources(
     stores: Stores, collection: Collection, documents: Sequence[Document], parts: api.PageParts
-) -> Iterator[api.Page]:
+) -> list[_Source]:
     aliases = defaultdict(list)
     urls = [document.url for document in documents]
     for alias in stores.index.documents.scan(Selection(collection.id, False, duplicates_of=urls)):
         aliases[alias.duplicate_of].append(alias.url)
     present = [d for d in documents if not d.absent] if parts.ByteSize() else []
-    stored = {
-        d.url: page for d, page in zip(present, stored_pages(stores.log, present), strict=True)
-    }
-    for document in documents:
-        page = to_page(document, collection.name, stored.get(document.url), parts)
-        page.aliases.extend(aliases[document.url])
-        yield page
+    stored = dict(zip((d.url for d in present), stored_pages(stores.log, present), strict=True))
+    return [
+        _Source(d, collection.name, stored.get(d.url), parts, aliases[d.url]) for d in documents
+    ]
+
+
+def _pages(sources: list[_Source]) -> list[api.Page]:
+    pages = []
+    for document, collection, stored, parts, aliases in sources:
+        pages.append(to_page(document, collection, stored, parts))
+        pages[-1].aliases.extend(aliases)
+    return pages
 
 
 def get_page(stores: Stores, request: api.GetPageRequest) -> api.GetPageResponse:
     document = find_document(stores, request.url, request.collection)
     if (collection := stores.catalog.collections.get(document.collection_id)) is None:
         raise NotFound(f"{document.url} has just been deleted")
-    [page] = _pages(stores, collection, [document], request.parts)
+    [page] = _pages(_sources(stores, collection, [document], request.parts))
     response = api.GetPageResponse(page=page)
     if request.HasField("mark"):
         find = Matcher(request.mark).ranges if request.mark.query.strip() else lambda _: ()
@@ -103,9 +122,13 @@ def export(stores: Stores, request: api.ExportRequest) -> Iterator[api.ExportRes
     wanted = stores.index.documents.scan(selection)
     if not request.duplicates:
         wanted = _without_duplicates(stores, wanted, selection.changed_after)
-    for batch in batched(wanted, _BATCH):
+    loaded = (_sources(stores, collection, b, request.parts) for b in batched(wanted, _BATCH))
+    turns = batched(chain.from_iterable(loaded), _PAGES_PER_TURN)
+    # Markdown takes milliseconds a page, which is worth the other cores.
+    on_cores = request.parts.markdown
+    for pages in map_on_cores(_pages, turns, first_here=4) if on_cores else map(_pages, turns):
         response, size = api.ExportResponse(), 0
-        for page in _pages(stores, collection, batch, request.parts):
+        for page in pages:
             size += page.ByteSize()
             if response.pages and size > _RESPONSE_BYTES:
                 yield response

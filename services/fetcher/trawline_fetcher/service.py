@@ -32,12 +32,16 @@ def run(worker: Worker) -> None:
         def tell(queues: set[tuple[str, str, int]]) -> None:
             loop.call_soon_threadsafe(scheduler.note_arrivals, queues)
 
+        def wake_to_hand_over() -> None:
+            worker.stop.wait()
+            tell(set())
+
         worker.run(
             partial(
                 worker.consume, "fetcher", partial(_enqueue, worker.stores.state, tell), consumer
             ),
             partial(worker.repeat, leases.renew, 0.1),
-            lambda: (worker.stop.wait(), tell(set())),  # Wakes the scheduler to hand over.
+            wake_to_hand_over,
             lambda: runner.run(scheduler.run()),
         )
 

@@ -1,10 +1,10 @@
 """The parser service."""
 
-import os
 from contextlib import ExitStack, closing
 from functools import partial
 
 from trawline.hooks import load_hooks
+from trawline.processes import CORES
 from trawline.worker import Worker
 from trawline_parser.pool import ReaderPool
 from trawline_parser.replay import Replayer
@@ -17,7 +17,7 @@ _QUICK_SECONDS = 2.0
 def run(worker: Worker) -> None:
     settings, stores = worker.settings, worker.stores
     load_hooks(settings.processors, "TRAWLINE_PROCESSORS")  # A wrong name stops the service now.
-    readers = settings.readers or min(os.cpu_count() or 1, 8)
+    readers = settings.readers or CORES
 
     def count(pages: int) -> None:
         worker.handled += pages

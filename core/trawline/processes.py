@@ -1,0 +1,48 @@
+"""Child processes that use the other cores and never outlive their parent."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ProcessPoolExecutor
+from typing import TypeVar
+
+A = TypeVar("A")
+R = TypeVar("R")
+
+CORES = min(os.cpu_count() or 1, 8)
+
+
+def follow_parent() -> None:
+    """Leave Ctrl-C to the parent, and exit when it does, even by `kill -9`."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def map_on_cores(function: Callable[[A], R], items: Iterable[A], first_here: int) -> Iterator[R]:
+    """`map`, in order and reading only a little ahead. A short input starts no process."""
+    rest = iter(items)
+    for _, item in zip(range(first_here), rest, strict=False):
+        yield function(item)
+    pool, running = None, deque[Future[R]]()
+    try:
+        for item in rest:
+            pool = pool or ProcessPoolExecutor(
+                CORES, multiprocessing.get_context("spawn"), follow_parent
+            )
+            running.append(pool.submit(function, item))
+            if len(running) > 4 * CORES:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+    finally:
+        if pool:
+            pool.shutdown(cancel_futures=True)
