@@ -91,3 +91,15 @@ def test_a_crawl_agrees_with_breadth_first_search(deployment, serve, seed, limit
     assert site.hits() == dict.fromkeys(requested, 1)
     indexed = {site.url(t) for t, (outcome, _) in expected.items() if outcome == "indexed"}
     assert set(deployment.found("node", crawl, regex=True)) == indexed
+
+
+def test_every_parser_and_indexer_takes_a_share(cluster, serve):
+    def handled():
+        workers = cluster.client.system().workers
+        return {w.id: w.handled for w in workers if w.service in ("parser", "indexer")}
+
+    before = handled()
+    site = serve({"/": page("home", *(f"/{n}" for n in range(200)))}, default=page("leaf"))
+    cluster.crawl(site.url(), depth=2, connections=8)
+    assert len(before) == 4
+    wait_until(lambda: all(now > before[id_] + 40 for id_, now in handled().items()), seconds=20)

@@ -65,12 +65,13 @@ READER = {
 }
 
 
-def consumer_config(settings: Settings) -> dict[str, Any]:
+def consumer_config(settings: Settings, topics: int) -> dict[str, Any]:
     return {
         "enable.auto.offset.store": False,
         "auto.offset.reset": "earliest",
         "auto.commit.interval.ms": 500,
-        "partition.assignment.strategy": "cooperative-sticky",
+        # The sticky assignor balances counts alone, and could give one member all of a busy topic.
+        "partition.assignment.strategy": "cooperative-sticky" if topics == 1 else "range",
         "session.timeout.ms": int(settings.lease_seconds * 1000),
         "max.poll.interval.ms": max(300_000, int(settings.parse_seconds * 20_000)),
         "heartbeat.interval.ms": 500,

@@ -83,8 +83,9 @@ class KafkaLog:
     def consumer(self, group: str) -> "_GroupMember":
         with _translated(self._settings):
             self._partitions  # noqa: B018 (creates the topics)
-            own = config.consumer_config(self._settings) | {"group.id": self._group_id(group)}
             topics = {self._names[topic]: topic for topic in CONSUMERS[group]}
+            own = config.consumer_config(self._settings, len(topics))
+            own["group.id"] = self._group_id(group)
             consumer = Consumer(config.client_config(self._settings, own))
             return _GroupMember(consumer, topics, self._settings)
 
