@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -50,6 +52,7 @@ def test_each_mode_finds_its_pages_and_is_kept_in_the_address(tab):
     expect(tab.locator("mark")).to_have_text(["Glenn"])  # It follows a character beyond 16 bits.
 
     tab.get_by_text("Regular expression").click()
+    expect(tab).to_have_url(re.compile("regex"))
     search(tab, "boaty?a")
     expect_titles(tab, "Yard")
     tab.get_by_text("Whole word").click()
