@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from trawline.globs import Globs
 from trawline.messages import dispatch, ticket_of
 from trawline.ports.log import Message
-from trawline.ports.state import Claim, Frontier
+from trawline.ports.state import NO_LIMIT, Claim, Frontier
 from trawline.reasons import Reason
 from trawline.urls import MAX_URL_LENGTH, host_of, hostname, registered_domain, target_of
 from trawline.v1.crawl_pb2 import CrawlOptions, Job
@@ -77,5 +77,5 @@ def claim(
 ) -> list[Message]:
     """Claim URLs for a job. Returns the messages that send the claimed ones on."""
     limit = job.options.max_pages
-    max_held = 10**15 if keep_all else limit + MAX_SKIPPED_ROWS
+    max_held = NO_LIMIT if keep_all else limit + MAX_SKIPPED_ROWS
     return dispatch(job.id, frontier.claim(job.id, claims, limit, max_held))

@@ -10,6 +10,8 @@ from typing import Any
 from trawline.errors import Unavailable
 from trawline.formats import FORMAT_VERSION, check_format
 
+# Follows IN, and takes one parameter: a list of any length, as JSON.
+LISTED = "(SELECT value FROM json_each(?))"
 # A statement may have 32,766 parameters.
 _ROWS_PER_STATEMENT = 1000
 _PAGES_PER_STEP = 2000

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from trawline.embedded.database import Database
+from trawline.embedded.database import LISTED, Database
 from trawline.embedded.term_index import TermIndex, document_id
 from trawline.errors import Unavailable
 from trawline.ports.index import Found, Lookup, Selection
@@ -25,7 +25,6 @@ CREATE INDEX IF NOT EXISTS by_url ON documents (collection, url);
 CREATE INDEX IF NOT EXISTS by_hash ON documents (collection, text_hash) WHERE NOT absent;
 CREATE INDEX IF NOT EXISTS aliases ON documents (collection, duplicate_of) WHERE is_alias
 """
-_LISTED = "(SELECT value FROM json_each(?))"
 _COMMIT_SECONDS = 3.0
 
 
@@ -45,7 +44,7 @@ class SqliteDocuments:
         ids = [document_id(d.collection_id, d.url) for d in documents]
         with self._writing:
             self._catch_up()
-            sql = f"SELECT id, version, searched_as FROM documents WHERE id IN {_LISTED}"
+            sql = f"SELECT id, version, searched_as FROM documents WHERE id IN {LISTED}"
             stored = {row[0]: row[1:] for row in self._db.query(sql, json.dumps(ids))}
             newest: dict[int, Document] = {}
             for id_, document in zip(ids, documents, strict=True):
@@ -96,7 +95,7 @@ class SqliteDocuments:
         return self._by_id([document_id(*key) for key in keys])
 
     def _by_id(self, ids: list[int]) -> list[Document | None]:
-        sql = f"SELECT id, document, content FROM documents WHERE id IN {_LISTED}"
+        sql = f"SELECT id, document, content FROM documents WHERE id IN {LISTED}"
         found = {id_: _document(*stored) for id_, *stored in self._db.query(sql, json.dumps(ids))}
         return [found.get(id_) for id_ in ids]
 
@@ -163,10 +162,10 @@ def _conditions(selection: Selection) -> tuple[str, str, list[object]]:
     if selection.only_aliases or selection.duplicates_of is not None:
         index, where = "aliases", f"{where} AND is_alias"
     if selection.duplicates_of is not None:
-        where += f" AND duplicate_of IN {_LISTED}"
+        where += f" AND duplicate_of IN {LISTED}"
         values.append(json.dumps(selection.duplicates_of))
     if selection.text_hashes is not None:
-        index, where = "by_hash", f"{where} AND NOT absent AND text_hash IN {_LISTED}"
+        index, where = "by_hash", f"{where} AND NOT absent AND text_hash IN {LISTED}"
         values.append(json.dumps(selection.text_hashes))
     return index, where, values
 

@@ -7,8 +7,8 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from trawline.embedded.database import Database
-from trawline.ports.state import KEPT, OVERFLOW, STAGES, Claim, Stage, Waiting
+from trawline.embedded.database import LISTED, Database
+from trawline.ports.state import ACTIVE, KEPT, OVERFLOW, STAGES, Claim, Stage, Waiting
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS records (tab TEXT, key TEXT, value BLOB, UNIQUE (tab, key));
@@ -22,7 +22,6 @@ CREATE TABLE IF NOT EXISTS open (
 CREATE INDEX IF NOT EXISTS held ON open (job, depth) WHERE stage = 'held';
 CREATE INDEX IF NOT EXISTS queues ON open (job, host, depth) WHERE stage = 'queued'
 """
-_LISTED = "(SELECT value FROM json_each(?))"
 # Without the hint, SQLite may walk a whole queue to find a few tickets.
 _BY_TICKET = "open INDEXED BY sqlite_autoindex_open_1"
 
@@ -33,7 +32,7 @@ class SqliteState:
         self._db = Database(path, _SCHEMA, "PRAGMA secure_delete=FAST; PRAGMA cache_size=-16000")
 
     def get(self, table: str, keys: Sequence[str]) -> list[bytes | None]:
-        sql = f"SELECT key, value FROM records WHERE tab = ? AND key IN {_LISTED}"
+        sql = f"SELECT key, value FROM records WHERE tab = ? AND key IN {LISTED}"
         found = dict(self._db.query(sql, table, json.dumps(keys)))
         return [found.get(key) for key in keys]
 
@@ -55,7 +54,7 @@ class SqliteState:
             return True
 
     def delete(self, table: str, keys: Sequence[str]) -> None:
-        sql = f"DELETE FROM records WHERE tab = ? AND key IN {_LISTED}"
+        sql = f"DELETE FROM records WHERE tab = ? AND key IN {LISTED}"
         self._db.query(sql, table, json.dumps(keys))
 
     def drop(self, table: str) -> None:
@@ -121,7 +120,7 @@ class SqliteState:
     def _known(self, job: str, tickets: list[str]) -> dict[str, tuple[str, int, bytes]]:
         rows = self._db.query(
             "SELECT ticket, stage, depth, iif(stage = 'claimed', entry, NULL)"
-            f" FROM seen LEFT JOIN open USING (job, ticket) WHERE job = ? AND ticket IN {_LISTED}",
+            f" FROM seen LEFT JOIN open USING (job, ticket) WHERE job = ? AND ticket IN {LISTED}",
             *(job, json.dumps(tickets)),
         )
         return {row[0]: row[1:] for row in rows}
@@ -160,7 +159,7 @@ class SqliteState:
     ) -> int:
         self._db.query(
             f"UPDATE {_BY_TICKET} SET stage = ?, host = ?, part = ?"
-            f" WHERE job = ? AND ticket IN {_LISTED} AND stage = ?",
+            f" WHERE job = ? AND ticket IN {LISTED} AND stage = ?",
             *(new, host, partition, job, json.dumps(tickets), old),
         )
         return int(self._db.query("SELECT changes()")[0][0])
@@ -196,7 +195,7 @@ class SqliteState:
         with self._db.transaction():
             amounts: Counter[str] = Counter()
             for ticket, stage in self._db.query(
-                f"DELETE FROM open WHERE job = ? AND ticket IN {_LISTED} RETURNING ticket, stage",
+                f"DELETE FROM open WHERE job = ? AND ticket IN {LISTED} RETURNING ticket, stage",
                 *(job, json.dumps(list(tickets))),
             ):
                 amounts[stage] -= 1
@@ -210,7 +209,7 @@ class SqliteState:
     def entries(self, job: str, stages: Sequence[Stage], cursor: str) -> tuple[list[bytes], str]:
         rows = self._db.query(
             f"SELECT ticket, entry FROM {_BY_TICKET} WHERE job = ? AND ticket > ?"
-            f" AND stage IN {_LISTED} ORDER BY ticket LIMIT 1000",
+            f" AND stage IN {LISTED} ORDER BY ticket LIMIT 1000",
             *(job, cursor, json.dumps(stages)),
         )
         return [entry for _, entry in rows], rows[-1][0] if len(rows) == 1000 else ""
@@ -227,4 +226,4 @@ class SqliteState:
 
 
 def _room(counters: Mapping[str, int], limit: int) -> int:
-    return limit - sum(counters.get(name, 0) for name in ("claimed", "queued", "fetched", KEPT))
+    return limit - sum(counters.get(name, 0) for name in (*ACTIVE, KEPT))

@@ -12,6 +12,10 @@ from typing import Literal, NamedTuple, Protocol
 
 Stage = Literal["held", "claimed", "queued", "fetched"]
 STAGES: tuple[Stage, ...] = ("held", "claimed", "queued", "fetched")
+# The stages that take up room under the page limit.
+ACTIVE: tuple[Stage, ...] = ("claimed", "queued", "fetched")
+# A limit that is never reached, and is still exact in a Redis script.
+NO_LIMIT = 10**15
 # The counter of closed URLs that count against a job's page limit.
 KEPT = "kept"
 # The counter of claims that were dropped because too many URLs were held.

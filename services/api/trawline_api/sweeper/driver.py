@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 from trawline.books import READ, settle
 from trawline.messages import dispatch, new_row
-from trawline.ports.state import KEPT, Stage
+from trawline.ports.state import ACTIVE, KEPT, Stage
 from trawline.reasons import Reason
 from trawline.v1.crawl_pb2 import SKIPPED, Job
 from trawline.v1.pipeline_pb2 import JobRecord, Link
@@ -69,7 +69,7 @@ class Driver:
         """True when no URL is open. Only an open URL can lead to another, so that is final."""
         counters = self._stores.state.counters(job.id)
         held = counters.get("held", 0)
-        active = sum(counters.get(stage, 0) for stage in ("claimed", "queued", "fetched"))
+        active = sum(counters.get(stage, 0) for stage in ACTIVE)
         if not held and not active:
             return True
         if job.state == Job.CANCELLED:

@@ -6,13 +6,13 @@ from itertools import chain
 from trawline.batches import batched
 from trawline.messages import seed_checksum, ticket_of
 from trawline.ports.index import RowFilter, Selection, all_rows
+from trawline.ports.state import NO_LIMIT
 from trawline.scope import Scope, claim, claim_for
 from trawline.stores import Stores
 from trawline.v1.crawl_pb2 import FAILED, Job
 from trawline.v1.pipeline_pb2 import JobRecord, Link, Seeds
 
 _BATCH = 2000
-_NO_LIMIT = 10**15
 
 
 def _seeds_of(stores: Stores, job_id: str) -> Seeds:
@@ -57,7 +57,7 @@ def _mark_settled_urls_seen(stores: Stores, record: JobRecord) -> None:
     while earlier:
         for rows in all_rows(stores.index.ledger, earlier.job.id, RowFilter()):
             links = [Link(url=row.record.url) for row in rows if row.record.outcome != FAILED]
-            stores.state.claim(job_id, [claim_for(link, True) for link in links], 0, _NO_LIMIT)
+            stores.state.claim(job_id, [claim_for(link, True) for link in links], 0, NO_LIMIT)
             stores.state.close(job_id, {ticket_of(link): {} for link in links})
         earlier = stores.catalog.find_job(earlier.retry_of) if earlier.retry_of else None
 
