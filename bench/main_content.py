@@ -21,7 +21,7 @@ from statistics import mean, median
 import turbohtml
 from markdown_it import MarkdownIt
 
-from trawline.content.markdown import html_to_markdown
+from trawline.page.markdown.convert import html_to_markdown
 
 WORD = re.compile(r"\w+")
 READER = MarkdownIt("commonmark", {"maxNesting": 100}).enable(["table", "strikethrough"])

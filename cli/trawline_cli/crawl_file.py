@@ -6,10 +6,10 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from trawline.content.rules import MAX_NESTING, check_rules
+from trawline.crawl.urls import seed_url
 from trawline.errors import InvalidInput, one_line
-from trawline.plain import from_plain, unknown_key
-from trawline.urls import seed_url
+from trawline.page.rules import MAX_NESTING, check_rules
+from trawline.rpc.json_format import from_plain, unknown_key
 from trawline.v1.api_pb2 import SubmitUrlRequest
 from trawline.v1.crawl_pb2 import CrawlOptions, Field
 

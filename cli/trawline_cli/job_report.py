@@ -5,9 +5,9 @@ import time
 from collections import deque
 from contextlib import closing, suppress
 
-from trawline.books import OUTCOME_NAMES
+from trawline.crawl.accounting import OUTCOME_NAMES
+from trawline.crawl.reasons import LIMITS, REASONS
 from trawline.errors import Unavailable, WrongState
-from trawline.reasons import LIMITS, REASONS
 from trawline.v1.crawl_pb2 import Job
 from trawline_cli.output import Progress, note, plural, print_json, say
 from trawline_cli.session import Session

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 
 from google.protobuf.message import Message
 
-from trawline.plain import to_plain
+from trawline.rpc.json_format import to_plain
 from trawline.v1.api_pb2 import Range
 
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")

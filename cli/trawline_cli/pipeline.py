@@ -13,12 +13,12 @@ from types import TracebackType
 from typing import TYPE_CHECKING, Self
 
 from trawline.errors import TrawlineError, error_for
-from trawline.processes import follow_parent
+from trawline.runtime.processes import follow_parent
 from trawline.settings import Settings
-from trawline.stores import Stores
+from trawline.storage.stores import Stores
 
 if TYPE_CHECKING:
-    from trawline.worker import Worker
+    from trawline.runtime.worker import Worker
 
 # The sweeper shares the indexer's process because the embedded index has a single writer.
 WITHOUT_FETCHING = (("parser",), ("indexer", "api"))
@@ -110,8 +110,8 @@ def _run_child(
     follow_parent()
     from concurrent.futures import ThreadPoolExecutor
 
-    from trawline.logs import log_to_terminal
-    from trawline.worker import Worker
+    from trawline.runtime.logging import log_to_terminal
+    from trawline.runtime.worker import Worker
     from trawline_cli.wiring import run_service, stop_on_signals
 
     log_to_terminal()
@@ -136,7 +136,7 @@ def _run_child(
 
 def _share_metrics(workers: Sequence["Worker"]) -> None:
     """Each child takes a free port, which `trawline doctor` shows."""
-    from trawline.monitoring import serve_metrics
+    from trawline.runtime.health import serve_metrics
 
     serve_metrics(workers[0], "127.0.0.1:0")
     for worker in workers:

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from publicsuffixlist import PublicSuffixList
 
+from trawline.crawl.urls import seed_url
 from trawline.errors import InvalidInput
-from trawline.urls import seed_url
 
 _DELIMITERS = "\t;,|"
 _SAMPLE_ROWS = 500

@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager, nullcontext
 from trawline.client import Client
 from trawline.hooks import load_hooks
 from trawline.settings import Settings
-from trawline.stores import Stores
+from trawline.storage.stores import Stores
 from trawline_cli.wiring import handlers_for
 
 
@@ -45,7 +45,7 @@ class Session:
     def finish_chores(self, job_id: str) -> None:
         """Give an embedded job's tidying and webhook their turn before the pipeline stops."""
         if self.is_embedded:
-            from trawline_api.tasks import wait_for
+            from trawline_api.sweeper.requests import wait_for
 
             catalog = self._stores.catalog
             wait_for(lambda: not catalog.live_jobs.get(job_id))

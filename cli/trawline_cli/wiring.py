@@ -7,13 +7,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from trawline.settings import Settings
-from trawline.stores import Stores
+from trawline.storage.stores import Stores
 
 if TYPE_CHECKING:
+    from trawline.runtime.worker import Worker
     from trawline.v1.pipeline_pb2 import Collection, Entry, Fetched
-    from trawline.worker import Worker
     from trawline_api.handlers import Handlers
-    from trawline_api.submit import Draft
+    from trawline_api.jobs.submit import Draft
 
 
 def run_service(worker: "Worker") -> None:
@@ -46,8 +46,8 @@ def handlers_for(stores: Stores, at_terminal: bool = False) -> "Handlers":
 def _preview(
     settings: Settings, draft: "Draft", collection: "Collection"
 ) -> tuple["Fetched", "Entry"]:
-    from trawline_fetcher.single import fetch_one
-    from trawline_parser.single import parse_one
+    from trawline_fetcher.preview import fetch_one
+    from trawline_parser.preview import parse_one
 
     fetched = fetch_one(settings, draft.record, draft.secrets, draft.seeds.urls[0])
     return fetched, parse_one(settings, fetched, collection)

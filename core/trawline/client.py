@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from types import TracebackType
 from typing import Literal, Self
 
-from trawline.calls import Calls
-from trawline.plain import from_plain
+from trawline.rpc.json_format import from_plain
+from trawline.rpc.service import Calls
 from trawline.settings import Settings
 from trawline.v1 import api_pb2 as api
 from trawline.v1.crawl_pb2 import Credentials, Job, Rule, UrlRecord, Webhook
@@ -23,7 +23,7 @@ class Client:
     def __init__(self, server: str | Calls = "", *, token: str = "", ca_file: str = "") -> None:
         """`server` is `host:port`. What is left out comes from the TRAWLINE_* settings."""
         if isinstance(server, str):
-            from trawline.remote import connect  # gRPC is slow to import.
+            from trawline.rpc.grpc_client import connect  # gRPC is slow to import.
 
             self.calls = connect(Settings.from_environment(), server, token, ca_file)
         else:

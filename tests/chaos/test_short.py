@@ -64,7 +64,7 @@ def test_up_from_another_process_changes_nothing_and_prints_the_settings(stack):
 
 def test_asking_for_lag_while_kafka_is_down_is_an_outage_and_no_crash(stack):
     script = """
-from trawline.cluster import kafka_log
+from trawline.storage.cluster import kafka_log
 from trawline.settings import Settings
 
 log = kafka_log.KafkaLog(Settings.from_environment())

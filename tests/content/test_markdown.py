@@ -12,7 +12,7 @@ from bench.main_content import (
     without_link_targets,
 )
 from tests.web.public_sets import public_set
-from trawline.content.markdown import html_to_markdown
+from trawline.page.markdown.convert import html_to_markdown
 
 URL = "https://site.example/docs/page.html"
 SAYS_ARTICLE = '<meta property="og:type" content="article">'

@@ -4,8 +4,8 @@ import sys
 import pytest
 import turbohtml
 
-from trawline.content.rules import Extractor, check_rules
 from trawline.errors import InvalidInput, OverLimit
+from trawline.page.rules import Extractor, check_rules
 from trawline.v1.crawl_pb2 import Field, Rule
 
 URL = "https://shop.test/products/1"
@@ -122,5 +122,5 @@ def test_a_page_cannot_multiply_its_size():
 
 
 def test_parsel_is_not_loaded_without_rules():
-    code = "import sys, trawline.content.rules as r; r.check_rules([]); print(list(sys.modules))"
+    code = "import sys, trawline.page.rules as r; r.check_rules([]); print(list(sys.modules))"
     assert b"'parsel'" not in subprocess.check_output([sys.executable, "-c", code])

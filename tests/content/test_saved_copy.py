@@ -4,7 +4,7 @@ import re
 import pytest
 import turbohtml
 
-from trawline.content.saved_copy import saved_copy_of_html, saved_copy_of_text
+from trawline.page.saved_copy import saved_copy_of_html, saved_copy_of_text
 
 ACTIVE = [
     "<script>alert(1)</script>",

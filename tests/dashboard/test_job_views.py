@@ -1,9 +1,9 @@
 from playwright.sync_api import expect
 
 from tests.site import Reply, page
-from trawline.ports.log import Message, Topic
 from trawline.settings import Settings
-from trawline.stores import Stores
+from trawline.storage.ports.log import Message, Topic
+from trawline.storage.stores import Stores
 from trawline_cli.sample_site import sample_site
 
 

@@ -13,8 +13,8 @@ from tests.deploy.native import Native
 from tests.deploy.tools import ALERTS, MONITORING, checks, get, running
 from tests.deployment import SERVICES, TRAWLINE, Crawl, run_cli, wait_until
 from tests.site import Site, page
-from trawline import metrics
 from trawline.errors import TrawlineError
+from trawline.runtime import metrics
 
 PANELS = json.loads((MONITORING / "grafana" / "dashboard.json").read_text())["panels"]
 QUERIES = [target["expr"] for panel in PANELS for target in panel["targets"]]

@@ -5,9 +5,9 @@ from opensearchpy import OpenSearch
 
 from tests.deployment import wait_until
 from tests.site import Site, page
-from trawline.ports.log import Topic
 from trawline.settings import Settings
-from trawline.stores import Stores
+from trawline.storage.ports.log import Topic
+from trawline.storage.stores import Stores
 from trawline.v1.api_pb2 import ListDeadLettersRequest
 from trawline.v1.crawl_pb2 import Job
 

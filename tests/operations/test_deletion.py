@@ -6,8 +6,8 @@ from tests.deployment import wait_until
 from tests.operations.helpers import star, stored_pages, stores_of
 from tests.site import page
 from trawline.errors import NotFound
-from trawline.ports.index import RowFilter
-from trawline.ports.log import Topic
+from trawline.storage.ports.index import RowFilter
+from trawline.storage.ports.log import Topic
 
 
 def test_a_deleted_job_leaves_its_pages_and_a_deleted_collection_leaves_nothing(operated, serve):

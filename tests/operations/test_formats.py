@@ -15,7 +15,7 @@ from deploy.stack import ports
 from tests.deployment import run_cli
 from tests.operations.helpers import star
 from tests.site import Site
-from trawline.formats import FORMAT_VERSION
+from trawline.storage.version import FORMAT_VERSION
 
 NEWER = FORMAT_VERSION + 1
 

@@ -7,9 +7,9 @@ import pytest
 
 from tests.deployment import wait_until
 from tests.site import Reply, page, redirect
-from trawline.ports.log import Message, Topic
 from trawline.settings import Settings
-from trawline.stores import Stores
+from trawline.storage.ports.log import Message, Topic
+from trawline.storage.stores import Stores
 
 
 def random_graph(rng, size=60):

@@ -4,7 +4,7 @@ import pytest
 
 from bench.cluster import delete_namespace
 from trawline.settings import Settings
-from trawline.stores import Stores
+from trawline.storage.stores import Stores
 
 
 @pytest.fixture(scope="package", params=["embedded", "cluster"])

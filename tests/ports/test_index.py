@@ -1,8 +1,9 @@
 import pytest
 
-from trawline.compression import compress
-from trawline.messages import content_of
-from trawline.ports.index import AllOf, AnyOf, Fragment, Lookup, Phrase, RowFilter, Selection
+from trawline.crawl.documents import content_of
+from trawline.search.query import AllOf, AnyOf, Fragment, Lookup, Phrase
+from trawline.storage.compression import compress
+from trawline.storage.ports.index import RowFilter, Selection
 from trawline.v1.crawl_pb2 import FAILED, INDEXED, UrlRecord
 from trawline.v1.pipeline_pb2 import Content, Document, Position, Row
 

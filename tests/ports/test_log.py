@@ -2,7 +2,7 @@ import random
 from contextlib import closing
 
 from tests.deployment import wait_until
-from trawline.ports.log import Message, Topic
+from trawline.storage.ports.log import Message, Topic
 
 
 def take(consumer, count):

@@ -4,7 +4,7 @@ from collections import Counter
 import pytest
 
 from tests.deployment import wait_until
-from trawline.ports.state import KEPT, OVERFLOW, STAGES, Claim, Waiting
+from trawline.storage.ports.state import KEPT, OVERFLOW, STAGES, Claim, Waiting
 
 MANY = 10**9
 

@@ -7,7 +7,7 @@ import pytest
 
 from tests.deployment import wait_until
 from tests.site import page
-from trawline.calls import SERVICE
+from trawline.rpc.service import SERVICE
 
 
 def request(deployment, method, target, body=None, **headers):

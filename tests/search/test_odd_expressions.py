@@ -6,8 +6,8 @@ import re
 import re2
 
 from trawline.errors import InvalidInput
-from trawline.ports.index import AllOf, AnyOf, Fragment, Phrase
-from trawline.terms import indexed_fields
+from trawline.search.analysis import indexed_fields
+from trawline.search.query import AllOf, AnyOf, Fragment, Phrase
 from trawline.v1.api_pb2 import SearchRequest
 from trawline.v1.pipeline_pb2 import Content
 from trawline_api.search.matcher import Matcher

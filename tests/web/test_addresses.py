@@ -3,7 +3,7 @@ from ipaddress import IPv4Address
 
 import pytest
 
-from trawline.addresses import is_public
+from trawline.net.public_addresses import is_public
 
 NOT_PUBLIC = """
     0.0.0.0 0.1.2.3 10.0.0.1 100.64.0.0 100.127.255.255 127.0.0.1 127.255.255.254 169.254.1.1

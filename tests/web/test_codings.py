@@ -6,7 +6,7 @@ import zlib
 import brotli
 import pytest
 
-from trawline_fetcher.codings import (
+from trawline_fetcher.http.codings import (
     ACCEPT_ENCODING,
     BadCoding,
     TooLarge,

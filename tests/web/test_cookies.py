@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from trawline_fetcher.cookies import MAX_COOKIES, MAX_COOKIES_PER_DOMAIN, CookieJar
+from trawline_fetcher.http.cookies import MAX_COOKIES, MAX_COOKIES_PER_DOMAIN, CookieJar
 
 SITE = "http://www.site.test/"
 

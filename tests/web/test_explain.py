@@ -7,7 +7,7 @@ import pytest
 
 from tests.site import Reply, Site, page, redirect
 from tests.web.crawling import any_page, leaves, text
-from trawline.reasons import REASONS
+from trawline.crawl.reasons import REASONS
 
 
 @pytest.fixture(scope="module")

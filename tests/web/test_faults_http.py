@@ -10,7 +10,7 @@ import pytest
 
 from tests.site import Reply, Site, page, redirect
 from tests.web.crawling import crawl_each, having, in_turn, leaves, raw, texts
-from trawline_fetcher.codings import zstd
+from trawline_fetcher.http.codings import zstd
 
 PAGE = page("the whole page").encode()
 GZIPPED = gzip.compress(PAGE)

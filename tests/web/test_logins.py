@@ -4,10 +4,10 @@ from base64 import b64encode
 
 from tests.site import Reply, page, redirect
 from tests.web.crawling import any_page, having, text
-from trawline.compression import decompress
-from trawline.ports.log import Topic
 from trawline.settings import Settings
-from trawline.stores import Stores
+from trawline.storage.compression import decompress
+from trawline.storage.ports.log import Topic
+from trawline.storage.stores import Stores
 from trawline.v1.api_pb2 import PageParts
 from trawline.v1.crawl_pb2 import Credentials
 from trawline.v1.pipeline_pb2 import Fetched

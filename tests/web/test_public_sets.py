@@ -4,8 +4,8 @@ import json
 import re
 
 from tests.web.public_sets import public_set
-from trawline.content.markup import parse_markup
-from trawline.urls import join
+from trawline.crawl.urls import join
+from trawline.page.markup import parse_markup
 
 
 def test_web_platform_urls():

@@ -7,7 +7,7 @@ import can_ada
 import pytest
 
 from tests.web.public_sets import public_set
-from trawline_fetcher.robots import MAX_ROBOTS_BYTES, Robots
+from trawline_fetcher.politeness.robots import MAX_ROBOTS_BYTES, Robots
 
 SITE = "http://site.test"
 CONTRADICTED_BY_RFC = {

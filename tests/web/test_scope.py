@@ -4,7 +4,7 @@ import pytest
 
 from tests.site import Reply, page
 from tests.web.crawling import any_page, crawl_each, having, leaves
-from trawline.scope import Scope
+from trawline.crawl.scope import Scope
 from trawline.v1.crawl_pb2 import CrawlOptions
 
 

@@ -4,8 +4,8 @@ import random
 
 import pytest
 
+from trawline.crawl.urls import seed_url
 from trawline.errors import InvalidInput
-from trawline.urls import seed_url
 from trawline_cli.seed_files import SeedFile, read_seed_file
 
 A, B = "https://a.test/x", "https://b.test/y"

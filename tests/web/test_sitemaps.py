@@ -5,7 +5,7 @@ import random
 import pytest
 
 from tests.web.public_sets import public_set
-from trawline.content.sitemaps import MAX_SITEMAP_BYTES, Sitemap, SitemapError, read_sitemap
+from trawline.crawl.sitemaps import MAX_SITEMAP_BYTES, Sitemap, SitemapError, read_sitemap
 
 SITE = "http://site.test"
 PAGE = f"{SITE}/a"

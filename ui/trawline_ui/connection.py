@@ -6,9 +6,9 @@ from functools import cache
 from typing import Any
 
 from trawline import Client
-from trawline.calls import Calls
 from trawline.errors import Unavailable, one_line
-from trawline.remote import connect
+from trawline.rpc.grpc_client import connect
+from trawline.rpc.service import Calls
 from trawline.settings import Settings, split_address
 
 

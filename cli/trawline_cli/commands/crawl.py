@@ -6,12 +6,12 @@ from argparse import Namespace
 from contextlib import nullcontext
 from pathlib import Path
 
-from trawline.books import OUTCOME_NAMES
+from trawline.crawl.accounting import OUTCOME_NAMES
+from trawline.crawl.reasons import REASONS
+from trawline.crawl.urls import seed_url
 from trawline.errors import InvalidInput
-from trawline.plain import from_plain, to_plain
-from trawline.reasons import REASONS
+from trawline.rpc.json_format import from_plain, to_plain
 from trawline.settings import Settings
-from trawline.urls import seed_url
 from trawline.v1.api_pb2 import SubmitUrlRequest, TryUrlRequest
 from trawline.v1.crawl_pb2 import INDEXED, Credentials, Job
 from trawline_cli.job_report import follow, print_job

@@ -4,7 +4,7 @@ from argparse import Namespace
 from contextlib import closing
 from pathlib import Path
 
-from trawline.plain import from_plain, to_plain
+from trawline.rpc.json_format import from_plain, to_plain
 from trawline.settings import Settings
 from trawline.v1.api_pb2 import ReplayRequest
 from trawline_cli.output import Progress, note, plural, print_json, print_table, say
@@ -49,7 +49,7 @@ def replay(arguments: Namespace, settings: Settings) -> int:
     request = from_plain(ReplayRequest(), {"since_time": arguments.since})
     request.collection = arguments.collection
     if arguments.file:
-        from trawline.urls import host_of
+        from trawline.crawl.urls import host_of
         from trawline_cli.crawl_file import read_crawl_file
 
         crawl = read_crawl_file(Path(arguments.file))

@@ -3,9 +3,9 @@
 import time
 from argparse import Namespace
 
-from trawline.books import OUTCOME_NAMES
+from trawline.crawl.accounting import OUTCOME_NAMES
 from trawline.errors import InvalidInput, NotFound
-from trawline.plain import to_plain
+from trawline.rpc.json_format import to_plain
 from trawline.settings import Settings
 from trawline.v1.crawl_pb2 import Job
 from trawline_cli.job_report import follow, print_job, state_name

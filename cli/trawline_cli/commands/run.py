@@ -12,11 +12,11 @@ from contextlib import ExitStack
 from dataclasses import replace
 
 from trawline.errors import InvalidInput
-from trawline.logs import log_as_service, log_to_terminal
-from trawline.monitoring import serve_metrics
+from trawline.runtime.health import serve_metrics
+from trawline.runtime.logging import log_as_service, log_to_terminal
+from trawline.runtime.worker import Worker
 from trawline.settings import Settings
-from trawline.stores import Stores
-from trawline.worker import Worker
+from trawline.storage.stores import Stores
 from trawline_cli.output import say
 from trawline_cli.wiring import handlers_for, run_service, stop_on_signals
 

@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from trawline.plain import iso_time, to_plain
+from trawline.rpc.json_format import iso_time, to_plain
 from trawline.settings import Settings
 from trawline.v1.api_pb2 import ListDeadLettersRequest, RetryDeadLettersRequest
 from trawline_cli.output import plural, print_json, print_table, say

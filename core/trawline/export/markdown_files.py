@@ -7,9 +7,9 @@ from urllib.parse import unquote
 
 import orjson
 
+from trawline.crawl.urls import fingerprint, host_of, target_of
 from trawline.export.files import output_folder
 from trawline.export.rows import row_of
-from trawline.urls import fingerprint, host_of, target_of
 from trawline.v1.api_pb2 import Page
 
 _FRONT_MATTER = ("url", "title", "description", "language", "change_time", "aliases", "fields")

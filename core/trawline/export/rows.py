@@ -4,7 +4,7 @@ from typing import Any
 
 import orjson
 
-from trawline.plain import iso_time
+from trawline.rpc.json_format import iso_time
 from trawline.v1.api_pb2 import Page
 
 

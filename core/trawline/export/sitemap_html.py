@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from html import escape
 
-from trawline.content.saved_copy import DOCUMENT_END, document_start
 from trawline.export.files import output_file
+from trawline.page.saved_copy import DOCUMENT_END, document_start
 from trawline.v1.api_pb2 import Page
 
 

@@ -12,10 +12,10 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 from urllib.parse import quote
 
+from trawline.crawl.urls import origin_of
 from trawline.export.files import output_file
 from trawline.export.places import STANDARD_OUTPUT
-from trawline.plain import iso_time
-from trawline.urls import origin_of
+from trawline.rpc.json_format import iso_time
 from trawline.v1.api_pb2 import Page
 
 log = logging.getLogger(__name__)

@@ -10,7 +10,7 @@ from warcio.warcwriter import WARCWriter  # type: ignore[import-untyped]
 
 from trawline import __version__
 from trawline.export.files import output_file
-from trawline.plain import iso_time
+from trawline.rpc.json_format import iso_time
 from trawline.v1.api_pb2 import Page
 
 # These describe the body as it travelled, and the stored body is decoded.

@@ -3,10 +3,10 @@
 from collections import Counter
 from contextlib import suppress
 
-from trawline import metrics
 from trawline.errors import Unavailable
-from trawline.ports.state import STAGES
-from trawline.stores import Stores
+from trawline.runtime import metrics
+from trawline.storage.ports.state import STAGES
+from trawline.storage.stores import Stores
 from trawline.v1.crawl_pb2 import Job
 from trawline_api.system import SERVICES, describe, is_up
 

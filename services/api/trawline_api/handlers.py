@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Iterator
 
-from trawline.stores import Stores
+from trawline.storage.stores import Stores
 from trawline.v1 import api_pb2 as api
 from trawline.v1.crawl_pb2 import Job
 from trawline.v1.pipeline_pb2 import Collection, Entry, Fetched
-from trawline_api import documents, jobs, submit, tasks
-from trawline_api.explain import explain
+from trawline_api.jobs import control, submit
+from trawline_api.jobs.explain import explain
+from trawline_api.pages import lookup
 from trawline_api.search.run import search
+from trawline_api.sweeper import requests
 from trawline_api.validation import checked_limit
 
 # Fetches and parses one page. The command line supplies it, since it spans two other services.
@@ -30,10 +32,10 @@ class Handlers:
         return submit.submit(self._stores, request, self._at_terminal, self.resume_interrupted)
 
     def CheckStatus(self, request: api.CheckStatusRequest) -> api.CheckStatusResponse:
-        return api.CheckStatusResponse(job=jobs.status(self._stores, request.job_id))
+        return api.CheckStatusResponse(job=control.status(self._stores, request.job_id))
 
     def WatchStatus(self, request: api.WatchStatusRequest) -> Iterator[api.WatchStatusResponse]:
-        for job in jobs.watch(self._stores, request.job_id):
+        for job in control.watch(self._stores, request.job_id):
             yield api.WatchStatusResponse(job=job)
 
     def ListJobs(self, request: api.ListJobsRequest) -> api.ListJobsResponse:
@@ -42,33 +44,35 @@ class Handlers:
             collection_id = self._stores.catalog.collection(request.collection).id
             records = [record for record in records if record.collection_id == collection_id]
         records = records[: checked_limit(request.limit, 2**31, 2**31)]
-        return api.ListJobsResponse(jobs=[jobs.job_view(self._stores, r) for r in records])
+        return api.ListJobsResponse(jobs=[control.job_view(self._stores, r) for r in records])
 
     def ListUrls(self, request: api.ListUrlsRequest) -> api.ListUrlsResponse:
-        return jobs.list_urls(self._stores, request)
+        return control.list_urls(self._stores, request)
 
     def Explain(self, request: api.ExplainRequest) -> api.ExplainResponse:
         return explain(self._stores, request)
 
     def PauseJob(self, request: api.PauseJobRequest) -> api.PauseJobResponse:
-        job = jobs.change_state(self._stores, request.job_id, Job.PAUSED, "paused")
+        job = control.change_state(self._stores, request.job_id, Job.PAUSED, "paused")
         return api.PauseJobResponse(job=job)
 
     def ResumeJob(self, request: api.ResumeJobRequest) -> api.ResumeJobResponse:
-        job = jobs.change_state(self._stores, request.job_id, Job.QUEUED, "resumed")
+        job = control.change_state(self._stores, request.job_id, Job.QUEUED, "resumed")
         return api.ResumeJobResponse(job=job)
 
     def CancelJob(self, request: api.CancelJobRequest) -> api.CancelJobResponse:
-        return api.CancelJobResponse(job=tasks.cancel(self._stores, request.job_id))
+        return api.CancelJobResponse(job=requests.cancel(self._stores, request.job_id))
 
     def RetryJob(self, request: api.RetryJobRequest) -> api.RetryJobResponse:
         return api.RetryJobResponse(job=submit.retry(self._stores, request.job_id))
 
     def ConfirmRemovals(self, request: api.ConfirmRemovalsRequest) -> api.ConfirmRemovalsResponse:
-        return api.ConfirmRemovalsResponse(job=tasks.confirm_removals(self._stores, request.job_id))
+        return api.ConfirmRemovalsResponse(
+            job=requests.confirm_removals(self._stores, request.job_id)
+        )
 
     def DeleteJob(self, request: api.DeleteJobRequest) -> api.DeleteJobResponse:
-        tasks.delete_job(self._stores, request.job_id)
+        requests.delete_job(self._stores, request.job_id)
         return api.DeleteJobResponse()
 
     def ListCollections(self, request: api.ListCollectionsRequest) -> api.ListCollectionsResponse:
@@ -80,27 +84,27 @@ class Handlers:
     def DeleteCollection(
         self, request: api.DeleteCollectionRequest
     ) -> api.DeleteCollectionResponse:
-        tasks.delete_collection(self._stores, request.collection)
+        requests.delete_collection(self._stores, request.collection)
         return api.DeleteCollectionResponse()
 
     def Search(self, request: api.SearchRequest) -> api.SearchResponse:
         return search(self._stores, request)
 
     def CountWords(self, request: api.CountWordsRequest) -> api.CountWordsResponse:
-        return documents.count_words(self._stores, request)
+        return lookup.count_words(self._stores, request)
 
     def GetPage(self, request: api.GetPageRequest) -> api.GetPageResponse:
-        from trawline_api.pages import get_page
+        from trawline_api.pages.export import get_page
 
         return get_page(self._stores, request)
 
     def Export(self, request: api.ExportRequest) -> Iterator[api.ExportResponse]:
-        from trawline_api.pages import export
+        from trawline_api.pages.export import export
 
         return export(self._stores, request)
 
     def TryUrl(self, request: api.TryUrlRequest) -> api.TryUrlResponse:
-        from trawline_api.pages import to_page
+        from trawline_api.pages.export import to_page
 
         rules = request.rules
         if request.collection and not rules:
@@ -118,10 +122,10 @@ class Handlers:
         return response
 
     def Replay(self, request: api.ReplayRequest) -> Iterator[api.ReplayResponse]:
-        return tasks.replay(self._stores, request)
+        return requests.replay(self._stores, request)
 
     def ListDeadLetters(self, request: api.ListDeadLettersRequest) -> api.ListDeadLettersResponse:
-        from trawline.dead_letters import waiting_letters
+        from trawline.runtime.dead_letters import waiting_letters
 
         letters = api.ListDeadLettersResponse()
         letters.letters.extend(dead.letter for dead in waiting_letters(self._stores.log))

@@ -5,12 +5,12 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from typing import NamedTuple
 
-from trawline.calls import Calls
 from trawline.errors import Unavailable
+from trawline.rpc.service import Calls
+from trawline.runtime.worker import Worker
 from trawline.settings import Settings
-from trawline.worker import Worker
 from trawline_api.gauges import update_gauges
-from trawline_api.submissions import accept
+from trawline_api.jobs.submit_topic import accept
 from trawline_api.sweeper.service import Sweeper
 from trawline_api.system import probe_index
 
@@ -25,8 +25,8 @@ class Addresses(NamedTuple):
 @contextmanager
 def listening(settings: Settings, calls: Calls) -> Iterator[Addresses]:
     """Serve the calls over gRPC and HTTP."""
-    from trawline_api.grpc_server import start_grpc  # The sweeper alone needs neither.
-    from trawline_api.http_server import serve_http
+    from trawline_api.transport.grpc_server import start_grpc  # The sweeper alone needs neither.
+    from trawline_api.transport.http_server import serve_http
 
     server, address = start_grpc(settings, calls)
     try:

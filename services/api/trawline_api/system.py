@@ -4,14 +4,14 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
-from trawline.dead_letters import waiting_letters
 from trawline.errors import NotFound, TrawlineError
-from trawline.ports.log import CONSUMERS, Message, Topic
-from trawline.ports.state import STAGES
-from trawline.stores import Stores
+from trawline.runtime.dead_letters import waiting_letters
+from trawline.runtime.worker import HEARTBEAT_SECONDS
+from trawline.storage.ports.log import CONSUMERS, Message, Topic
+from trawline.storage.ports.state import STAGES
+from trawline.storage.stores import Stores
 from trawline.v1.api_pb2 import Check, GetSystemResponse
 from trawline.v1.crawl_pb2 import Job
-from trawline.worker import HEARTBEAT_SECONDS
 
 SERVICES = ("api", "fetcher", "parser", "indexer")
 

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from urllib.parse import unquote
 
 from trawline import __version__
+from trawline.crawl.urls import origin_of, request_url, seed_url
 from trawline.errors import InvalidInput, OverLimit, quoted
 from trawline.settings import Settings
-from trawline.urls import origin_of, request_url, seed_url
 from trawline.v1.crawl_pb2 import CrawlOptions, Credentials
 from trawline.v1.pipeline_pb2 import Secrets
 

@@ -9,16 +9,16 @@ from http.client import responses
 
 from multidict import CIMultiDictProxy
 
-from trawline.compression import compress
-from trawline.content.media_types import HTML, TEXT, declared_type, readable_type
-from trawline.content.sitemaps import MAX_SITEMAP_BYTES
-from trawline.reasons import Reason
-from trawline.urls import MAX_URL_LENGTH, origin_of, page_url, target_of
+from trawline.crawl.reasons import Reason
+from trawline.crawl.sitemaps import MAX_SITEMAP_BYTES
+from trawline.crawl.urls import MAX_URL_LENGTH, origin_of, page_url, target_of
+from trawline.page.media_types import HTML, TEXT, declared_type, readable_type
+from trawline.storage.compression import compress
 from trawline.v1.crawl_pb2 import FAILED, SKIPPED
 from trawline.v1.pipeline_pb2 import Document, Fetched, Link
-from trawline_fetcher.http import Failure, Response
-from trawline_fetcher.visit import REDIRECTS, Visit, location
-from trawline_fetcher.visitor import Visitor
+from trawline_fetcher.http.client import Failure, Response
+from trawline_fetcher.http.session import Session
+from trawline_fetcher.politeness.downloader import REDIRECTS, Downloader, location
 
 _HARMLESS_HEADERS = {
     *("content-type", "content-language", "etag", "last-modified", "date"),
@@ -30,12 +30,12 @@ _PASSWORD_FIELD = re.compile(rb"type=[\"']?password", re.I)
 _LOGIN_TITLE = re.compile(rb"<title[^<]{0,200}?(?:log|sign)[- ]?(?:in|on)\b", re.I)
 
 
-def new_result(visitor: Visitor, link: Link) -> Fetched:
+def new_result(session: Session, link: Link) -> Fetched:
     return Fetched(
-        job_id=visitor.id,
-        collection_id=visitor.collection_id,
+        job_id=session.id,
+        collection_id=session.collection_id,
         link=link,
-        agent=visitor.agent,
+        agent=session.agent,
         fetch_time=time.time(),
     )
 
@@ -47,11 +47,14 @@ def conclude(fetched: Fetched, outcome: int, reason: Reason, detail: str) -> Fet
 
 
 async def fetch(
-    visit: Visit, link: Link, prior: Document | None, rest: Callable[[float], Awaitable[None]]
+    downloader: Downloader,
+    link: Link,
+    prior: Document | None,
+    rest: Callable[[float], Awaitable[None]],
 ) -> Fetched:
-    fetched = new_result(visit.visitor, link)
+    fetched = new_result(downloader.session, link)
     url = link.request_url or link.url
-    robots = await visit.robots(origin_of(url))
+    robots = await downloader.robots(origin_of(url))
     if isinstance(robots, Failure):
         return conclude(fetched, FAILED, robots.reason, robots.detail)
     if rule := robots.forbidding_rule(url):
@@ -62,8 +65,8 @@ async def fetch(
     if prior and link.kind in (Link.PAGE, Link.RECHECK):
         fetched.prior.CopyFrom(prior)
         conditions = {} if link.unconditional else _conditions(prior)
-    limit_for = partial(_body_limit, fetched, visit.visitor.options.max_page_bytes)
-    answer, fetched.attempts = await visit.get(url, conditions, limit_for, rest)
+    limit_for = partial(_body_limit, fetched, downloader.session.options.max_page_bytes)
+    answer, fetched.attempts = await downloader.get(url, conditions, limit_for, rest)
     fetched.status, fetched.fetch_time = answer.status, time.time()
     if isinstance(answer, Failure):
         return conclude(fetched, FAILED, answer.reason, answer.detail)

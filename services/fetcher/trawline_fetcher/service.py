@@ -9,15 +9,15 @@ from functools import partial
 
 import uvloop
 
-from trawline.dead_letters import decode
-from trawline.messages import ticket_of
-from trawline.ports.log import Message, Record
-from trawline.ports.state import Frontier, Waiting
+from trawline.crawl.links import ticket_of
+from trawline.runtime.dead_letters import decode
+from trawline.runtime.worker import Worker
+from trawline.storage.ports.log import Message, Record
+from trawline.storage.ports.state import Frontier, Waiting
 from trawline.v1.pipeline_pb2 import FrontierBatch
-from trawline.worker import Worker
-from trawline_fetcher.http import Network
-from trawline_fetcher.leases import Leases
-from trawline_fetcher.scheduler import Scheduler
+from trawline_fetcher.http.client import Network
+from trawline_fetcher.scheduling.leases import Leases
+from trawline_fetcher.scheduling.scheduler import Scheduler
 
 
 def run(worker: Worker) -> None:

@@ -6,16 +6,17 @@ from functools import partial
 
 import orjson
 
-from trawline import hooks, metrics
-from trawline.books import OUTCOME_NAMES, settle
-from trawline.dead_letters import dead_letter, decode
+from trawline import hooks
+from trawline.crawl.accounting import OUTCOME_NAMES, settle
+from trawline.crawl.documents import content_of, page_key
+from trawline.crawl.reasons import Reason
 from trawline.errors import Unavailable, one_line
-from trawline.messages import content_of, page_key
-from trawline.ports.log import Message, Record, Topic
-from trawline.reasons import Reason
+from trawline.runtime import metrics
+from trawline.runtime.dead_letters import dead_letter, decode
+from trawline.runtime.worker import Worker
+from trawline.storage.ports.log import Message, Record, Topic
 from trawline.v1.crawl_pb2 import FAILED, UNCHANGED
 from trawline.v1.pipeline_pb2 import Collection, Document, Entry, JobRecord
-from trawline.worker import Worker
 
 
 def run(worker: Worker) -> None:

@@ -8,19 +8,20 @@ from typing import NamedTuple
 import orjson
 
 from trawline import hooks
-from trawline.compression import compress, decompress
-from trawline.content.markup import parse_markup
-from trawline.content.media_types import PDF, TEXT, readable_type
-from trawline.content.rules import Extractor
-from trawline.content.sitemaps import SitemapError, read_sitemap
+from trawline.crawl.documents import header
+from trawline.crawl.links import new_row
+from trawline.crawl.reasons import Reason
+from trawline.crawl.sitemaps import SitemapError, read_sitemap
+from trawline.crawl.urls import MAX_URL_LENGTH, resolve
 from trawline.errors import one_line
-from trawline.messages import header, new_row
-from trawline.reasons import Reason
-from trawline.urls import MAX_URL_LENGTH, resolve
+from trawline.page.markup import parse_markup
+from trawline.page.media_types import PDF, TEXT, readable_type
+from trawline.page.readers.by_media_type import read
+from trawline.page.readers.reading import Reading
+from trawline.page.rules import Extractor
+from trawline.storage.compression import compress, decompress
 from trawline.v1.crawl_pb2 import FAILED, INDEXED, SKIPPED, UNCHANGED
 from trawline.v1.pipeline_pb2 import Content, Document, Entry, Fetched, Link, Position
-from trawline_parser.readers import read
-from trawline_parser.reading import Reading
 from trawline_parser.traps import look_of
 
 MAX_LINKS = 50_000

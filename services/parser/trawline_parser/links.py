@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from trawline.messages import MAX_REDIRECTS, redirected
-from trawline.ports.state import Claim
-from trawline.reasons import Reason
-from trawline.scope import Scope, claim_for
-from trawline.urls import MAX_URL_LENGTH, fingerprint, origin_of
+from trawline.crawl.links import MAX_REDIRECTS, redirected
+from trawline.crawl.reasons import Reason
+from trawline.crawl.scope import Scope, claim_for
+from trawline.crawl.urls import MAX_URL_LENGTH, fingerprint, origin_of
+from trawline.storage.ports.state import Claim
 from trawline.v1.crawl_pb2 import Job
 from trawline.v1.pipeline_pb2 import Fetched, Link, Seeds
 from trawline_parser import traps

@@ -11,10 +11,10 @@ from functools import lru_cache
 from multiprocessing.connection import Connection, wait
 from typing import Any, NamedTuple
 
-from trawline.allocation import tune_for_pages
-from trawline.content.rules import Extractor
 from trawline.errors import Unavailable
 from trawline.hooks import load_hooks
+from trawline.page.rules import Extractor
+from trawline.runtime.allocation import tune_for_pages
 from trawline.v1.pipeline_pb2 import Collection, Fetched, Position
 from trawline_parser.interpret import Leads, Recipe, interpret
 

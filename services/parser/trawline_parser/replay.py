@@ -3,11 +3,11 @@
 import time
 from functools import partial
 
-from trawline.dead_letters import decode
-from trawline.ports.log import Message, Topic
+from trawline.runtime.dead_letters import decode
+from trawline.runtime.worker import Worker
+from trawline.storage.ports.log import Message, Topic
 from trawline.v1.crawl_pb2 import FAILED
 from trawline.v1.pipeline_pb2 import Document, Entry, Fetched, ReplayProgress, ReplayTask
-from trawline.worker import Worker
 from trawline_parser.pool import Result
 from trawline_parser.stage import Page, Parse
 

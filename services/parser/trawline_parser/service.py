@@ -4,8 +4,8 @@ from contextlib import ExitStack, closing
 from functools import partial
 
 from trawline.hooks import load_hooks
-from trawline.processes import CORES
-from trawline.worker import Worker
+from trawline.runtime.processes import CORES
+from trawline.runtime.worker import Worker
 from trawline_parser.pool import ReaderPool
 from trawline_parser.replay import Replayer
 from trawline_parser.stage import Parse

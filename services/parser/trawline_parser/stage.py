@@ -6,13 +6,14 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from trawline.dead_letters import dead_letter, decode
-from trawline.messages import MAX_REDIRECTS, TOO_MANY_REDIRECTS, page_key, stored_pages
-from trawline.ports.log import Message, Record, Topic
-from trawline.ports.state import Claim
-from trawline.reasons import Reason
-from trawline.scope import claim
-from trawline.stores import Stores
+from trawline.crawl.documents import page_key, stored_pages
+from trawline.crawl.links import MAX_REDIRECTS, TOO_MANY_REDIRECTS
+from trawline.crawl.reasons import Reason
+from trawline.crawl.scope import claim
+from trawline.runtime.dead_letters import dead_letter, decode
+from trawline.storage.ports.log import Message, Record, Topic
+from trawline.storage.ports.state import Claim
+from trawline.storage.stores import Stores
 from trawline.v1.crawl_pb2 import FAILED, SKIPPED, Job
 from trawline.v1.pipeline_pb2 import Entry, Fetched, JobRecord, Position, Seeds, SlowPage
 from trawline_parser.interpret import Leads, refused

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from zlib import crc32
 
-from trawline.urls import target_of
+from trawline.crawl.urls import target_of
 from trawline.v1.pipeline_pb2 import Link, Trail
 
 MAX_SEGMENTS = 30

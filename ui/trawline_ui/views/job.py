@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 import streamlit as st
 from markupsafe import Markup
 
+from trawline.crawl.reasons import LIMITS, REASONS
 from trawline.errors import NotFound
-from trawline.reasons import LIMITS, REASONS
 from trawline.v1.crawl_pb2 import Job
 from trawline_ui import address
 from trawline_ui.address import link

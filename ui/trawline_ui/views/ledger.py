@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from markupsafe import Markup
 
-from trawline.plain import from_plain
-from trawline.reasons import REASONS
+from trawline.crawl.reasons import REASONS
+from trawline.rpc.json_format import from_plain
 from trawline.v1.api_pb2 import ListUrlsRequest, ListUrlsResponse
 from trawline.v1.crawl_pb2 import FAILED, INDEXED, PENDING, UNCHANGED, Job, Outcome, UrlRecord
 from trawline_ui import address

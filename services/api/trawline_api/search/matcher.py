@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from typing import Protocol
 
 from trawline.errors import InvalidInput
-from trawline.ports.index import AllOf, Query
-from trawline.terms import fold
+from trawline.search.analysis import fold
+from trawline.search.query import AllOf, Query
 from trawline.v1.api_pb2 import SearchRequest
 from trawline.v1.pipeline_pb2 import Content
 from trawline_api.search.words import compile_words, is_literal, split_query, words_query

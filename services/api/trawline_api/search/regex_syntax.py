@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from trawline.ports.index import AllOf, AnyOf, Fragment, Phrase, Query
-from trawline.terms import HAS_LONG_WORD, is_spaced, terms_of
+from trawline.search.analysis import HAS_LONG_WORD, is_spaced, terms_of
+from trawline.search.query import AllOf, AnyOf, Fragment, Phrase, Query
 
 _TOKEN = re.compile(
     r"""\\[pPx]\{[^}]*\} | \\[pP]. | \\x.. | \\[0-7]{1,3} | \\.     # escapes

@@ -6,10 +6,11 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
+from trawline.crawl.documents import content_of, facet_values
 from trawline.errors import InvalidInput
-from trawline.messages import content_of, facet_values
-from trawline.ports.index import FACETS, MAX_FACET_VALUES, Documents, Lookup
-from trawline.stores import Stores
+from trawline.search.query import FACETS, MAX_FACET_VALUES, Lookup
+from trawline.storage.ports.index import Documents
+from trawline.storage.stores import Stores
 from trawline.v1.api_pb2 import Hit, SearchRequest, SearchResponse
 from trawline.v1.pipeline_pb2 import Document
 from trawline_api.search.matcher import Matcher

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from trawline.errors import InvalidInput
-from trawline.ports.index import AllOf, AnyOf, Phrase, Query
-from trawline.terms import is_spaced, is_word, terms_of, whole_title_term
+from trawline.search.analysis import is_spaced, is_word, terms_of, whole_title_term
+from trawline.search.query import AllOf, AnyOf, Phrase, Query
 
 MAX_WORDS = 250
 _TITLE_BOOST = 2.0

@@ -3,14 +3,14 @@
 import time
 from collections.abc import Callable, Mapping, Sequence
 
-from trawline.books import READ, settle
-from trawline.messages import dispatch, new_row
-from trawline.ports.state import ACTIVE, KEPT, Stage
-from trawline.reasons import Reason
+from trawline.crawl.accounting import READ, settle
+from trawline.crawl.links import dispatch, new_row
+from trawline.crawl.reasons import Reason
+from trawline.runtime.worker import Worker
+from trawline.storage.ports.state import ACTIVE, KEPT, Stage
 from trawline.v1.crawl_pb2 import SKIPPED, Job
 from trawline.v1.pipeline_pb2 import JobRecord, Link
-from trawline.worker import Worker
-from trawline_api.sweeper import closing, seeding
+from trawline_api.sweeper import finish, seeding
 
 _RELEASE_AT_ONCE = 2000
 _ANY_DEPTH = 1_000_000
@@ -35,7 +35,7 @@ class Driver:
             if record is None or record.job.state in (Job.QUEUED, Job.PAUSED):
                 return
             if record.phase == JobRecord.ENDED:
-                closing.clear_away(self._stores, record)
+                finish.clear_away(self._stores, record)
             elif self._step(record):
                 self._advance(record.phase)
 
@@ -50,7 +50,7 @@ class Driver:
                 if record.job.state == Job.RUNNING and counters.get(READ) and not cut_short:
                     seeding.claim_unlinked_pages(self._stores, record)
             case JobRecord.CLOSING:
-                closing.last_step(self._stores, record)
+                finish.last_step(self._stores, record)
                 return False
             case _:
                 return self._tend(record.job)

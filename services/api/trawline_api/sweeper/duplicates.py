@@ -4,10 +4,10 @@ import time
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
-from trawline.batches import batched
-from trawline.messages import content_of
-from trawline.ports.index import Documents, Selection
-from trawline.terms import terms_of
+from trawline.crawl.documents import content_of
+from trawline.runtime.batches import batched
+from trawline.search.analysis import terms_of
+from trawline.storage.ports.index import Documents, Selection
 from trawline.v1.pipeline_pb2 import Document
 
 _BATCH = 200

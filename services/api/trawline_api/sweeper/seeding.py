@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
-from trawline.batches import batched
-from trawline.messages import seed_checksum, ticket_of
-from trawline.ports.index import RowFilter, Selection, all_rows
-from trawline.ports.state import NO_LIMIT
-from trawline.scope import Scope, claim, claim_for
-from trawline.stores import Stores
+from trawline.crawl.links import seed_checksum, ticket_of
+from trawline.crawl.scope import Scope, claim, claim_for
+from trawline.runtime.batches import batched
+from trawline.storage.ports.index import RowFilter, Selection, all_rows
+from trawline.storage.ports.state import NO_LIMIT
+from trawline.storage.stores import Stores
 from trawline.v1.crawl_pb2 import FAILED, Job
 from trawline.v1.pipeline_pb2 import JobRecord, Link, Seeds
 

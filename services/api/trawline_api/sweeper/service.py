@@ -8,12 +8,12 @@ from contextlib import suppress
 from functools import partial
 
 from trawline.errors import Unavailable
-from trawline.ports.log import Topic
+from trawline.runtime.worker import Stopping, Worker
+from trawline.storage.ports.log import Topic
 from trawline.v1.crawl_pb2 import Job
 from trawline.v1.pipeline_pb2 import Collection, JobRecord
-from trawline.worker import Stopping, Worker
-from trawline_api.sweeper.chores import do_task
 from trawline_api.sweeper.driver import Driver
+from trawline_api.sweeper.tasks import do_task
 
 _LOOK_SECONDS = 0.05
 _TRIM_SECONDS = 60

@@ -7,11 +7,11 @@ import time
 import aiohttp
 
 from trawline.errors import one_line
-from trawline.guard import Guard, tls_context
+from trawline.net.address_guard import Guard, tls_context
 from trawline.settings import Settings
-from trawline.stores import Stores
+from trawline.storage.stores import Stores
 from trawline.v1.pipeline_pb2 import Task, WebhookTask
-from trawline_api.signing import signature
+from trawline_api.jobs.webhook_signing import signature
 
 RETRY_SECONDS = (1, 2, 5, 30, 120, 600, 3600, 6 * 3600)
 

@@ -1,1 +1,0 @@
-"""What can be read from a page, whatever asks for it."""

@@ -1,0 +1,1 @@
+"""What all stages of a crawl share: URLs, scope, reasons, links and counts."""

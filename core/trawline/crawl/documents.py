@@ -1,0 +1,54 @@
+"""Documents, and the stored pages that they point at."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from trawline.crawl.urls import fingerprint, host_of
+from trawline.storage.compression import decompress
+from trawline.storage.ports.log import Log, Topic
+from trawline.v1.pipeline_pb2 import Content, Document, Fetched
+
+
+def page_key(collection_id: str, url: str) -> bytes:
+    return f"{collection_id}/{fingerprint(url)}".encode()
+
+
+def header(fetched: Fetched, name: str) -> str:
+    for field in fetched.headers:
+        if field.name == name:
+            return field.value
+    return ""
+
+
+def content_of(document: Document) -> Content:
+    return Content.FromString(decompress(document.content)) if document.content else Content()
+
+
+def is_searchable(document: Document) -> bool:
+    return not (document.absent or document.duplicate_of)
+
+
+def stored_pages(log: Log, documents: Sequence[Document]) -> list[Fetched | None]:
+    """The records that documents point at; None where one has been superseded and dropped."""
+    wanted = defaultdict(set)
+    for document in documents:
+        wanted[document.position.partition].add(document.position.offset)
+    values = {
+        (partition, record.offset, record.key): record.value
+        for partition, offsets in wanted.items()
+        for record in log.read(Topic.PAGES, partition, offsets)
+    }
+    found = (
+        values.get((d.position.partition, d.position.offset, page_key(d.collection_id, d.url)))
+        for d in documents
+    )
+    return [Fetched.FromString(value) if value else None for value in found]
+
+
+def facet_values(document: Document) -> dict[str, str]:
+    return {
+        "collection": document.collection_id,
+        "host": host_of(document.url),
+        "language": document.language,
+        "media_type": document.media_type,
+    }

@@ -1,0 +1,1 @@
+"""What a page holds, and what is made from it: Markdown, a saved copy, extracted fields."""

@@ -1,0 +1,1 @@
+"""Tells a page's own content from the site's frame."""

@@ -1,0 +1,1 @@
+"""A page's own content as Markdown."""

@@ -1,0 +1,1 @@
+"""What the API and both search engines agree on: terms and queries."""

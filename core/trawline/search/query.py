@@ -1,0 +1,70 @@
+"""A search as the engines take it, and what they answer."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from trawline.v1.pipeline_pb2 import Document
+
+TEXT_FIELDS = ("title", "headings", "text")
+FACETS = ("collection", "host", "language", "media_type")
+MAX_FACET_VALUES = 50
+
+
+@dataclass(frozen=True, slots=True)
+class Phrase:
+    """Terms that stand together in a field."""
+
+    field: str
+    terms: tuple[str, ...]
+    boost: float = 1
+
+
+@dataclass(frozen=True, slots=True)
+class Fragment:
+    """Any term that holds this text, at its start or end if anchored there."""
+
+    field: str
+    text: str
+    at_start: bool
+    at_end: bool
+
+    def regex(self) -> str:
+        # Terms hold only letters, digits and _, which need no escaping.
+        return ("" if self.at_start else ".*") + self.text + ("" if self.at_end else ".*")
+
+
+@dataclass(frozen=True, slots=True)
+class AnyOf:
+    parts: tuple["Query", ...]
+
+
+@dataclass(frozen=True, slots=True)
+class AllOf:
+    """With no parts, every page. `extras` only add to the score."""
+
+    parts: tuple["Query", ...]
+    extras: tuple["Query", ...] = ()
+
+
+Query = Phrase | Fragment | AnyOf | AllOf
+
+
+@dataclass(frozen=True, slots=True)
+class Lookup:
+    """A search over the documents that are neither absent nor duplicates."""
+
+    query: Query
+    # By facet name; `collection` takes an id.
+    filters: Mapping[str, str] = field(default_factory=dict)
+    hidden_collections: Sequence[str] = ()
+    offset: int = 0
+    limit: int = 10
+    facets: bool = False
+
+
+class Found(NamedTuple):
+    total: int
+    # By score, with ties in an order that depends only on the pages.
+    hits: list[tuple[float, Document]]
+    facets: dict[str, dict[str, int]]

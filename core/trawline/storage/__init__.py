@@ -1,0 +1,1 @@
+"""The stores: their ports, and an embedded and a cluster adapter for each."""

@@ -1,0 +1,134 @@
+"""How Trawline sets up Kafka's clients and topics."""
+
+import json
+import logging
+from typing import Any
+
+from confluent_kafka import KafkaError, KafkaException
+from confluent_kafka.admin import AdminClient, NewTopic  # type: ignore[attr-defined]
+
+from trawline.errors import InvalidInput
+from trawline.settings import Settings
+from trawline.storage.ports.log import KEPT_TOPICS, Topic
+from trawline.storage.version import FORMAT_VERSION, check_format
+
+# The largest page limit that a job may set, and room for its headers.
+MAX_MESSAGE_BYTES = 60 << 20
+TIMEOUT = 10.0
+_DAY = 86_400_000
+
+
+def topic_name(settings: Settings, topic: Topic) -> str:
+    return f"{settings.namespace}.{topic}.v{FORMAT_VERSION}"
+
+
+def client_config(settings: Settings, own: dict[str, Any]) -> dict[str, Any]:
+    try:
+        extra = dict(json.loads(settings.kafka_options or "{}"))
+    except (TypeError, ValueError):
+        raise InvalidInput("TRAWLINE_KAFKA_OPTIONS must be a JSON object of settings") from None
+    return {
+        "bootstrap.servers": settings.kafka,
+        "message.max.bytes": MAX_MESSAGE_BYTES,
+        "reconnect.backoff.max.ms": 1000,
+        "socket.nagle.disable": True,
+        "enable.metrics.push": False,
+        # Outages are reported once, by the caller, instead of at every reconnect.
+        "logger": logging.getLogger("librdkafka"),
+        "log_level": 2,
+        **own,
+        **extra,
+    }
+
+
+def _raise_refusal(error: KafkaError) -> None:
+    if error.code() in (KafkaError._AUTHENTICATION, KafkaError._SSL):
+        raise KafkaException(error)
+
+
+ADMIN = {"error_cb": _raise_refusal}
+PRODUCER = {
+    "enable.idempotence": True,
+    "partitioner": "murmur2_random",
+    "linger.ms": 50,  # Every publish ends in a flush, which sends at once.
+    "message.timeout.ms": 30_000,
+    "queue.buffering.max.messages": 0,
+}
+READER = {
+    "enable.auto.commit": False,
+    "enable.partition.eof": True,
+    "auto.offset.reset": "earliest",
+    "fetch.wait.max.ms": 5,
+    "fetch.queue.backoff.ms": 5,
+    "max.partition.fetch.bytes": 256 << 10,
+    "queued.max.messages.kbytes": 1024,
+}
+
+
+def consumer_config(settings: Settings, topics: int) -> dict[str, Any]:
+    return {
+        "enable.auto.offset.store": False,
+        "auto.offset.reset": "earliest",
+        "auto.commit.interval.ms": 500,
+        # The sticky assignor balances counts alone, and could give one member all of a busy topic.
+        "partition.assignment.strategy": "cooperative-sticky" if topics == 1 else "range",
+        "session.timeout.ms": int(settings.lease_seconds * 1000),
+        "max.poll.interval.ms": max(300_000, int(settings.parse_seconds * 20_000)),
+        "heartbeat.interval.ms": 500,
+        "fetch.max.bytes": MAX_MESSAGE_BYTES,
+        "max.partition.fetch.bytes": 1 << 20,
+        "queued.max.messages.kbytes": 16 << 10,
+        "fetch.queue.backoff.ms": 20,
+    }
+
+
+def create_topics(admin: AdminClient, settings: Settings) -> dict[Topic, int]:
+    """Create the topics that are missing. Returns each topic's number of partitions."""
+    try:
+        existing = admin.list_topics(timeout=TIMEOUT / 2).topics
+    except KafkaException:
+        admin.poll(0)  # Raises the real cause, if that was a refused login or certificate.
+        raise
+    for name in existing:
+        stem, _, version = name.rpartition(".v")
+        if stem.startswith(f"{settings.namespace}.") and version.isdecimal():
+            check_format(int(version), f"the Kafka topic {name}")
+    wanted = {topic: _new_topic(settings, topic) for topic in Topic}
+    missing = [new for new in wanted.values() if new.topic not in existing]
+    for created in admin.create_topics(missing, request_timeout=30).values() if missing else ():
+        try:
+            created.result()
+        except KafkaException as error:
+            if error.args[0].code() != KafkaError.TOPIC_ALREADY_EXISTS:
+                raise
+    return {
+        topic: len(existing[new.topic].partitions if new.topic in existing else ())
+        or new.num_partitions
+        for topic, new in wanted.items()
+    }
+
+
+def _new_topic(settings: Settings, topic: Topic) -> NewTopic:
+    config: dict[str, object] = {
+        "max.message.bytes": MAX_MESSAGE_BYTES,
+        "min.insync.replicas": settings.replicas // 2 + 1,
+        # Nothing expires: the sweeper trims what has been consumed.
+        "retention.ms": -1,
+        "segment.ms": _DAY,
+        "segment.bytes": 128 << 20,
+    }
+    if topic in KEPT_TOPICS:
+        config["cleanup.policy"] = "compact"
+        config["min.compaction.lag.ms"] = 7 * _DAY
+        config["max.compaction.lag.ms"] = 14 * _DAY
+    partitions = {
+        Topic.FRONTIER: settings.frontier_partitions,
+        Topic.SUBMIT: 1,
+        Topic.DEAD: 1,
+    }.get(topic, settings.partitions)
+    return NewTopic(
+        topic_name(settings, topic),
+        num_partitions=partitions,
+        replication_factor=settings.replicas,
+        config={name: str(value) for name, value in config.items()},
+    )

@@ -1,0 +1,182 @@
+"""Documents in OpenSearch."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from trawline.crawl.documents import content_of, facet_values, is_searchable
+from trawline.crawl.urls import fingerprint
+from trawline.errors import Unavailable
+from trawline.search.analysis import indexed_fields
+from trawline.search.query import (
+    FACETS,
+    MAX_FACET_VALUES,
+    TEXT_FIELDS,
+    AllOf,
+    AnyOf,
+    Found,
+    Fragment,
+    Lookup,
+    Phrase,
+    Query,
+)
+from trawline.settings import Settings
+from trawline.storage.cluster.opensearch_index import (
+    FILTER_ONLY,
+    KEYWORD,
+    Item,
+    OpenSearchIndex,
+    message_of,
+)
+from trawline.storage.ports.index import Selection
+from trawline.v1.pipeline_pb2 import Document
+
+_PROPERTIES = {
+    **dict.fromkeys(TEXT_FIELDS, {"type": "text", "analyzer": "spaces"}),  # noqa: RUF024
+    **dict.fromkeys((*FACETS, "url", "text_hash"), KEYWORD),
+    **dict.fromkeys(("flags", "duplicate_of"), FILTER_ONLY),
+    "change_time": {"type": "double", "index": False},
+}
+_HASHES_PER_REQUEST = 20_000
+
+
+class OpenSearchDocuments:
+    def __init__(self, settings: Settings) -> None:
+        self._index = OpenSearchIndex(settings, "documents", _PROPERTIES)
+
+    def write(self, documents: Sequence[Document]) -> dict[int, str]:
+        refused = self._index.bulk(map(_item, documents), "external_gte")
+        return {n: str(a["error"].get("reason")) for n, a in refused.items() if a["status"] != 409}
+
+    def get(self, keys: Sequence[tuple[str, str]]) -> list[Document | None]:
+        found = self._index.get([_id(*key) for key in keys])
+        return [Document.FromString(document) if document else None for document in found]
+
+    def refresh(self) -> None:
+        self._index.refresh()
+
+    def search(self, lookup: Lookup) -> Found:
+        query = {
+            "must": _query(lookup.query),
+            "filter": [{"term": {name: value}} for name, value in lookup.filters.items()],
+            "must_not": [_flag("hidden"), {"terms": {"collection": lookup.hidden_collections}}],
+        }
+        response = self._index.search(
+            {
+                "query": {"bool": query},
+                "from": lookup.offset,
+                "size": lookup.limit,
+                "sort": ["_score", "url", "collection"],
+                "track_total_hits": True,
+                "aggs": _counting(FACETS if lookup.facets else (), MAX_FACET_VALUES),
+            }
+        )
+        hits = [
+            (h["sort"][0], Document.FromString(message_of(h))) for h in response["hits"]["hits"]
+        ]
+        return Found(response["hits"]["total"]["value"], hits, _counts(response))
+
+    def sizes(self) -> dict[str, int]:
+        query = {"bool": {"must_not": _flag("hidden")}}
+        body = {"query": query, "size": 0, "aggs": _counting(["collection"], 60_000)}
+        return _counts(self._index.search(body)).get("collection", {})
+
+    def scan(self, selection: Selection) -> Iterator[Document]:
+        filters, cursor = _filters(selection), ""
+        while True:
+            documents, cursor = self._index.page(filters, cursor, 500)
+            yield from map(Document.FromString, documents)
+            if not cursor:
+                return
+
+    def shared_text_hashes(self, collection_id: str) -> Iterator[str]:
+        query = {"query": {"bool": {"filter": _filters(Selection(collection_id))}}, "size": 0}
+        total = self._index.search(query | {"track_total_hits": True})["hits"]["total"]["value"]
+        parts = total // _HASHES_PER_REQUEST + 1
+        for part in range(parts):
+            terms = {
+                "field": "text_hash",
+                "min_doc_count": 2,
+                "size": 2 * _HASHES_PER_REQUEST,
+                "include": {"partition": part, "num_partitions": parts},
+            }
+            response = self._index.search(query | {"aggs": {"hashes": {"terms": terms}}})
+            yield from _counts(response).get("hashes", ())
+
+    def delete_collection(self, collection_id: str) -> None:
+        self._index.delete_where("collection", collection_id)
+
+    def check(self) -> str:
+        status = self._index.request("GET", "/_cluster/health")["status"]
+        if status == "red":
+            raise Unavailable(f"OpenSearch at {self._index.address} has shards down")
+        return f"OpenSearch at {self._index.address}, {status}"
+
+    def close(self) -> None:
+        """Nothing is buffered."""
+
+
+def _id(collection_id: str, url: str) -> str:
+    return collection_id + fingerprint(url)
+
+
+def _item(document: Document) -> Item:
+    fields: dict[str, Any] = facet_values(document)
+    fields |= {"url": document.url, "text_hash": document.text_hash}
+    fields["change_time"] = document.change_time
+    flags = {
+        "absent": document.absent,
+        "hidden": not is_searchable(document),
+        "alias": document.canonical or document.duplicate_of,
+    }
+    fields["flags"] = [name for name, is_set in flags.items() if is_set]
+    if document.duplicate_of:
+        fields["duplicate_of"] = document.duplicate_of
+    if is_searchable(document):
+        fields |= indexed_fields(content_of(document))
+    id_ = _id(document.collection_id, document.url)
+    return Item(id_, document.position.offset, document.SerializeToString(), fields)
+
+
+def _flag(name: str) -> dict[str, Any]:
+    return {"term": {"flags": name}}
+
+
+def _filters(selection: Selection) -> list[Any]:
+    filters: list[Any] = [{"term": {"collection": selection.collection_id}}]
+    if not selection.with_absent:
+        filters.append({"bool": {"must_not": _flag("absent")}})
+    if selection.changed_after is not None:
+        filters.append({"range": {"change_time": {"gt": selection.changed_after}}})
+    if selection.only_aliases:
+        filters.append(_flag("alias"))
+    if selection.text_hashes is not None:
+        filters.append({"terms": {"text_hash": selection.text_hashes}})
+    if selection.duplicates_of is not None:
+        filters.append({"terms": {"duplicate_of": selection.duplicates_of}})
+    return filters
+
+
+def _query(query: Query) -> dict[str, Any]:
+    match query:
+        case Phrase(field, (term,), boost):
+            return {"term": {field: {"value": term, "boost": boost}}}
+        case Phrase(field, terms, boost):
+            return {"match_phrase": {field: {"query": " ".join(terms), "boost": boost}}}
+        case Fragment(field):
+            return {"regexp": {field: {"value": query.regex(), "flags": "NONE"}}}
+        case AnyOf(parts):
+            return {"bool": {"should": [_query(part) for part in parts]}}
+        case AllOf(parts, extras):
+            needed = [_query(part) for part in parts] or [{"match_all": {}}]
+            return {"bool": {"must": needed, "should": [_query(extra) for extra in extras]}}
+
+
+def _counting(names: Sequence[str], size: int) -> dict[str, Any]:
+    return {name: {"terms": {"field": name, "size": size}} for name in names}
+
+
+def _counts(response: dict[str, Any]) -> dict[str, dict[str, int]]:
+    return {
+        name: {bucket["key"]: bucket["doc_count"] for bucket in result["buckets"]}
+        for name, result in response.get("aggregations", {}).items()
+    }

@@ -1,0 +1,193 @@
+"""State in Redis."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from importlib.resources import files
+from itertools import chain
+from typing import Any
+
+import orjson
+import redis
+from redis.backoff import NoBackoff
+from redis.retry import Retry
+
+from trawline.errors import InvalidInput, Unavailable, WrongState, one_line
+from trawline.settings import Settings
+from trawline.storage.ports.state import STAGES, Claim, Stage, Waiting
+from trawline.storage.version import FORMAT_VERSION, check_format
+
+# Each value comes with a mark, to tell an absent one from an empty one.
+_SWAP = """
+local current = redis.call('HGET', KEYS[1], ARGV[1])
+current = current and '+' .. current or '-'
+if current ~= ARGV[2] then return current == ARGV[3] and 1 or 0 end
+if ARGV[3] == '-' then redis.call('HDEL', KEYS[1], ARGV[1])
+else redis.call('HSET', KEYS[1], ARGV[1], string.sub(ARGV[3], 2)) end
+return 1
+"""
+_LEASE = """
+local taken = {}
+for i, key in ipairs(KEYS) do
+  local owner = redis.call('GET', key)
+  taken[i] = (not owner or owner == ARGV[1]) and 1 or 0
+  if taken[i] == 1 and ARGV[2] == '0' then redis.call('DEL', key)
+  elseif taken[i] == 1 then redis.call('SET', key, ARGV[1], 'PX', ARGV[2]) end
+end
+return taken
+"""
+# A script blocks the server, so long lists go in parts.
+_PER_SCRIPT = 2000
+_DEPTH_UNIT = 2**32
+
+
+class RedisState:
+    def __init__(self, settings: Settings) -> None:
+        url = settings.redis if "://" in settings.redis else f"redis://{settings.redis}"
+        try:
+            self._redis: Any = redis.Redis.from_url(
+                url,
+                protocol=2,
+                max_connections=1000,
+                socket_connect_timeout=3,
+                socket_timeout=15,
+                retry=Retry(NoBackoff(), 1),  # Only for a pooled connection that has gone stale.
+            )
+        except ValueError as error:
+            raise InvalidInput(f"TRAWLINE_REDIS: {error}") from None
+        self._address = url.partition("://")[2].rpartition("@")[2].partition("?")[0]
+        self._prefix = f"{settings.namespace}:"
+        self._swap = self._redis.register_script(_SWAP)
+        self._lease = self._redis.register_script(_LEASE)
+        self._steps = self._redis.register_script(
+            files("trawline.storage.cluster").joinpath("frontier.lua").read_text()
+        )
+        self._format_checked = False
+
+    @contextmanager
+    def _server(self) -> Iterator[Any]:
+        try:
+            if not self._format_checked:
+                found = self._redis.set(f"{self._prefix}format", FORMAT_VERSION, nx=True, get=True)
+                check_format(int(found or 0), f"Redis at {self._address}")
+                self._format_checked = True
+            yield self._redis
+        except redis.RedisError as error:
+            raise Unavailable(f"Redis at {self._address}: {one_line(error)}") from error
+
+    def _table(self, table: str) -> str:
+        return f"{self._prefix}table:{table}"
+
+    def _key(self, job: str, name: str = "") -> str:
+        return f"{self._prefix}job:{{{job}}}:{name}"
+
+    def _step(self, job: str, *arguments: Any) -> list[Any]:
+        with self._server():
+            return list(self._steps([self._key(job)], arguments))
+
+    def get(self, table: str, keys: Sequence[str]) -> list[bytes | None]:
+        with self._server() as server:
+            return list(server.hmget(self._table(table), keys)) if keys else []
+
+    def scan(self, table: str) -> dict[str, bytes]:
+        with self._server() as server:
+            return {key.decode(): v for key, v in server.hgetall(self._table(table)).items()}
+
+    def put(self, table: str, values: Mapping[str, bytes]) -> None:
+        with self._server() as server:
+            if values:
+                server.hset(self._table(table), mapping=values)
+
+    def swap(self, table: str, key: str, old: bytes | None, new: bytes | None) -> bool:
+        marked = [b"-" if value is None else b"+" + value for value in (old, new)]
+        with self._server():
+            return bool(self._swap([self._table(table)], [key, *marked]))
+
+    def delete(self, table: str, keys: Sequence[str]) -> None:
+        with self._server() as server:
+            if keys:
+                server.hdel(self._table(table), *keys)
+
+    def drop(self, table: str) -> None:
+        with self._server() as server:
+            server.unlink(self._table(table))
+
+    def lease(self, names: Sequence[str], owner: str, seconds: float) -> list[bool]:
+        keys = [f"{self._prefix}lease:{name}" for name in names]
+        with self._server():
+            return [bool(taken) for taken in self._lease(keys, [owner, int(seconds * 1000)])]
+
+    def check(self) -> str:
+        with self._server() as server:
+            info = server.info()
+            config = {}
+            with suppress(redis.ResponseError):  # Hosted services often disable CONFIG.
+                config = server.config_get("appendonly", "appendfsync", "maxmemory-policy")
+        safe = {"appendonly": "yes", "appendfsync": "always", "maxmemory-policy": "noeviction"}
+        if wrong := [f"{k} {v}" for k, v in safe.items() if config.get(k, v) != v]:
+            raise WrongState(f"Redis at {self._address} can lose jobs: set {', '.join(wrong)}")
+        return f"Redis {info['redis_version']} at {self._address}, {info['used_memory_human']} used"
+
+    def begin(self, job: str) -> None:
+        with self._server() as server, server.pipeline() as transaction:
+            for stage in STAGES:
+                transaction.hincrby(self._key(job, "counters"), stage, 0)
+            transaction.execute()
+
+    def end(self, job: str) -> None:
+        with self._server() as server:
+            server.unlink(self._key(job, "counters"))
+            while hosts := server.zrange(self._key(job, "hosts"), 0, _PER_SCRIPT):
+                server.unlink(*(self._key(job, f"queue:{host.decode()}") for host in hosts))
+                server.zrem(self._key(job, "hosts"), *hosts)
+            server.unlink(*(self._key(job, name) for name in ("seen", "entries", "stages", "held")))
+
+    def claim(self, job: str, claims: Sequence[Claim], limit: int, max_held: int) -> list[bytes]:
+        claimed = []
+        for start in range(0, len(claims), _PER_SCRIPT):
+            part = ((t, d, int(hold), e) for t, d, hold, e in claims[start : start + _PER_SCRIPT])
+            claimed += self._step(job, "claim", limit, max_held, *chain.from_iterable(part))
+        return claimed
+
+    def release(self, job: str, depth: int, limit: int, count: int) -> list[bytes]:
+        return self._step(job, "release", depth, limit, count)
+
+    def held_depth(self, job: str) -> int | None:
+        with self._server() as server:
+            first = server.zrange(self._key(job, "held"), 0, 0, withscores=True)
+        return int(first[0][1] // _DEPTH_UNIT) if first else None
+
+    def enqueue(self, job: str, urls: Sequence[Waiting]) -> None:
+        for start in range(0, len(urls), _PER_SCRIPT):
+            self._step(job, "enqueue", *chain.from_iterable(urls[start : start + _PER_SCRIPT]))
+
+    def hosts(self, job: str, partition: int, count: int) -> list[str]:
+        with self._server() as server:
+            hosts = server.zrangebyscore(self._key(job, "hosts"), partition, partition, 0, count)
+        return [host.decode() for host in hosts]
+
+    def peek(self, job: str, counts: Mapping[str, int]) -> list[list[bytes]]:
+        return self._step(job, "peek", *chain.from_iterable(counts.items())) or [[] for _ in counts]
+
+    def dequeue(self, job: str, tickets: Sequence[str]) -> None:
+        self._step(job, "dequeue", *tickets)
+
+    def close(self, job: str, tickets: Mapping[str, Mapping[str, int]]) -> None:
+        self._step(job, "close", orjson.dumps(tickets))
+
+    def counters(self, job: str) -> dict[str, int]:
+        with self._server() as server:
+            stored = server.hgetall(self._key(job, "counters"))
+        return {name.decode(): int(v) for name, v in stored.items() if name != b"arrivals"}
+
+    def entries(self, job: str, stages: Sequence[Stage], cursor: str) -> tuple[list[bytes], str]:
+        wanted = tuple(stage.encode() for stage in stages)
+        with self._server() as server:
+            position, found = server.hscan(self._key(job, "stages"), cursor or 0, count=1000)
+            tickets = [ticket for ticket, stage in found.items() if stage.startswith(wanted)]
+            entries = server.hmget(self._key(job, "entries"), tickets) if tickets else []
+        return [entry for entry in entries if entry], str(position or "")
+
+    def entry(self, job: str, ticket: str) -> bytes | None:
+        with self._server() as server:
+            entry: bytes | None = server.hget(self._key(job, "entries"), ticket)
+        return entry

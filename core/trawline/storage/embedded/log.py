@@ -1,0 +1,153 @@
+"""The Log in SQLite: a file for each topic, with one partition and one consumer."""
+
+import json
+import sqlite3
+import time
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
+
+from trawline.storage.embedded.database import Database
+from trawline.storage.ports.log import (
+    CONSUMERS,
+    KEPT_TOPICS,
+    MAX_BATCH_BYTES,
+    Message,
+    Record,
+    Topic,
+    group_of,
+)
+
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS records (id INTEGER PRIMARY KEY AUTOINCREMENT, key BLOB, value BLOB);
+CREATE TABLE IF NOT EXISTS consumed AS SELECT 1 AS next
+"""
+_KEY_INDEX = "; CREATE INDEX IF NOT EXISTS by_key ON records (key)"
+_LONGEST_NAP = 0.04
+
+
+class SqliteLog:
+    def __init__(self, folder: Path) -> None:
+        self._files = {
+            topic: Database(
+                folder / f"{topic}.db",
+                _SCHEMA + (_KEY_INDEX if topic in KEPT_TOPICS else ""),
+                "PRAGMA page_size=16384; PRAGMA wal_autocheckpoint=1500",
+            )
+            for topic in Topic
+        }
+
+    def publish(self, messages: Sequence[Message]) -> list[tuple[int, int]]:
+        by_topic = defaultdict(list)
+        for message in messages:
+            by_topic[message.topic].append((message.key, message.value))
+        offsets = {}
+        for topic, rows in by_topic.items():
+            file = self._files[topic]
+            with file.transaction():
+                file.query_rows("INSERT INTO records (key, value) {rows}", rows)
+                [(last,)] = file.query("SELECT last_insert_rowid()")
+            offsets[topic] = iter(range(last - len(rows) + 1, last + 1))
+        return [(0, next(offsets[message.topic])) for message in messages]
+
+    def consumer(self, group: str) -> "_Consumer":
+        return _Consumer({topic: self._files[topic] for topic in CONSUMERS[group]})
+
+    def bounds(self, topic: Topic) -> list[range]:
+        [(first, last)] = self._files[topic].query(
+            "SELECT (SELECT min(id) FROM records), coalesce((SELECT seq FROM sqlite_sequence), 0)"
+        )
+        return [range(first or last + 1, last + 1)]
+
+    def read(self, topic: Topic, partition: int, offsets: Collection[int]) -> Iterator[Record]:
+        ordered = sorted(offsets)
+        for start in range(0, len(ordered), 64):
+            for offset, key, value in self._files[topic].query(
+                "SELECT id, key, value FROM records"
+                " WHERE id IN (SELECT value FROM json_each(?)) ORDER BY id",
+                json.dumps(ordered[start : start + 64]),
+            ):
+                yield Record(topic, key, value, 0, offset)
+
+    def consumed(self, topic: Topic) -> list[int]:
+        return [_next_offset(self._files[topic])]
+
+    def trim(self) -> None:
+        for topic in set(Topic) - KEPT_TOPICS:
+            self._files[topic].shrink()  # Committing has already deleted the records.
+
+    def compact(self, topic: Topic, key_prefix: bytes) -> None:
+        file = self._files[topic]
+        # A record that waits for its consumer stays, or its URL would never close.
+        horizon = _next_offset(file) if group_of(topic) else self.bounds(topic)[0].stop
+        file.query(
+            """DELETE FROM records WHERE id IN (
+                   SELECT old.id FROM records old WHERE key BETWEEN ?1 AND ?2 AND old.id < ?3
+                   AND (SELECT max(id) FROM records WHERE key = old.key) > old.id)""",
+            *(key_prefix, key_prefix + b"\xff", horizon),
+        )
+        file.query(
+            "DELETE FROM records WHERE key BETWEEN ?1 AND ?2 AND value IS NULL AND NOT EXISTS"
+            " (SELECT 1 FROM records old WHERE old.key = records.key AND old.id < records.id)",
+            *(key_prefix, key_prefix + b"\xff"),
+        )
+        file.shrink()
+
+    def check(self) -> str:
+        for topic in Topic:
+            self.bounds(topic)
+        return f"SQLite {sqlite3.sqlite_version}"
+
+    def close(self) -> None:
+        """Connections close with their threads."""
+
+
+def _next_offset(file: Database) -> int:
+    return int(file.query("SELECT next FROM consumed")[0][0])
+
+
+class _Consumer:
+    def __init__(self, files: dict[Topic, Database]) -> None:
+        self._files = files
+        self._next = {topic: _next_offset(file) for topic, file in files.items()}
+        self._last_record = time.monotonic()
+
+    def poll(self, limit: int, timeout: float) -> list[Record]:
+        deadline = time.monotonic() + timeout
+        while True:
+            records = [record for topic in self._files for record in self._take(topic, limit)]
+            now = time.monotonic()
+            if records:
+                self._last_record = now
+            if records or now >= deadline:
+                return records
+            # Quick while records flow and nearly free when idle, with no signals to lose.
+            time.sleep(min(_LONGEST_NAP, 0.001 + (now - self._last_record) / 20))
+
+    def _take(self, topic: Topic, limit: int) -> list[Record]:
+        rows = self._files[topic].query(
+            """SELECT id, key, value FROM records WHERE id IN (
+                   SELECT id FROM (
+                       SELECT id, total(size) OVER (ORDER BY id) - size AS before FROM (
+                           SELECT id, coalesce(length(value), 0) AS size FROM records
+                           WHERE id >= ? ORDER BY id LIMIT ?))
+                   WHERE before < ?) ORDER BY id""",
+            *(self._next[topic], limit, MAX_BATCH_BYTES),
+        )
+        if rows:
+            self._next[topic] = rows[-1][0] + 1
+        return [Record(topic, key, value, 0, offset) for offset, key, value in rows]
+
+    def commit(self, records: Sequence[Record]) -> None:
+        for topic, offset in {record.topic: record.offset for record in records}.items():
+            file = self._files[topic]
+            with file.transaction():
+                file.query("UPDATE consumed SET next = ?", offset + 1)
+                if topic not in KEPT_TOPICS:
+                    file.query("DELETE FROM records WHERE id <= ?", offset)
+
+    def partitions(self) -> frozenset[int]:
+        return frozenset({0})
+
+    def close(self) -> None:
+        """There is no group to leave."""

@@ -1,0 +1,187 @@
+"""The embedded search engine: tantivy, holding terms and nothing that SQLite lacks."""
+
+import hashlib
+from collections.abc import Container, Iterator, Mapping
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+from zlib import crc32
+
+import tantivy
+from tantivy import Occur
+
+from trawline.crawl.documents import content_of, facet_values, is_searchable
+from trawline.errors import Unavailable, one_line
+from trawline.search.analysis import indexed_fields
+from trawline.search.query import (
+    FACETS,
+    MAX_FACET_VALUES,
+    TEXT_FIELDS,
+    AllOf,
+    AnyOf,
+    Fragment,
+    Lookup,
+    Phrase,
+    Query,
+)
+from trawline.v1.pipeline_pb2 import Document
+
+# Each page's score is nudged by a tiny amount of its own, so that few pages tie however many match
+# alike. Hits are read past both ends of the page asked for, to put those few in a fixed order.
+_NUDGE = 0.002
+_TIE_MARGIN = 20
+
+
+def document_id(collection_id: str, url: str) -> int:
+    digest = hashlib.blake2b(f"{collection_id} {url}".encode(), digest_size=8).digest()
+    return int.from_bytes(digest, signed=True)
+
+
+def _schema() -> tantivy.Schema:
+    builder = tantivy.SchemaBuilder()
+    builder.add_integer_field("id", indexed=True, fast=True)
+    builder.add_float_field("nudge", fast=True)
+    for name in TEXT_FIELDS:
+        builder.add_text_field(name, tokenizer_name="whitespace")
+    for name in FACETS:
+        builder.add_text_field(name, fast=True, tokenizer_name="raw", index_option="basic")
+    return builder.build()
+
+
+class TermIndex:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._marker = folder / "last-change"
+        self._schema = _schema()
+        self._writer: tantivy.IndexWriter | None = None
+        self._change: int | None = None
+
+    @cached_property
+    def _index(self) -> tantivy.Index:
+        self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+        index = tantivy.Index(self._schema, str(self._folder))
+        index.config_reader("manual")
+        return index
+
+    def change(self) -> int:
+        """The last change of the documents that is reflected here, committed or not."""
+        return self._committed_change() if self._change is None else self._change
+
+    def _committed_change(self) -> int:
+        return int(self._marker.read_text() or 0) if self._marker.exists() else 0
+
+    def update(
+        self, documents: Mapping[int, Document], replacing: Container[int], change: int
+    ) -> None:
+        with self._writing() as writer:
+            for id_, document in documents.items():
+                if id_ in replacing:
+                    writer.delete_documents_by_term("id", id_)
+                if is_searchable(document):
+                    writer.add_document(_engine_document(id_, document))
+        self._change = change
+
+    def commit(self) -> None:
+        if self._change is None:
+            return
+        with self._writing() as writer:
+            writer.commit()
+            self._marker.write_text(str(self._change))  # If this is lost, changes are repeated.
+        self._change = None
+
+    def delete_collection(self, collection_id: str) -> None:
+        with self._writing() as writer:
+            writer.delete_documents_by_term("collection", collection_id)
+        self._change = self.change()
+        self.commit()
+
+    @contextmanager
+    def _writing(self) -> Iterator[tantivy.IndexWriter]:
+        try:
+            self._writer = self._writer or self._index.writer(heap_size=128_000_000, num_threads=1)
+            yield self._writer
+        except (ValueError, OSError) as error:
+            # A failed writer has lost what it held, so start again from the last commit.
+            self._writer = self._change = None
+            raise Unavailable(f"cannot write to {self._folder}: {one_line(error)}") from error
+
+    def _searcher(self) -> tantivy.Searcher | None:
+        if not (self._folder / "meta.json").exists():
+            return None
+        try:
+            self._index.reload()
+            return self._index.searcher()
+        except (ValueError, OSError) as error:
+            raise Unavailable(f"cannot read {self._folder}: {one_line(error)}") from error
+
+    def search(
+        self, lookup: Lookup
+    ) -> tuple[int, list[tuple[float, int]], dict[str, dict[str, int]]]:
+        """The total, the page of scores and ids, and the facets."""
+        if (searcher := self._searcher()) is None:
+            return 0, [], {}
+        query = self._filtered(lookup)
+        margin = _TIE_MARGIN + searcher.num_docs // 2000
+        first = min(max(0, lookup.offset - margin), searcher.num_docs)
+        wanted = slice(lookup.offset - first, lookup.offset - first + lookup.limit)
+        limit = min(wanted.stop, searcher.num_docs) + margin
+        result: Any = searcher.search(query, limit, offset=first, weight_by_field="nudge")
+        hits = result.hits
+        ids: Any = searcher.fast_field_values("id", [address for _, address in hits])
+        ranked = sorted(zip([-score for score, _ in hits], ids, strict=True))
+        page = [(-score, id_) for score, id_ in ranked[wanted]]
+        facets = _counts(searcher, query, FACETS, MAX_FACET_VALUES) if lookup.facets else {}
+        return result.count, page, facets
+
+    def sizes(self) -> dict[str, int]:
+        if (searcher := self._searcher()) is None:
+            return {}
+        return _counts(searcher, tantivy.Query.all_query(), ("collection",), 60_000)["collection"]
+
+    def _filtered(self, lookup: Lookup) -> tantivy.Query:
+        def term(name: str, value: str) -> tantivy.Query:
+            query = tantivy.Query.term_query(self._schema, name, value, "basic")
+            return tantivy.Query.const_score_query(query, 0)
+
+        return tantivy.Query.boolean_query(
+            [
+                (Occur.Must, self._query(lookup.query)),
+                *((Occur.Must, term(*item)) for item in lookup.filters.items()),
+                *((Occur.MustNot, term("collection", id_)) for id_ in lookup.hidden_collections),
+            ]
+        )
+
+    def _query(self, query: Query) -> tantivy.Query:
+        make = tantivy.Query
+        match query:
+            case Phrase(field, (term,), boost):
+                return make.boost_query(make.term_query(self._schema, field, term, "freq"), boost)
+            case Phrase(field, terms, boost):
+                return make.boost_query(make.phrase_query(self._schema, field, [*terms]), boost)
+            case Fragment(field):
+                return make.regex_query(self._schema, field, query.regex())
+            case AnyOf(parts):
+                return make.boolean_query([(Occur.Should, self._query(part)) for part in parts])
+            case AllOf(parts, extras):
+                # A bare all_query is optimised away beside a filter, and its score with it.
+                everything = make.const_score_query(make.all_query(), 1)
+                needed = [self._query(part) for part in parts] or [everything]
+                optional = [(Occur.Should, self._query(extra)) for extra in extras]
+                return make.boolean_query([(Occur.Must, part) for part in needed] + optional)
+
+
+def _engine_document(id_: int, document: Document) -> tantivy.Document:
+    result = tantivy.Document()
+    result.add_integer("id", id_)
+    result.add_float("nudge", crc32(document.url.encode()) / 2**32 * _NUDGE)
+    for name, value in (indexed_fields(content_of(document)) | facet_values(document)).items():
+        result.add_text(name, value)
+    return result
+
+
+def _counts(
+    searcher: tantivy.Searcher, query: tantivy.Query, names: tuple[str, ...], size: int
+) -> dict[str, dict[str, int]]:
+    results = searcher.aggregate(query, {n: {"terms": {"field": n, "size": size}} for n in names})
+    return {n: {b["key"]: b["doc_count"] for b in results[n]["buckets"]} for n in names}

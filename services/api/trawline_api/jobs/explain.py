@@ -1,0 +1,165 @@
+"""Why a page is, or is not, in the index."""
+
+from trawline.crawl.documents import is_searchable
+from trawline.crawl.links import MAX_REDIRECTS, new_row
+from trawline.crawl.reasons import REASONS, Reason
+from trawline.crawl.scope import Scope
+from trawline.crawl.urls import fingerprint, host_of, hostname, registered_domain
+from trawline.errors import NotFound
+from trawline.storage.stores import Stores
+from trawline.v1.api_pb2 import ExplainRequest, ExplainResponse
+from trawline.v1.crawl_pb2 import FAILED, PENDING, SKIPPED, CrawlOptions, Job, UrlRecord
+from trawline.v1.pipeline_pb2 import Document, JobRecord, Link, Seeds
+from trawline_api.validation import page_address
+
+_JOBS_SEARCHED = 500
+_LONGEST_ROUTE = 1000
+
+
+def explain(stores: Stores, request: ExplainRequest) -> ExplainResponse:
+    url, jobs = page_address(request.url), _jobs(stores, request)
+    response = ExplainResponse(url=url)
+    job, row = _latest_to_meet(stores, jobs, url)
+    if job and row:
+        response.record.CopyFrom(row)
+        response.route.extend(_route(stores, job, row))
+        _explain_row(response, row)
+    else:
+        job = _explain_absence(stores, jobs, response)
+    response.job_id, response.collection = job.job.id, job.job.collection
+    [document] = stores.index.documents.get([(job.collection_id, url)])
+    _add_standing(response, document, was_kept=bool(row and row.outcome not in _NOT_KEPT))
+    return response
+
+
+_NOT_KEPT = (PENDING, SKIPPED, FAILED)
+
+
+def _jobs(stores: Stores, request: ExplainRequest) -> list[JobRecord]:
+    if request.job_id:
+        return [stores.catalog.job(request.job_id)]
+    jobs = stores.catalog.jobs()
+    if request.collection:
+        collection_id = stores.catalog.collection(request.collection).id
+        jobs = [record for record in jobs if record.collection_id == collection_id]
+    if not jobs:
+        raise NotFound("there are no jobs yet; start one with `trawline crawl URL`")
+    return jobs[:_JOBS_SEARCHED]
+
+
+def _latest_to_meet(
+    stores: Stores, jobs: list[JobRecord], url: str
+) -> tuple[JobRecord | None, UrlRecord | None]:
+    rows = stores.index.ledger.get([(record.job.id, url) for record in jobs])
+    for record, row in zip(jobs, rows, strict=True):
+        if row:
+            return record, row.record
+        if not record.job.end_time and (
+            entry := stores.state.entry(record.job.id, fingerprint(url))
+        ):
+            return record, new_row(record.job.id, Link.FromString(entry), PENDING).record
+    return None, None
+
+
+def _route(stores: Stores, job: JobRecord, row: UrlRecord) -> list[str]:
+    route = [row.url]
+    while row.parent and row.parent not in route and len(route) < _LONGEST_ROUTE:
+        route.append(row.parent)
+        jobs = [job.job.id, job.retry_of or job.job.id]
+        parents = [p for p in stores.index.ledger.get([(id_, row.parent) for id_ in jobs]) if p]
+        if not parents:
+            break
+        row = parents[0].record
+    return route[::-1]
+
+
+def _explain_row(response: ExplainResponse, row: UrlRecord) -> None:
+    if row.outcome == PENDING:
+        response.summary = "It is waiting for its turn."
+    elif row.outcome in _NOT_KEPT:
+        reason = REASONS[row.reason]
+        response.summary = f"{'Failed' if row.outcome == FAILED else 'Skipped'}: {reason.meaning}."
+        response.rule, response.remedy = row.detail, reason.remedy
+    else:
+        response.summary, response.rule = "It was indexed.", row.detail
+
+
+def _explain_absence(stores: Stores, jobs: list[JobRecord], response: ExplainResponse) -> JobRecord:
+    url = response.url
+    candidates = [(job, _scope(stores, job)) for job in _nearest(jobs, url)[:10]]
+    job, scope = next((pair for pair in candidates if pair[1].contains(url)), candidates[0])
+    options = job.job.options
+    if not scope.contains(url):
+        response.summary = "It was never queued: it is outside the job's scope."
+        response.rule = f"--scope {CrawlOptions.Scope.Name(options.scope).lower()}"
+        wider = (CrawlOptions.HOST, CrawlOptions.DOMAIN, CrawlOptions.ANY)
+        enough = next(kind for kind in wider if _scope(stores, job, kind).contains(url))
+        name = CrawlOptions.Scope.Name(enough).lower()
+        response.remedy = f"use --scope {name}, or add it as a seed"
+    elif objection := scope.objection(url, 1):
+        response.summary = f"It was never queued: it {objection[0].meaning}."
+        response.rule, response.remedy = objection[1], objection[0].remedy
+    else:
+        response.summary = (
+            "It was never queued: no page that was read links to it without nofollow."
+        )
+        response.rule, response.remedy = _what_cut_it_short(job.job)
+    return job
+
+
+def _nearest(jobs: list[JobRecord], url: str) -> list[JobRecord]:
+    """The jobs with a seed on this host, or else in this domain, or else all."""
+    for place in (host_of, lambda own: registered_domain(hostname(own))):
+        if near := [job for job in jobs if place(url) in map(place, job.job.seeds)]:
+            return near
+    return jobs
+
+
+def _landings(stores: Stores, job: Job) -> list[str]:
+    """Where the first seeds' redirects ended, which widened the scope."""
+    ends, urls = [], set(job.seeds)
+    for _ in range(MAX_REDIRECTS + 1):
+        rows = [row.record for row in stores.index.ledger.get([(job.id, u) for u in urls]) if row]
+        ends += [row.url for row in rows if row.reason != Reason.REDIRECT]
+        urls = {
+            row.detail.split()[1] for row in rows if row.reason == Reason.REDIRECT and row.detail
+        }
+        if not urls:
+            break
+    return ends
+
+
+def _scope(
+    stores: Stores, job: JobRecord, kind: CrawlOptions.Scope.ValueType | None = None
+) -> Scope:
+    options = CrawlOptions()
+    options.CopyFrom(job.job.options)
+    options.scope = options.scope if kind is None else kind
+    seeds = stores.catalog.seeds.get(job.job.id) or Seeds()
+    return Scope(options, [*seeds.urls, *_landings(stores, job.job)])
+
+
+def _what_cut_it_short(job: Job) -> tuple[str, str]:
+    if not job.end_time:
+        return "the job has not ended", "wait for it"
+    limits = {
+        "page_limit": f"--max-pages {job.options.max_pages}",
+        "host_limit": f"--max-pages-per-host {job.options.max_pages_per_host}",
+        "depth_limit": f"--depth {job.options.depth}",
+    }
+    for reason in (counted.reason for counted in job.reasons if counted.reason in limits):
+        return f"{limits[reason]} left pages unread that may link to it", REASONS[reason].remedy
+    return "", "add it as a seed" + (", or use --sitemaps" if job.options.depth > 0 else "")
+
+
+def _add_standing(response: ExplainResponse, document: Document | None, was_kept: bool) -> None:
+    response.searchable = bool(document and is_searchable(document))
+    if document and document.duplicate_of:
+        response.duplicate_of = document.duplicate_of
+        response.summary += f" Search shows {document.duplicate_of} instead, which it duplicates."
+    elif response.searchable and not was_kept:
+        response.summary += " The copy from an earlier job is still in the index."
+    elif document and document.absent and document.change_time:
+        response.summary += " It has been removed from the index."
+    elif was_kept and not response.searchable:
+        response.summary += " It is no longer in the index."

@@ -1,0 +1,138 @@
+"""Turns a request into a queued job. The sweeper starts it."""
+
+import hashlib
+import time
+from secrets import token_hex
+from typing import NamedTuple
+
+from trawline.crawl.urls import host_of, seed_url
+from trawline.errors import InvalidInput, OverLimit, WrongState
+from trawline.storage.stores import Stores
+from trawline.v1.api_pb2 import SubmitUrlRequest, SubmitUrlResponse
+from trawline.v1.crawl_pb2 import Job
+from trawline.v1.pipeline_pb2 import Collection, JobRecord, Secrets, Seeds
+from trawline_api import validation
+from trawline_api.jobs.control import job_view
+from trawline_api.jobs.webhook_signing import signing_key
+
+REUSE_SECONDS = 3600
+_REQUESTS = "requests"
+
+
+class Draft(NamedTuple):
+    record: JobRecord
+    seeds: Seeds
+    secrets: Secrets
+    refused: list[str]
+
+
+def draft_job(stores: Stores, request: SubmitUrlRequest, trust_seeds: bool) -> Draft:
+    if len(request.urls) + bool(request.url) > validation.MAX_SEEDS:
+        raise InvalidInput(f"a job takes at most {validation.MAX_SEEDS:,} seeds")
+    options = validation.checked_options(request.options, stores.settings)
+    validation.check_credentials(request.credentials)
+    if request.rules:
+        from trawline.page.rules import check_rules  # Slow to import.
+
+        check_rules(request.rules)
+    secrets = Secrets(credentials=request.credentials)
+    typed = [request.url, *request.urls] if request.url else request.urls
+    seeds, refused = validation.checked_seeds(typed, secrets)
+    name = validation.checked_collection_name(request.collection or host_of(seeds[0]))
+    record = JobRecord(
+        job=Job(collection=name, seeds=seeds[:10], seed_count=len(seeds), options=options),
+        trust_seeds=trust_seeds,
+        has_credentials=bool(request.credentials.ByteSize() or secrets.logins),
+        rules=request.rules,
+    )
+    if request.webhook.url:
+        record.webhook_url = seed_url(request.webhook.url)
+        secrets.webhook_secret = request.webhook.secret or stores.settings.webhook_secret
+        if not signing_key(secrets.webhook_secret):
+            raise InvalidInput("a webhook needs a secret to sign with (TRAWLINE_WEBHOOK_SECRET)")
+    return Draft(record, Seeds(urls=seeds), secrets, refused)
+
+
+def submit(
+    stores: Stores,
+    request: SubmitUrlRequest,
+    trust_seeds: bool = False,
+    resume: bool = False,
+    job_id: str = "",
+) -> SubmitUrlResponse:
+    """With `resume`, even a forced request carries on with an identical job that has not ended."""
+    draft = draft_job(stores, request, trust_seeds)
+    parts = (message.SerializeToString(deterministic=True) for message in draft[:3])
+    key = hashlib.sha256(b"\0".join(parts)).hexdigest()
+    job_id = job_id or new_job_id()
+    while True:
+        [last] = stores.state.get(_REQUESTS, [key])
+        earlier = stores.catalog.find_job(last.decode()) if last else None
+        if earlier and _can_reuse(stores, earlier, request.force, resume):
+            job = job_view(stores, earlier)
+            return SubmitUrlResponse(job=job, reused=True, refused=draft.refused)
+        _check_room(stores)
+        # An id with no job is a submit that is still under way, or that crashed: finish that one.
+        if last and not earlier and not stores.catalog.deleted_jobs.get(last.decode()):
+            job_id = last.decode()
+            break
+        if stores.state.swap(_REQUESTS, key, last, job_id.encode()):
+            break
+    return SubmitUrlResponse(job=create(stores, draft, job_id), refused=draft.refused)
+
+
+def _can_reuse(stores: Stores, record: JobRecord, force: bool, resume: bool) -> bool:
+    job = record.job
+    if job.state in (Job.QUEUED, Job.RUNNING, Job.PAUSED):
+        wanted = resume or not force
+    else:
+        recent = time.time() - job.end_time < REUSE_SECONDS
+        wanted = job.state == Job.FINISHED and recent and not force
+    return wanted and stores.catalog.collections.get(record.collection_id) is not None
+
+
+def _check_room(stores: Stores) -> None:
+    cap = stores.settings.max_jobs
+    if cap > 0 and len(stores.catalog.live_jobs.all()) >= cap:
+        raise OverLimit(f"{cap} jobs have not ended yet, which is the cap (TRAWLINE_MAX_JOBS)")
+
+
+def new_job_id() -> str:
+    return token_hex(6)
+
+
+def create(stores: Stores, draft: Draft, job_id: str) -> Job:
+    """The job's record is written last, so a job that exists has all that it needs."""
+    catalog, record = stores.catalog, draft.record
+    if existing := catalog.find_job(job_id):
+        return job_view(stores, existing)
+    record.job.id, record.job.submit_time = job_id, time.time()
+    record.collection_id = _collection_id(stores, record.job.collection)
+    catalog.seeds.put(job_id, draft.seeds)
+    if record.has_credentials or record.webhook_url:
+        catalog.secrets.put(job_id, draft.secrets)
+    return job_view(stores, catalog.live_jobs.create(job_id, record))
+
+
+def _collection_id(stores: Stores, name: str) -> str:
+    catalog = stores.catalog
+    named = catalog.collection_names.create(name, Collection(id=token_hex(6), name=name))
+    if catalog.retired_collections.get(named.id):
+        raise WrongState(f"the collection {name} is being deleted; try again in a moment")
+    return catalog.collections.create(named.id, named).id
+
+
+def retry(stores: Stores, job_id: str) -> Job:
+    catalog = stores.catalog
+    old = catalog.job(job_id)
+    if old.phase != JobRecord.ENDED:
+        raise WrongState(f"job {job_id} has not ended, so its failures are not all known")
+    if not old.job.counts.failed:
+        raise WrongState(f"job {job_id} has no failed URLs")
+    _check_room(stores)
+    job = Job(collection=old.job.collection, seeds=old.job.seeds, options=old.job.options)
+    job.seed_count = old.job.counts.failed
+    record = JobRecord(job=job, retry_of=job_id, webhook_url=old.webhook_url)
+    record.trust_seeds, record.has_credentials = old.trust_seeds, old.has_credentials
+    seeds, secrets = catalog.seeds.get(job_id) or Seeds(), catalog.secrets.get(job_id) or Secrets()
+    return create(stores, Draft(record, seeds, secrets, []), new_job_id())

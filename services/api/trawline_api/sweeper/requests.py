@@ -1,0 +1,106 @@
+"""Asks the sweeper for long work, and follows it."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from secrets import token_hex
+
+from trawline.errors import InvalidInput, NotFound, Unavailable, WrongState
+from trawline.storage.ports.log import Topic
+from trawline.storage.stores import Stores
+from trawline.v1.api_pb2 import ReplayRequest, ReplayResponse
+from trawline.v1.crawl_pb2 import Job
+from trawline.v1.pipeline_pb2 import Collection, ReplayProgress, ReplayTask, Task
+from trawline_api.jobs.control import change_state, status
+
+# After this a call returns, and the sweeper carries on without it.
+_WAIT_SECONDS = 120
+
+
+def wait_for(done: Callable[[], object], seconds: float = _WAIT_SECONDS) -> None:
+    deadline = time.monotonic() + seconds
+    while not done() and time.monotonic() < deadline:
+        time.sleep(0.03)
+
+
+def _carry_out(stores: Stores, task_id: str, task: Task) -> None:
+    stores.catalog.tasks.create(task_id, task)
+    wait_for(lambda: stores.catalog.tasks.get(task_id) is None)
+
+
+def cancel(stores: Stores, job_id: str) -> Job:
+    change_state(stores, job_id, Job.CANCELLED, "cancelled")
+    wait_for(lambda: status(stores, job_id).end_time, 10)
+    return status(stores, job_id)
+
+
+def delete_job(stores: Stores, job_id: str) -> None:
+    with suppress(WrongState):
+        change_state(stores, job_id, Job.CANCELLED, "cancelled")
+    _carry_out(stores, f"delete-{job_id}", Task(delete_job=job_id))
+
+
+def delete_collection(stores: Stores, name: str) -> None:
+    collection = stores.catalog.collection(name)
+    _carry_out(stores, f"delete-{collection.id}", Task(delete_collection=collection))
+
+
+def confirm_removals(stores: Stores, job_id: str) -> Job:
+    record = stores.catalog.job(job_id)
+    if not record.job.changes.held_back:
+        raise WrongState(f"job {job_id} holds back no removals")
+    latest = stores.catalog.collection(record.job.collection).latest_job_id
+    if latest != job_id:
+        raise WrongState(f"job {latest} has crawled the collection since; see what that one found")
+    _carry_out(stores, f"confirm-{job_id}", Task(confirm_removals=job_id))
+    return status(stores, job_id)
+
+
+def replay(stores: Stores, request: ReplayRequest) -> Iterator[ReplayResponse]:
+    task_id, task = _start_replay(stores, request)
+    progress = ReplayResponse(total=sum(task.ends) - sum(task.starts))
+    while not progress.done:
+        with suppress(Unavailable):  # The replay outlasts an outage, and so does its caller.
+            progress = _replay_progress(stores, task_id)
+        yield progress
+        time.sleep(0 if progress.done else 0.1)
+
+
+def _replay_progress(stores: Stores, task_id: str) -> ReplayResponse:
+    if (task := stores.catalog.tasks.get(task_id)) is None:
+        raise NotFound("the replay has ended, and its figures are no longer kept")
+    replay = task.replay
+    names = [f"{task_id}/{partition}" for partition in range(len(replay.ends))]
+    parts = stores.catalog.replay_progress.get_many(names).values()
+    sums = {name: sum(getattr(p, name) for p in parts) for name in ("scanned", "pages", "failed")}
+    return ReplayResponse(total=sum(replay.ends) - sum(replay.starts), done=replay.done, **sums)
+
+
+def _start_replay(stores: Stores, request: ReplayRequest) -> tuple[str, ReplayTask]:
+    catalog = stores.catalog
+    collection_id = catalog.collection(request.collection).id if request.collection else ""
+    task = ReplayTask(collection_id=collection_id, since_time=request.since_time)
+    if request.replace_rules:
+        _replace_rules(stores, collection_id, request)
+    for offsets in stores.log.bounds(Topic.PAGES):
+        task.starts.append(offsets.start)
+        task.ends.append(offsets.stop)
+    task_id = f"replay-{token_hex(6)}"
+    for partition in range(len(task.ends)):
+        catalog.replay_progress.put(f"{task_id}/{partition}", ReplayProgress())
+    catalog.tasks.put(task_id, Task(replay=task))
+    return task_id, task
+
+
+def _replace_rules(stores: Stores, collection_id: str, request: ReplayRequest) -> None:
+    from trawline.page.rules import check_rules  # Slow to import.
+
+    if not collection_id:
+        raise InvalidInput("name the collection whose rules are to be replaced")
+    check_rules(request.rules)
+
+    def replace(collection: Collection) -> None:
+        del collection.rules[:]
+        collection.rules.extend(request.rules)
+
+    stores.catalog.collections.update(collection_id, replace)

@@ -1,0 +1,118 @@
+"""The tasks that the sweeper carries out: deletions, confirmed removals, replays and webhooks."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+from trawline.crawl.documents import page_key
+from trawline.errors import NotFound, WrongState
+from trawline.runtime.batches import batched
+from trawline.storage.ports.index import Selection
+from trawline.storage.ports.log import Message, Topic
+from trawline.storage.stores import Stores
+from trawline.v1.crawl_pb2 import Job
+from trawline.v1.pipeline_pb2 import Collection, JobRecord, ReplayTask, Task
+from trawline_api.jobs.control import change_state
+from trawline_api.sweeper.duplicates import mark_duplicates
+from trawline_api.sweeper.finish import apply_removals
+
+# How long a finished replay's figures stay for those who follow it.
+_KEEP_REPLAY_SECONDS = 600
+
+
+def do_task(stores: Stores, task_id: str, is_leading: Callable[[], bool]) -> None:
+    """A task that is not ready stays, and is looked at again on the next sweep."""
+    if (task := stores.catalog.tasks.get(task_id)) is None or not is_leading():
+        return
+    if task.HasField("delete_job"):
+        done = _delete_job(stores, task.delete_job)
+    elif task.HasField("delete_collection"):
+        done = _delete_collection(stores, task.delete_collection)
+    elif task.HasField("confirm_removals"):
+        done = _confirm_removals(stores, task.confirm_removals)
+    elif task.HasField("replay"):
+        done = _tend_replay(stores, task_id, task)
+    else:
+        from trawline_api.sweeper.webhooks import deliver  # aiohttp is slow to import.
+
+        done = deliver(stores, task_id, task)
+    if done:
+        stores.catalog.tasks.delete(task_id)
+
+
+def _delete_job(stores: Stores, job_id: str) -> bool:
+    catalog = stores.catalog
+    if catalog.live_jobs.get(job_id):
+        return False
+    stores.index.ledger.delete_job(job_id)
+    catalog.deleted_jobs.put(job_id, Job(id=job_id))
+    for table in (catalog.secrets, catalog.seeds, catalog.ended_jobs):
+        table.delete(job_id)
+    return True
+
+
+def _delete_collection(stores: Stores, collection: Collection) -> bool:
+    catalog, documents = stores.catalog, stores.index.documents
+    catalog.retired_collections.put(collection.id, Collection(id=collection.id))
+    jobs = [record.job.id for record in catalog.jobs() if record.collection_id == collection.id]
+    for job_id in jobs:
+        with suppress(WrongState, NotFound):
+            change_state(stores, job_id, Job.CANCELLED, "cancelled")
+    # Cancelled jobs end first, so that every page they stored has a document to be found by.
+    if catalog.live_jobs.get_many(jobs):
+        return False
+    catalog.collections.delete(collection.id)
+    documents.refresh()
+    everything = documents.scan(Selection(collection.id, with_content=False, with_absent=True))
+    for batch in batched(everything, 1000):
+        stores.log.publish(
+            [Message(Topic.PAGES, page_key(collection.id, d.url), None) for d in batch]
+        )
+    stores.log.compact(Topic.PAGES, collection.id.encode())
+    documents.delete_collection(collection.id)
+    for job_id in jobs:
+        _delete_job(stores, job_id)
+    if (named := catalog.collection_names.get(collection.name)) and named.id == collection.id:
+        catalog.collection_names.delete(collection.name)
+    return True
+
+
+def _confirm_removals(stores: Stores, job_id: str) -> bool:
+    if stores.catalog.live_jobs.get(job_id):
+        return False
+    if record := stores.catalog.ended_jobs.get(job_id):
+        removed = apply_removals(stores, record)
+        mark_duplicates(stores.index.documents, record.collection_id)
+
+        def note(current: JobRecord) -> None:
+            current.job.changes.removed, current.job.changes.held_back = removed, 0
+
+        stores.catalog.ended_jobs.update(job_id, note)
+    return True
+
+
+def _tend_replay(stores: Stores, task_id: str, task: Task) -> bool:
+    """The parsers do the reading. Wait for them, then for the indexers, then take the last step."""
+    catalog, replay = stores.catalog, task.replay
+    names = [f"{task_id}/{partition}" for partition in range(len(replay.ends))]
+    if replay.done:
+        catalog.replay_progress.delete(*names)
+        return True
+    if not replay.index_ends:
+        scanned = sum(part.scanned for part in catalog.replay_progress.get_many(names).values())
+        if scanned < sum(replay.ends) - sum(replay.starts):
+            return False
+        replay.index_ends.extend(offsets.stop for offsets in stores.log.bounds(Topic.INDEX))
+        catalog.tasks.put(task_id, task)
+    if _is_indexed(stores, replay):
+        stores.index.documents.refresh()
+        for id_ in [replay.collection_id] if replay.collection_id else catalog.collections.all():
+            mark_duplicates(stores.index.documents, id_)
+        replay.done, task.due_time = True, time.time() + _KEEP_REPLAY_SECONDS
+        catalog.tasks.put(task_id, task)
+    return False
+
+
+def _is_indexed(stores: Stores, replay: ReplayTask) -> bool:
+    consumed = stores.log.consumed(Topic.INDEX)
+    return all(offset >= end for offset, end in zip(consumed, replay.index_ends, strict=True))

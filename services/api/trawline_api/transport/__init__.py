@@ -1,0 +1,1 @@
+"""Serves the calls over gRPC and HTTP."""

@@ -1,0 +1,82 @@
+"""Serves the calls over gRPC, with health and reflection."""
+
+import socket
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import grpc
+from grpc_health.v1 import health, health_pb2, health_pb2_grpc
+from grpc_reflection.v1alpha import reflection
+
+from trawline.errors import TrawlineError, WrongState
+from trawline.rpc.grpc_client import OWN_ERROR
+from trawline.rpc.service import MAX_MESSAGE_BYTES, SERVICE, Calls
+from trawline.settings import Settings
+from trawline.v1 import api_pb2
+from trawline_api.transport.access import listen_address, serving
+
+# Each open stream holds a thread, and threads start only when needed.
+_THREADS = 1000
+
+
+def start_grpc(settings: Settings, calls: Calls) -> tuple[grpc.Server, str]:
+    """The running server, and the address that it has."""
+    host, port = listen_address(settings, settings.listen, "TRAWLINE_LISTEN")
+    options = [("grpc.so_reuseport", 0), ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES)]
+    server = grpc.server(ThreadPoolExecutor(_THREADS), options=options)
+    handlers = {method.name: _handler(settings, calls, method) for method in SERVICE.methods}
+    server.add_generic_rpc_handlers(
+        [grpc.method_handlers_generic_handler(SERVICE.full_name, handlers)]
+    )
+    checker = health.HealthServicer()
+    checker.set(SERVICE.full_name, health_pb2.HealthCheckResponse.SERVING)
+    health_pb2_grpc.add_HealthServicer_to_server(checker, server)
+    names = (SERVICE.full_name, health.SERVICE_NAME, reflection.SERVICE_NAME)
+    reflection.enable_server_reflection(names, server)
+    try:
+        # gRPC would log its own lines about a port in use, and not say what the cause was.
+        socket.create_server((host, port), family=socket.getaddrinfo(host, port)[0][0]).close()
+        port = _bind(server, settings)
+    except (OSError, RuntimeError) as error:
+        cause = str(getattr(error, "strerror", None) or "check the TLS files").partition(" (")[0]
+        raise WrongState(f"cannot listen on {settings.listen} (TRAWLINE_LISTEN): {cause}") from None
+    server.start()
+    return server, f"{settings.listen.rpartition(':')[0]}:{port}"
+
+
+def _bind(server: grpc.Server, settings: Settings) -> int:
+    if not settings.tls_cert:
+        return server.add_insecure_port(settings.listen)
+    pair = Path(settings.tls_key).read_bytes(), Path(settings.tls_cert).read_bytes()
+    return server.add_secure_port(settings.listen, grpc.ssl_server_credentials([pair]))
+
+
+def _handler(settings: Settings, calls: Calls, method: Any) -> "grpc.RpcMethodHandler[Any, Any]":
+    call = getattr(calls, method.name)
+
+    @contextmanager
+    def served(context: Any) -> Iterator[None]:
+        authorization = dict(context.invocation_metadata()).get("authorization", "")
+        try:
+            with serving(settings, method.name, authorization):
+                yield
+        except TrawlineError as error:
+            context.set_trailing_metadata([OWN_ERROR])
+            context.abort(grpc.StatusCode[error.code], str(error)[:2000])
+
+    def unary(request: Any, context: Any) -> Any:
+        with served(context):
+            return call(request)
+
+    def streaming(request: Any, context: Any) -> Iterator[Any]:
+        with served(context):
+            yield from call(request)
+
+    read = getattr(api_pb2, method.input_type.name).FromString
+    write = getattr(api_pb2, method.output_type.name).SerializeToString
+    if method.server_streaming:
+        return grpc.unary_stream_rpc_method_handler(streaming, read, write)
+    return grpc.unary_unary_rpc_method_handler(unary, read, write)

@@ -1,0 +1,1 @@
+"""Single HTTP requests, with a job's headers and cookies."""

@@ -1,0 +1,1 @@
+"""Keeps requests within each host's limits and robots.txt."""

@@ -1,0 +1,1 @@
+"""Decides which queued URL is requested next."""

@@ -1,0 +1,104 @@
+"""The scheduler's blocking calls to the stores."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from trawline.crawl.documents import page_key
+from trawline.crawl.links import ticket_of
+from trawline.runtime import metrics
+from trawline.storage.catalog import scratch_table
+from trawline.storage.ports.log import Message, Topic
+from trawline.storage.stores import Stores
+from trawline.v1.pipeline_pb2 import Document, Fetched, JobRecord, Link, Secrets, Seeds
+from trawline_fetcher.http.session import Session, site_of
+from trawline_fetcher.scheduling.host_queue import Queued
+
+
+class Window(NamedTuple):
+    """What a queue asks for."""
+
+    size: int
+    known: frozenset[bytes]
+
+
+class Refill(NamedTuple):
+    queued: list[Queued]
+    has_more: bool
+
+
+def cookies_key(site: str) -> str:
+    return f"cookies:{site}"
+
+
+def pages_key(host: str) -> str:
+    return f"pages:{host}"
+
+
+def load_session(stores: Stores, record: JobRecord) -> Session:
+    job_id, catalog = record.job.id, stores.catalog
+    secrets = catalog.secrets.get(job_id) if record.has_credentials else None
+    seeds = catalog.seeds.get(job_id) if record.has_credentials or record.trust_seeds else None
+    return Session(record, secrets or Secrets(), (seeds or Seeds()).urls)
+
+
+def save_notes(stores: Stores, notes: Mapping[str, Mapping[str, bytes]]) -> None:
+    for job_id, values in notes.items():
+        stores.state.put(scratch_table(job_id), values)
+        if not stores.state.counters(job_id):  # It has ended, and nobody else will drop them.
+            stores.state.drop(scratch_table(job_id))
+
+
+def publish(stores: Stores, results: Sequence[Fetched]) -> None:
+    """Only a page's body takes its key in the pages topic, so nothing else can displace it."""
+    stores.log.publish(
+        [
+            Message(
+                Topic.PAGES if fetched.body and not fetched.is_sitemap else Topic.RESULTS,
+                page_key(fetched.collection_id, fetched.link.url),
+                fetched.SerializeToString(),
+            )
+            for fetched in results
+        ]
+    )
+    metrics.FETCHED_BYTES.inc(sum(fetched.ByteSize() for fetched in results))
+
+
+def dequeue(stores: Stores, results: Iterable[Fetched]) -> None:
+    tickets = defaultdict(list)
+    for fetched in results:
+        tickets[fetched.job_id].append(ticket_of(fetched.link))
+    for job_id, own in tickets.items():
+        stores.state.dequeue(job_id, own)
+
+
+def refill(
+    stores: Stores, session: Session, windows: Mapping[str, Window]
+) -> tuple[dict[str, Refill], dict[str, bytes]]:
+    """New entries by host, and the notes that other fetchers may have left about those hosts."""
+    peeked = stores.state.peek(session.id, {host: w.size for host, w in windows.items()})
+    links = {
+        host: [(entry, Link.FromString(entry)) for entry in entries if entry not in window.known]
+        for (host, window), entries in zip(windows.items(), peeked, strict=True)
+    }
+    urls = [link.url for own in links.values() for _, link in own]
+    priors = _priors(stores, session, urls) if session.refresh else {}
+    refills = {
+        host: Refill([Queued(e, link, priors.get(link.url)) for e, link in links[host]], more)
+        for (host, window), entries in zip(windows.items(), peeked, strict=True)
+        for more in [len(entries) >= window.size]
+    }
+    keys = [cookies_key(site_of(own[0][1].url)) for own in links.values() if own]
+    if session.options.max_pages_per_host:
+        keys += map(pages_key, windows)
+    notes = zip(keys, stores.state.get(scratch_table(session.id), keys), strict=True)
+    return refills, {key: value for key, value in notes if value}
+
+
+def _priors(stores: Stores, session: Session, urls: list[str]) -> dict[str, Document]:
+    found = stores.index.documents.get([(session.collection_id, url) for url in urls])
+    priors = {document.url: document for document in found if document and not document.absent}
+    # Copies, because a message keeps the memory of a field that has been cleared.
+    for document in priors.values():
+        document.ClearField("content")
+    return {url: Document.FromString(d.SerializeToString()) for url, d in priors.items()}
