@@ -113,8 +113,25 @@ class Client:
         """Start a new job for the URLs that failed."""
         return self.calls.RetryJob(api.RetryJobRequest(job_id=job_id)).job
 
-    def confirm_removals(self, job_id: str) -> Job:
-        return self.calls.ConfirmRemovals(api.ConfirmRemovalsRequest(job_id=job_id)).job
+    def held(self, job_id: str = "", collection: str = "") -> Iterator[api.HeldChange]:
+        """The changes and removals that a job, or any job of a collection, is holding back."""
+        request = api.ListHeldChangesRequest(job_id=job_id, collection=collection)
+        while True:
+            response = self.calls.ListHeldChanges(request)
+            yield from response.changes
+            if not response.cursor:
+                return
+            request.cursor = response.cursor
+
+    def confirm_removals(self, job_id: str, match: Sequence[str] = ()) -> Job:
+        """Apply what a job held back: all of it, or for the pages that match a glob."""
+        request = api.ConfirmRemovalsRequest(job_id=job_id, match=_as_list(match))
+        return self.calls.ConfirmRemovals(request).job
+
+    def drop_held(self, job_id: str, match: Sequence[str] = ()) -> Job:
+        """Forget what a job held back, and keep the stored pages."""
+        request = api.DropHeldChangesRequest(job_id=job_id, match=_as_list(match))
+        return self.calls.DropHeldChanges(request).job
 
     def delete_job(self, job_id: str) -> None:
         self.calls.DeleteJob(api.DeleteJobRequest(job_id=job_id))
@@ -124,6 +141,14 @@ class Client:
 
     def delete_collection(self, name: str) -> None:
         self.calls.DeleteCollection(api.DeleteCollectionRequest(collection=name))
+
+    def delete_pages(self, collection: str, match: Sequence[str]) -> int:
+        """Remove the pages whose URL matches a glob. Returns their number."""
+        request = api.DeletePagesRequest(collection=collection, match=_as_list(match))
+        return self.calls.DeletePages(request).removed
+
+    def recover_collections(self) -> Sequence[api.CollectionSummary]:
+        return self.calls.RecoverCollections(api.RecoverCollectionsRequest()).collections
 
     def search(
         self,
@@ -173,6 +198,21 @@ class Client:
         )
         for response in self.calls.Export(request):
             yield from response.pages
+
+    def changes(
+        self,
+        collection: str = "",
+        *,
+        after: str = "",
+        parts: api.PageParts | None = None,
+        duplicates: bool = False,
+    ) -> Iterator[api.Change]:
+        """What to put and delete to keep a copy in step. `after` is the last change's cursor."""
+        request = api.ListChangesRequest(
+            collection=collection, after=after, parts=parts, duplicates=duplicates
+        )
+        for response in self.calls.ListChanges(request):
+            yield from response.changes
 
     def export(
         self, collection: str, format: str, to: str, *, since: str = "", duplicates: bool = False

@@ -5,7 +5,8 @@ from trawline.search.query import AllOf, AnyOf, Fragment, Lookup, Phrase
 from trawline.storage.compression import compress
 from trawline.storage.ports.index import RowFilter, Selection
 from trawline.v1.crawl_pb2 import FAILED, INDEXED, UrlRecord
-from trawline.v1.pipeline_pb2 import Content, Document, Position, Row
+from trawline.v1.page_pb2 import Content
+from trawline.v1.pipeline_pb2 import Document, Position, Row
 
 
 @pytest.fixture

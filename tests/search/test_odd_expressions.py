@@ -9,7 +9,7 @@ from trawline.errors import InvalidInput
 from trawline.search.analysis import indexed_fields
 from trawline.search.query import AllOf, AnyOf, Fragment, Phrase
 from trawline.v1.api_pb2 import SearchRequest
-from trawline.v1.pipeline_pb2 import Content
+from trawline.v1.page_pb2 import Content
 from trawline_api.search.matcher import Matcher
 
 TEXT = ["abc", "abc", "bca", "a", "B", " ", " ", "-", ".", "中", "文", "кот", "_", "{", "]", "\n"]

@@ -4,9 +4,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from trawline.crawl.urls import fingerprint, host_of
+from trawline.search.analysis import indexed_fields
 from trawline.storage.compression import decompress
 from trawline.storage.ports.log import Log, Topic
-from trawline.v1.pipeline_pb2 import Content, Document, Fetched
+from trawline.v1.page_pb2 import Content
+from trawline.v1.pipeline_pb2 import Document, Fetched
 
 
 def page_key(collection_id: str, url: str) -> bytes:
@@ -52,3 +54,14 @@ def facet_values(document: Document) -> dict[str, str]:
         "language": document.language,
         "media_type": document.media_type,
     }
+
+
+def is_alias(document: Document) -> bool:
+    """Whether it names a canonical URL or is marked as a duplicate."""
+    return bool(document.canonical or document.duplicate_of)
+
+
+def search_fields(document: Document) -> dict[str, str]:
+    """What either engine indexes of a document."""
+    terms = indexed_fields(content_of(document)) if is_searchable(document) else {}
+    return facet_values(document) | terms

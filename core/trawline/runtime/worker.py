@@ -13,6 +13,7 @@ from trawline.runtime import metrics
 from trawline.runtime.allocation import tune_for_pages
 from trawline.storage.ports.log import Consumer, Message, Record
 from trawline.storage.stores import Stores
+from trawline.storage.version import FORMAT_VERSION
 from trawline.v1 import api_pb2
 
 T = TypeVar("T")
@@ -122,7 +123,7 @@ class Worker:
 
     def _announce(self) -> None:
         workers = self.stores.catalog.workers
-        me = api_pb2.Worker(service=self.service, start_time=time.time())
+        me = api_pb2.Worker(service=self.service, format=FORMAT_VERSION, start_time=time.time())
         me.id = f"{self.service}-{self.stores.owner}"
 
         def beat() -> None:

@@ -9,7 +9,7 @@ import re
 import unicodedata
 from functools import cache, lru_cache
 
-from trawline.v1.pipeline_pb2 import Content
+from trawline.v1.page_pb2 import Content
 
 # Thai, Lao, Myanmar, Khmer, kana, Han and Hangul (whose particles join the word before).
 UNSPACED = (

@@ -9,7 +9,16 @@ from trawline.errors import NotFound, quoted
 from trawline.storage.ports.state import Records
 from trawline.v1.api_pb2 import Worker
 from trawline.v1.crawl_pb2 import Job
-from trawline.v1.pipeline_pb2 import Collection, JobRecord, ReplayProgress, Secrets, Seeds, Task
+from trawline.v1.pipeline_pb2 import (
+    Collection,
+    JobRecord,
+    ReplayProgress,
+    SavedCrawl,
+    Secrets,
+    Seeds,
+    SinkProgress,
+    Task,
+)
 
 M = TypeVar("M", bound=Message)
 
@@ -65,8 +74,10 @@ class Catalog:
         self.collection_names = Table(records, "collection-names", Collection)
         self.collections = Table(records, "collections", Collection)
         self.retired_collections = Table(records, "retired-collections", Collection)
+        self.saved_crawls = Table(records, "saved-crawls", SavedCrawl)
         self.tasks = Table(records, "tasks", Task)
         self.replay_progress = Table(records, "replay-progress", ReplayProgress)
+        self.sink_progress = Table(records, "sink-progress", SinkProgress)
         self.workers = Table(records, "workers", Worker)
 
     def find_job(self, job_id: str) -> JobRecord | None:

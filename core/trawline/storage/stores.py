@@ -55,14 +55,23 @@ class Stores:
     def index(self) -> Index:
         if self.settings.is_cluster:
             from trawline.storage.cluster.opensearch_documents import OpenSearchDocuments
+            from trawline.storage.cluster.opensearch_last_seen import OpenSearchLastSeen
             from trawline.storage.cluster.opensearch_ledger import OpenSearchLedger
 
-            return Index(OpenSearchDocuments(self.settings), OpenSearchLedger(self.settings))
+            return Index(
+                OpenSearchDocuments(self.settings),
+                OpenSearchLedger(self.settings),
+                OpenSearchLastSeen(self.settings),
+            )
         from trawline.storage.embedded.documents import SqliteDocuments
+        from trawline.storage.embedded.last_seen import SqliteLastSeen
         from trawline.storage.embedded.ledger import SqliteLedger
 
-        documents = SqliteDocuments(self._folder / "index")
-        return Index(documents, SqliteLedger(self._folder / "ledger" / "ledger.db"))
+        return Index(
+            SqliteDocuments(self._folder / "index"),
+            SqliteLedger(self._folder / "ledger" / "ledger.db"),
+            SqliteLastSeen(self._folder / "ledger" / "last-seen.db"),
+        )
 
     @cached_property
     def catalog(self) -> Catalog:

@@ -85,10 +85,20 @@ class TrawlineStub:
                 request_serializer=trawline_dot_v1_dot_api__pb2.RetryJobRequest.SerializeToString,
                 response_deserializer=trawline_dot_v1_dot_api__pb2.RetryJobResponse.FromString,
                 _registered_method=True)
+        self.ListHeldChanges = channel.unary_unary(
+                '/trawline.v1.Trawline/ListHeldChanges',
+                request_serializer=trawline_dot_v1_dot_api__pb2.ListHeldChangesRequest.SerializeToString,
+                response_deserializer=trawline_dot_v1_dot_api__pb2.ListHeldChangesResponse.FromString,
+                _registered_method=True)
         self.ConfirmRemovals = channel.unary_unary(
                 '/trawline.v1.Trawline/ConfirmRemovals',
                 request_serializer=trawline_dot_v1_dot_api__pb2.ConfirmRemovalsRequest.SerializeToString,
                 response_deserializer=trawline_dot_v1_dot_api__pb2.ConfirmRemovalsResponse.FromString,
+                _registered_method=True)
+        self.DropHeldChanges = channel.unary_unary(
+                '/trawline.v1.Trawline/DropHeldChanges',
+                request_serializer=trawline_dot_v1_dot_api__pb2.DropHeldChangesRequest.SerializeToString,
+                response_deserializer=trawline_dot_v1_dot_api__pb2.DropHeldChangesResponse.FromString,
                 _registered_method=True)
         self.DeleteJob = channel.unary_unary(
                 '/trawline.v1.Trawline/DeleteJob',
@@ -104,6 +114,16 @@ class TrawlineStub:
                 '/trawline.v1.Trawline/DeleteCollection',
                 request_serializer=trawline_dot_v1_dot_api__pb2.DeleteCollectionRequest.SerializeToString,
                 response_deserializer=trawline_dot_v1_dot_api__pb2.DeleteCollectionResponse.FromString,
+                _registered_method=True)
+        self.DeletePages = channel.unary_unary(
+                '/trawline.v1.Trawline/DeletePages',
+                request_serializer=trawline_dot_v1_dot_api__pb2.DeletePagesRequest.SerializeToString,
+                response_deserializer=trawline_dot_v1_dot_api__pb2.DeletePagesResponse.FromString,
+                _registered_method=True)
+        self.RecoverCollections = channel.unary_unary(
+                '/trawline.v1.Trawline/RecoverCollections',
+                request_serializer=trawline_dot_v1_dot_api__pb2.RecoverCollectionsRequest.SerializeToString,
+                response_deserializer=trawline_dot_v1_dot_api__pb2.RecoverCollectionsResponse.FromString,
                 _registered_method=True)
         self.Search = channel.unary_unary(
                 '/trawline.v1.Trawline/Search',
@@ -124,6 +144,11 @@ class TrawlineStub:
                 '/trawline.v1.Trawline/Export',
                 request_serializer=trawline_dot_v1_dot_api__pb2.ExportRequest.SerializeToString,
                 response_deserializer=trawline_dot_v1_dot_api__pb2.ExportResponse.FromString,
+                _registered_method=True)
+        self.ListChanges = channel.unary_stream(
+                '/trawline.v1.Trawline/ListChanges',
+                request_serializer=trawline_dot_v1_dot_api__pb2.ListChangesRequest.SerializeToString,
+                response_deserializer=trawline_dot_v1_dot_api__pb2.ListChangesResponse.FromString,
                 _registered_method=True)
         self.TryUrl = channel.unary_unary(
                 '/trawline.v1.Trawline/TryUrl',
@@ -226,8 +251,22 @@ class TrawlineServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def ListHeldChanges(self, request, context):
+        """The changes and removals that are held back now.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def ConfirmRemovals(self, request, context):
-        """Removes the pages that a refresh held back.
+        """Applies the changes and removals that a job held back.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DropHeldChanges(self, request, context):
+        """Forgets the changes and removals that a job held back. The stored pages stay.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -249,6 +288,20 @@ class TrawlineServicer:
 
     def DeleteCollection(self, request, context):
         """Deletes a collection with its jobs, documents and stored pages.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DeletePages(self, request, context):
+        """Removes the pages of a collection whose URL matches a pattern.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RecoverCollections(self, request, context):
+        """Gives documents that belong to no collection, as after losing Redis, a collection again.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -277,6 +330,13 @@ class TrawlineServicer:
 
     def Export(self, request, context):
         """A collection's pages.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListChanges(self, request, context):
+        """What to put and delete to keep a copy of a collection in step, in order.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -370,10 +430,20 @@ def add_TrawlineServicer_to_server(servicer, server):
                     request_deserializer=trawline_dot_v1_dot_api__pb2.RetryJobRequest.FromString,
                     response_serializer=trawline_dot_v1_dot_api__pb2.RetryJobResponse.SerializeToString,
             ),
+            'ListHeldChanges': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListHeldChanges,
+                    request_deserializer=trawline_dot_v1_dot_api__pb2.ListHeldChangesRequest.FromString,
+                    response_serializer=trawline_dot_v1_dot_api__pb2.ListHeldChangesResponse.SerializeToString,
+            ),
             'ConfirmRemovals': grpc.unary_unary_rpc_method_handler(
                     servicer.ConfirmRemovals,
                     request_deserializer=trawline_dot_v1_dot_api__pb2.ConfirmRemovalsRequest.FromString,
                     response_serializer=trawline_dot_v1_dot_api__pb2.ConfirmRemovalsResponse.SerializeToString,
+            ),
+            'DropHeldChanges': grpc.unary_unary_rpc_method_handler(
+                    servicer.DropHeldChanges,
+                    request_deserializer=trawline_dot_v1_dot_api__pb2.DropHeldChangesRequest.FromString,
+                    response_serializer=trawline_dot_v1_dot_api__pb2.DropHeldChangesResponse.SerializeToString,
             ),
             'DeleteJob': grpc.unary_unary_rpc_method_handler(
                     servicer.DeleteJob,
@@ -389,6 +459,16 @@ def add_TrawlineServicer_to_server(servicer, server):
                     servicer.DeleteCollection,
                     request_deserializer=trawline_dot_v1_dot_api__pb2.DeleteCollectionRequest.FromString,
                     response_serializer=trawline_dot_v1_dot_api__pb2.DeleteCollectionResponse.SerializeToString,
+            ),
+            'DeletePages': grpc.unary_unary_rpc_method_handler(
+                    servicer.DeletePages,
+                    request_deserializer=trawline_dot_v1_dot_api__pb2.DeletePagesRequest.FromString,
+                    response_serializer=trawline_dot_v1_dot_api__pb2.DeletePagesResponse.SerializeToString,
+            ),
+            'RecoverCollections': grpc.unary_unary_rpc_method_handler(
+                    servicer.RecoverCollections,
+                    request_deserializer=trawline_dot_v1_dot_api__pb2.RecoverCollectionsRequest.FromString,
+                    response_serializer=trawline_dot_v1_dot_api__pb2.RecoverCollectionsResponse.SerializeToString,
             ),
             'Search': grpc.unary_unary_rpc_method_handler(
                     servicer.Search,
@@ -409,6 +489,11 @@ def add_TrawlineServicer_to_server(servicer, server):
                     servicer.Export,
                     request_deserializer=trawline_dot_v1_dot_api__pb2.ExportRequest.FromString,
                     response_serializer=trawline_dot_v1_dot_api__pb2.ExportResponse.SerializeToString,
+            ),
+            'ListChanges': grpc.unary_stream_rpc_method_handler(
+                    servicer.ListChanges,
+                    request_deserializer=trawline_dot_v1_dot_api__pb2.ListChangesRequest.FromString,
+                    response_serializer=trawline_dot_v1_dot_api__pb2.ListChangesResponse.SerializeToString,
             ),
             'TryUrl': grpc.unary_unary_rpc_method_handler(
                     servicer.TryUrl,
@@ -718,6 +803,33 @@ class Trawline:
             _registered_method=True)
 
     @staticmethod
+    def ListHeldChanges(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/trawline.v1.Trawline/ListHeldChanges',
+            trawline_dot_v1_dot_api__pb2.ListHeldChangesRequest.SerializeToString,
+            trawline_dot_v1_dot_api__pb2.ListHeldChangesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
     def ConfirmRemovals(request,
             target,
             options=(),
@@ -734,6 +846,33 @@ class Trawline:
             '/trawline.v1.Trawline/ConfirmRemovals',
             trawline_dot_v1_dot_api__pb2.ConfirmRemovalsRequest.SerializeToString,
             trawline_dot_v1_dot_api__pb2.ConfirmRemovalsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DropHeldChanges(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/trawline.v1.Trawline/DropHeldChanges',
+            trawline_dot_v1_dot_api__pb2.DropHeldChangesRequest.SerializeToString,
+            trawline_dot_v1_dot_api__pb2.DropHeldChangesResponse.FromString,
             options,
             channel_credentials,
             insecure,
@@ -815,6 +954,60 @@ class Trawline:
             '/trawline.v1.Trawline/DeleteCollection',
             trawline_dot_v1_dot_api__pb2.DeleteCollectionRequest.SerializeToString,
             trawline_dot_v1_dot_api__pb2.DeleteCollectionResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DeletePages(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/trawline.v1.Trawline/DeletePages',
+            trawline_dot_v1_dot_api__pb2.DeletePagesRequest.SerializeToString,
+            trawline_dot_v1_dot_api__pb2.DeletePagesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RecoverCollections(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/trawline.v1.Trawline/RecoverCollections',
+            trawline_dot_v1_dot_api__pb2.RecoverCollectionsRequest.SerializeToString,
+            trawline_dot_v1_dot_api__pb2.RecoverCollectionsResponse.FromString,
             options,
             channel_credentials,
             insecure,
@@ -923,6 +1116,33 @@ class Trawline:
             '/trawline.v1.Trawline/Export',
             trawline_dot_v1_dot_api__pb2.ExportRequest.SerializeToString,
             trawline_dot_v1_dot_api__pb2.ExportResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListChanges(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/trawline.v1.Trawline/ListChanges',
+            trawline_dot_v1_dot_api__pb2.ListChangesRequest.SerializeToString,
+            trawline_dot_v1_dot_api__pb2.ListChangesResponse.FromString,
             options,
             channel_credentials,
             insecure,

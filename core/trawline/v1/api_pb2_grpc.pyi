@@ -53,14 +53,22 @@ class TrawlineStub:
     """Ends a job. Its pages stay, and its waiting URLs are skipped."""
     RetryJob: _grpc.UnaryUnaryMultiCallable[_api_pb2.RetryJobRequest, _api_pb2.RetryJobResponse]
     """Starts a new job for the URLs that failed in an ended one."""
+    ListHeldChanges: _grpc.UnaryUnaryMultiCallable[_api_pb2.ListHeldChangesRequest, _api_pb2.ListHeldChangesResponse]
+    """The changes and removals that are held back now."""
     ConfirmRemovals: _grpc.UnaryUnaryMultiCallable[_api_pb2.ConfirmRemovalsRequest, _api_pb2.ConfirmRemovalsResponse]
-    """Removes the pages that a refresh held back."""
+    """Applies the changes and removals that a job held back."""
+    DropHeldChanges: _grpc.UnaryUnaryMultiCallable[_api_pb2.DropHeldChangesRequest, _api_pb2.DropHeldChangesResponse]
+    """Forgets the changes and removals that a job held back. The stored pages stay."""
     DeleteJob: _grpc.UnaryUnaryMultiCallable[_api_pb2.DeleteJobRequest, _api_pb2.DeleteJobResponse]
     """Deletes a job and its ledger. Its pages stay in the collection."""
     ListCollections: _grpc.UnaryUnaryMultiCallable[_api_pb2.ListCollectionsRequest, _api_pb2.ListCollectionsResponse]
     """Collections and their sizes."""
     DeleteCollection: _grpc.UnaryUnaryMultiCallable[_api_pb2.DeleteCollectionRequest, _api_pb2.DeleteCollectionResponse]
     """Deletes a collection with its jobs, documents and stored pages."""
+    DeletePages: _grpc.UnaryUnaryMultiCallable[_api_pb2.DeletePagesRequest, _api_pb2.DeletePagesResponse]
+    """Removes the pages of a collection whose URL matches a pattern."""
+    RecoverCollections: _grpc.UnaryUnaryMultiCallable[_api_pb2.RecoverCollectionsRequest, _api_pb2.RecoverCollectionsResponse]
+    """Gives documents that belong to no collection, as after losing Redis, a collection again."""
     Search: _grpc.UnaryUnaryMultiCallable[_api_pb2.SearchRequest, _api_pb2.SearchResponse]
     """Finds pages by words, a phrase or a regular expression."""
     CountWords: _grpc.UnaryUnaryMultiCallable[_api_pb2.CountWordsRequest, _api_pb2.CountWordsResponse]
@@ -69,6 +77,8 @@ class TrawlineStub:
     """One page of the index."""
     Export: _grpc.UnaryStreamMultiCallable[_api_pb2.ExportRequest, _api_pb2.ExportResponse]
     """A collection's pages."""
+    ListChanges: _grpc.UnaryStreamMultiCallable[_api_pb2.ListChangesRequest, _api_pb2.ListChangesResponse]
+    """What to put and delete to keep a copy of a collection in step, in order."""
     TryUrl: _grpc.UnaryUnaryMultiCallable[_api_pb2.TryUrlRequest, _api_pb2.TryUrlResponse]
     """Fetches one page and shows what it would give. Stores nothing."""
     Replay: _grpc.UnaryStreamMultiCallable[_api_pb2.ReplayRequest, _api_pb2.ReplayResponse]
@@ -105,14 +115,22 @@ class TrawlineAsyncStub(TrawlineStub):
     """Ends a job. Its pages stay, and its waiting URLs are skipped."""
     RetryJob: _aio.UnaryUnaryMultiCallable[_api_pb2.RetryJobRequest, _api_pb2.RetryJobResponse]  # type: ignore[assignment]
     """Starts a new job for the URLs that failed in an ended one."""
+    ListHeldChanges: _aio.UnaryUnaryMultiCallable[_api_pb2.ListHeldChangesRequest, _api_pb2.ListHeldChangesResponse]  # type: ignore[assignment]
+    """The changes and removals that are held back now."""
     ConfirmRemovals: _aio.UnaryUnaryMultiCallable[_api_pb2.ConfirmRemovalsRequest, _api_pb2.ConfirmRemovalsResponse]  # type: ignore[assignment]
-    """Removes the pages that a refresh held back."""
+    """Applies the changes and removals that a job held back."""
+    DropHeldChanges: _aio.UnaryUnaryMultiCallable[_api_pb2.DropHeldChangesRequest, _api_pb2.DropHeldChangesResponse]  # type: ignore[assignment]
+    """Forgets the changes and removals that a job held back. The stored pages stay."""
     DeleteJob: _aio.UnaryUnaryMultiCallable[_api_pb2.DeleteJobRequest, _api_pb2.DeleteJobResponse]  # type: ignore[assignment]
     """Deletes a job and its ledger. Its pages stay in the collection."""
     ListCollections: _aio.UnaryUnaryMultiCallable[_api_pb2.ListCollectionsRequest, _api_pb2.ListCollectionsResponse]  # type: ignore[assignment]
     """Collections and their sizes."""
     DeleteCollection: _aio.UnaryUnaryMultiCallable[_api_pb2.DeleteCollectionRequest, _api_pb2.DeleteCollectionResponse]  # type: ignore[assignment]
     """Deletes a collection with its jobs, documents and stored pages."""
+    DeletePages: _aio.UnaryUnaryMultiCallable[_api_pb2.DeletePagesRequest, _api_pb2.DeletePagesResponse]  # type: ignore[assignment]
+    """Removes the pages of a collection whose URL matches a pattern."""
+    RecoverCollections: _aio.UnaryUnaryMultiCallable[_api_pb2.RecoverCollectionsRequest, _api_pb2.RecoverCollectionsResponse]  # type: ignore[assignment]
+    """Gives documents that belong to no collection, as after losing Redis, a collection again."""
     Search: _aio.UnaryUnaryMultiCallable[_api_pb2.SearchRequest, _api_pb2.SearchResponse]  # type: ignore[assignment]
     """Finds pages by words, a phrase or a regular expression."""
     CountWords: _aio.UnaryUnaryMultiCallable[_api_pb2.CountWordsRequest, _api_pb2.CountWordsResponse]  # type: ignore[assignment]
@@ -121,6 +139,8 @@ class TrawlineAsyncStub(TrawlineStub):
     """One page of the index."""
     Export: _aio.UnaryStreamMultiCallable[_api_pb2.ExportRequest, _api_pb2.ExportResponse]  # type: ignore[assignment]
     """A collection's pages."""
+    ListChanges: _aio.UnaryStreamMultiCallable[_api_pb2.ListChangesRequest, _api_pb2.ListChangesResponse]  # type: ignore[assignment]
+    """What to put and delete to keep a copy of a collection in step, in order."""
     TryUrl: _aio.UnaryUnaryMultiCallable[_api_pb2.TryUrlRequest, _api_pb2.TryUrlResponse]  # type: ignore[assignment]
     """Fetches one page and shows what it would give. Stores nothing."""
     Replay: _aio.UnaryStreamMultiCallable[_api_pb2.ReplayRequest, _api_pb2.ReplayResponse]  # type: ignore[assignment]
@@ -216,12 +236,28 @@ class TrawlineServicer(metaclass=_abc_1.ABCMeta):
         """Starts a new job for the URLs that failed in an ended one."""
 
     @_abc_1.abstractmethod
+    def ListHeldChanges(
+        self,
+        request: _api_pb2.ListHeldChangesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_api_pb2.ListHeldChangesResponse, _abc.Awaitable[_api_pb2.ListHeldChangesResponse]]:
+        """The changes and removals that are held back now."""
+
+    @_abc_1.abstractmethod
     def ConfirmRemovals(
         self,
         request: _api_pb2.ConfirmRemovalsRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_api_pb2.ConfirmRemovalsResponse, _abc.Awaitable[_api_pb2.ConfirmRemovalsResponse]]:
-        """Removes the pages that a refresh held back."""
+        """Applies the changes and removals that a job held back."""
+
+    @_abc_1.abstractmethod
+    def DropHeldChanges(
+        self,
+        request: _api_pb2.DropHeldChangesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_api_pb2.DropHeldChangesResponse, _abc.Awaitable[_api_pb2.DropHeldChangesResponse]]:
+        """Forgets the changes and removals that a job held back. The stored pages stay."""
 
     @_abc_1.abstractmethod
     def DeleteJob(
@@ -246,6 +282,22 @@ class TrawlineServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_api_pb2.DeleteCollectionResponse, _abc.Awaitable[_api_pb2.DeleteCollectionResponse]]:
         """Deletes a collection with its jobs, documents and stored pages."""
+
+    @_abc_1.abstractmethod
+    def DeletePages(
+        self,
+        request: _api_pb2.DeletePagesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_api_pb2.DeletePagesResponse, _abc.Awaitable[_api_pb2.DeletePagesResponse]]:
+        """Removes the pages of a collection whose URL matches a pattern."""
+
+    @_abc_1.abstractmethod
+    def RecoverCollections(
+        self,
+        request: _api_pb2.RecoverCollectionsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_api_pb2.RecoverCollectionsResponse, _abc.Awaitable[_api_pb2.RecoverCollectionsResponse]]:
+        """Gives documents that belong to no collection, as after losing Redis, a collection again."""
 
     @_abc_1.abstractmethod
     def Search(
@@ -278,6 +330,14 @@ class TrawlineServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_api_pb2.ExportResponse], _abc.AsyncIterator[_api_pb2.ExportResponse]]:
         """A collection's pages."""
+
+    @_abc_1.abstractmethod
+    def ListChanges(
+        self,
+        request: _api_pb2.ListChangesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_api_pb2.ListChangesResponse], _abc.AsyncIterator[_api_pb2.ListChangesResponse]]:
+        """What to put and delete to keep a copy of a collection in step, in order."""
 
     @_abc_1.abstractmethod
     def TryUrl(

@@ -215,25 +215,35 @@ Global___Credentials: _TypeAlias = Credentials  # noqa: Y015
 
 @_typing.final
 class Rule(_message.Message):
-    """Named values to take from the pages whose URL matches."""
+    """How to read the pages whose URL matches."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
     MATCH_FIELD_NUMBER: _builtins.int
     FIELDS_FIELD_NUMBER: _builtins.int
+    CONTENT_FIELD_NUMBER: _builtins.int
+    REMOVE_FIELD_NUMBER: _builtins.int
     match: _builtins.str
     """A glob; empty matches every page."""
+    content: _builtins.str
+    """A CSS selector for the page's own content. Default: found from the page's structure."""
     @_builtins.property
     def fields(self) -> _containers.RepeatedCompositeFieldContainer[Global___Field]: ...
+    @_builtins.property
+    def remove(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """CSS selectors for parts that are the site's frame, wherever they stand."""
+
     def __init__(
         self,
         *,
         match: _builtins.str = ...,
         fields: _abc.Iterable[Global___Field] | None = ...,
+        content: _builtins.str = ...,
+        remove: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["fields", b"fields", "match", b"match"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["content", b"content", "fields", b"fields", "match", b"match", "remove", b"remove"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -353,7 +363,7 @@ class Changes(_message.Message):
     changed: _builtins.int
     removed: _builtins.int
     held_back: _builtins.int
-    """Removals that wait for ConfirmRemovals, because they are a large share of the collection."""
+    """Changes and removals that wait for ConfirmRemovals or DropHeldChanges."""
     def __init__(
         self,
         *,
@@ -401,6 +411,33 @@ class Job(_message.Message):
     FAILED: Job.State.ValueType  # 5
     """No seed could be read."""
 
+    class _Verdict:
+        ValueType = _typing.NewType("ValueType", _builtins.int)
+        V: _TypeAlias = ValueType  # noqa: Y015
+
+    class _VerdictEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[Job._Verdict.ValueType], _builtins.type):
+        DESCRIPTOR: _descriptor.EnumDescriptor
+        UNDECIDED: Job._Verdict.ValueType  # 0
+        """It has not ended."""
+        COMPLETE: Job._Verdict.ValueType  # 1
+        """Exit status 0. 404s and the job's own limits are no shortfall."""
+        INCOMPLETE: Job._Verdict.ValueType  # 2
+        """Exit status 3: it finished, with `problems`."""
+        UNSUCCESSFUL: Job._Verdict.ValueType  # 3
+        """Exit status 1: it failed, or was cancelled."""
+
+    class Verdict(_Verdict, metaclass=_VerdictEnumTypeWrapper):
+        """Whether an ended job did what was asked."""
+
+    UNDECIDED: Job.Verdict.ValueType  # 0
+    """It has not ended."""
+    COMPLETE: Job.Verdict.ValueType  # 1
+    """Exit status 0. 404s and the job's own limits are no shortfall."""
+    INCOMPLETE: Job.Verdict.ValueType  # 2
+    """Exit status 3: it finished, with `problems`."""
+    UNSUCCESSFUL: Job.Verdict.ValueType  # 3
+    """Exit status 1: it failed, or was cancelled."""
+
     ID_FIELD_NUMBER: _builtins.int
     STATE_FIELD_NUMBER: _builtins.int
     COLLECTION_FIELD_NUMBER: _builtins.int
@@ -415,6 +452,9 @@ class Job(_message.Message):
     SUBMIT_TIME_FIELD_NUMBER: _builtins.int
     START_TIME_FIELD_NUMBER: _builtins.int
     END_TIME_FIELD_NUMBER: _builtins.int
+    VERDICT_FIELD_NUMBER: _builtins.int
+    PROBLEMS_FIELD_NUMBER: _builtins.int
+    WAITING_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     state: Global___Job.State.ValueType
     collection: _builtins.str
@@ -426,6 +466,9 @@ class Job(_message.Message):
     submit_time: _builtins.float
     start_time: _builtins.float
     end_time: _builtins.float
+    verdict: Global___Job.Verdict.ValueType
+    waiting: _builtins.str
+    """What the job is waiting for now; empty while it moves."""
     @_builtins.property
     def seeds(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The first ten seeds."""
@@ -440,6 +483,10 @@ class Job(_message.Message):
     def reasons(self) -> _containers.RepeatedCompositeFieldContainer[Global___ReasonCount]: ...
     @_builtins.property
     def changes(self) -> Global___Changes: ...
+    @_builtins.property
+    def problems(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Why the job is incomplete, a sentence each."""
+
     def __init__(
         self,
         *,
@@ -457,10 +504,13 @@ class Job(_message.Message):
         submit_time: _builtins.float = ...,
         start_time: _builtins.float = ...,
         end_time: _builtins.float = ...,
+        verdict: Global___Job.Verdict.ValueType = ...,
+        problems: _abc.Iterable[_builtins.str] | None = ...,
+        waiting: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["changes", b"changes", "counts", b"counts", "options", b"options"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["changes", b"changes", "collection", b"collection", "counts", b"counts", "end_time", b"end_time", "error", b"error", "id", b"id", "options", b"options", "reasons", b"reasons", "seed_count", b"seed_count", "seeds", b"seeds", "start_time", b"start_time", "state", b"state", "submit_time", b"submit_time", "unrecorded_links", b"unrecorded_links"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["changes", b"changes", "collection", b"collection", "counts", b"counts", "end_time", b"end_time", "error", b"error", "id", b"id", "options", b"options", "problems", b"problems", "reasons", b"reasons", "seed_count", b"seed_count", "seeds", b"seeds", "start_time", b"start_time", "state", b"state", "submit_time", b"submit_time", "unrecorded_links", b"unrecorded_links", "verdict", b"verdict", "waiting", b"waiting"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -481,6 +531,7 @@ class UrlRecord(_message.Message):
     PARENT_FIELD_NUMBER: _builtins.int
     ATTEMPTS_FIELD_NUMBER: _builtins.int
     CLOSE_TIME_FIELD_NUMBER: _builtins.int
+    REDIRECT_FIELD_NUMBER: _builtins.int
     url: _builtins.str
     outcome: Global___Outcome.ValueType
     reason: _builtins.str
@@ -496,6 +547,8 @@ class UrlRecord(_message.Message):
     attempts: _builtins.int
     """Requests made."""
     close_time: _builtins.float
+    redirect: _builtins.str
+    """Where a redirect leads."""
     def __init__(
         self,
         *,
@@ -508,10 +561,11 @@ class UrlRecord(_message.Message):
         parent: _builtins.str = ...,
         attempts: _builtins.int = ...,
         close_time: _builtins.float = ...,
+        redirect: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["attempts", b"attempts", "close_time", b"close_time", "depth", b"depth", "detail", b"detail", "outcome", b"outcome", "parent", b"parent", "reason", b"reason", "status", b"status", "url", b"url"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["attempts", b"attempts", "close_time", b"close_time", "depth", b"depth", "detail", b"detail", "outcome", b"outcome", "parent", b"parent", "reason", b"reason", "redirect", b"redirect", "status", b"status", "url", b"url"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -241,6 +241,9 @@ class Fetched(_message.Message):
     SAYS_GONE_FIELD_NUMBER: _builtins.int
     AGENT_FIELD_NUMBER: _builtins.int
     IS_LOGIN_FORM_FIELD_NUMBER: _builtins.int
+    RUN_FIELD_NUMBER: _builtins.int
+    ACCEPTED_FIELD_NUMBER: _builtins.int
+    RETRIES_FIELD_NUMBER: _builtins.int
     job_id: _builtins.str
     collection_id: _builtins.str
     fetch_time: _builtins.float
@@ -266,6 +269,12 @@ class Fetched(_message.Message):
     agent: _builtins.str
     """The User-Agent's product token, in lower case."""
     is_login_form: _builtins.bool
+    run: _builtins.int
+    """The job's run when the request began."""
+    accepted: _builtins.bool
+    """It was read before it took its page's key, so only a replay reads it here."""
+    retries: _builtins.int
+    """How often it has been put back from the dead letters."""
     @_builtins.property
     def link(self) -> Global___Link: ...
     @_builtins.property
@@ -304,56 +313,21 @@ class Fetched(_message.Message):
         says_gone: _builtins.bool = ...,
         agent: _builtins.str = ...,
         is_login_form: _builtins.bool = ...,
+        run: _builtins.int = ...,
+        accepted: _builtins.bool = ...,
+        retries: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["link", b"link", "prior", b"prior"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["agent", b"agent", "attempts", b"attempts", "body", b"body", "body_hash", b"body_hash", "collection_id", b"collection_id", "detail", b"detail", "fetch_time", b"fetch_time", "gone", b"gone", "headers", b"headers", "is_login_form", b"is_login_form", "is_sitemap", b"is_sitemap", "job_id", b"job_id", "link", b"link", "not_modified", b"not_modified", "outcome", b"outcome", "prior", b"prior", "reason", b"reason", "redirect", b"redirect", "says_gone", b"says_gone", "sitemaps", b"sitemaps", "status", b"status"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["accepted", b"accepted", "agent", b"agent", "attempts", b"attempts", "body", b"body", "body_hash", b"body_hash", "collection_id", b"collection_id", "detail", b"detail", "fetch_time", b"fetch_time", "gone", b"gone", "headers", b"headers", "is_login_form", b"is_login_form", "is_sitemap", b"is_sitemap", "job_id", b"job_id", "link", b"link", "not_modified", b"not_modified", "outcome", b"outcome", "prior", b"prior", "reason", b"reason", "redirect", b"redirect", "retries", b"retries", "run", b"run", "says_gone", b"says_gone", "sitemaps", b"sitemaps", "status", b"status"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Fetched: _TypeAlias = Fetched  # noqa: Y015
 
 @_typing.final
-class Content(_message.Message):
-    """The text of a document."""
-
-    DESCRIPTOR: _descriptor.Descriptor
-
-    TITLE_FIELD_NUMBER: _builtins.int
-    DESCRIPTION_FIELD_NUMBER: _builtins.int
-    HEADINGS_FIELD_NUMBER: _builtins.int
-    TEXT_FIELD_NUMBER: _builtins.int
-    FIELDS_JSON_FIELD_NUMBER: _builtins.int
-    REWRITTEN_FIELD_NUMBER: _builtins.int
-    title: _builtins.str
-    description: _builtins.str
-    text: _builtins.str
-    fields_json: _builtins.str
-    rewritten: _builtins.bool
-    """A processor changed the text, so the stored page's own words must not be shown in its place."""
-    @_builtins.property
-    def headings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
-    def __init__(
-        self,
-        *,
-        title: _builtins.str = ...,
-        description: _builtins.str = ...,
-        headings: _abc.Iterable[_builtins.str] | None = ...,
-        text: _builtins.str = ...,
-        fields_json: _builtins.str = ...,
-        rewritten: _builtins.bool = ...,
-    ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["description", b"description", "fields_json", b"fields_json", "headings", b"headings", "rewritten", b"rewritten", "text", b"text", "title", b"title"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
-
-Global___Content: _TypeAlias = Content  # noqa: Y015
-
-@_typing.final
 class Document(_message.Message):
-    """A page in the Index. Its version is `position.offset`."""
+    """A page in the Index. Only the indexer writes one."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -379,6 +353,11 @@ class Document(_message.Message):
     SEED_FIELD_NUMBER: _builtins.int
     IS_LOGIN_FORM_FIELD_NUMBER: _builtins.int
     LANDING_FIELD_NUMBER: _builtins.int
+    REVISION_FIELD_NUMBER: _builtins.int
+    CHANGE_REVISION_FIELD_NUMBER: _builtins.int
+    CONTENT_HASH_FIELD_NUMBER: _builtins.int
+    RUN_FIELD_NUMBER: _builtins.int
+    FIRST_RUN_FIELD_NUMBER: _builtins.int
     collection_id: _builtins.str
     url: _builtins.str
     absent: _builtins.bool
@@ -390,7 +369,7 @@ class Document(_message.Message):
     text_hash: _builtins.str
     """Equal for exact duplicates."""
     page_hash: _builtins.bytes
-    """Covers the links too; a change in it is a change of the page."""
+    """Covers all that was read, the frame too."""
     body_hash: _builtins.bytes
     etag: _builtins.str
     last_modified: _builtins.str
@@ -407,8 +386,19 @@ class Document(_message.Message):
     is_login_form: _builtins.bool
     """The page is a login form itself, so being one next time is no sign of a login wall."""
     landing: _builtins.str
+    revision: _builtins.int
+    """Grows with each message that the indexer applies to it."""
+    change_revision: _builtins.int
+    """The revision at which it was last added, changed or removed."""
+    content_hash: _builtins.bytes
+    """Covers the page's own content; a change in it is a change of the page."""
+    run: _builtins.int
+    """The run that fetched its body, and the one that first added the page."""
+    first_run: _builtins.int
     @_builtins.property
-    def position(self) -> Global___Position: ...
+    def position(self) -> Global___Position:
+        """Its stored page. A document from an earlier position never replaces this one."""
+
     def __init__(
         self,
         *,
@@ -434,14 +424,218 @@ class Document(_message.Message):
         seed: _builtins.int = ...,
         is_login_form: _builtins.bool = ...,
         landing: _builtins.str = ...,
+        revision: _builtins.int = ...,
+        change_revision: _builtins.int = ...,
+        content_hash: _builtins.bytes = ...,
+        run: _builtins.int = ...,
+        first_run: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["position", b"position"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["absent", b"absent", "added_by_job", b"added_by_job", "body_hash", b"body_hash", "canonical", b"canonical", "change_time", b"change_time", "changed_by_job", b"changed_by_job", "collection_id", b"collection_id", "content", b"content", "depth", b"depth", "duplicate_of", b"duplicate_of", "etag", b"etag", "fetch_time", b"fetch_time", "is_login_form", b"is_login_form", "landing", b"landing", "language", b"language", "last_modified", b"last_modified", "media_type", b"media_type", "page_hash", b"page_hash", "position", b"position", "seed", b"seed", "text_hash", b"text_hash", "url", b"url"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["absent", b"absent", "added_by_job", b"added_by_job", "body_hash", b"body_hash", "canonical", b"canonical", "change_revision", b"change_revision", "change_time", b"change_time", "changed_by_job", b"changed_by_job", "collection_id", b"collection_id", "content", b"content", "content_hash", b"content_hash", "depth", b"depth", "duplicate_of", b"duplicate_of", "etag", b"etag", "fetch_time", b"fetch_time", "first_run", b"first_run", "is_login_form", b"is_login_form", "landing", b"landing", "language", b"language", "last_modified", b"last_modified", "media_type", b"media_type", "page_hash", b"page_hash", "position", b"position", "revision", b"revision", "run", b"run", "seed", b"seed", "text_hash", b"text_hash", "url", b"url"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Document: _TypeAlias = Document  # noqa: Y015
+
+@_typing.final
+class Mark(_message.Message):
+    """What the sweeper has concluded about a document from the whole collection."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    COLLECTION_ID_FIELD_NUMBER: _builtins.int
+    URL_FIELD_NUMBER: _builtins.int
+    DUPLICATE_OF_FIELD_NUMBER: _builtins.int
+    FORGET_LAST_MODIFIED_FIELD_NUMBER: _builtins.int
+    collection_id: _builtins.str
+    url: _builtins.str
+    duplicate_of: _builtins.str
+    """Empty when it is no duplicate."""
+    forget_last_modified: _builtins.bool
+    """It may be a notice, whose date would hide the page's return."""
+    def __init__(
+        self,
+        *,
+        collection_id: _builtins.str = ...,
+        url: _builtins.str = ...,
+        duplicate_of: _builtins.str | None = ...,
+        forget_last_modified: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_duplicate_of", b"_duplicate_of", "duplicate_of", b"duplicate_of"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_duplicate_of", b"_duplicate_of", "collection_id", b"collection_id", "duplicate_of", b"duplicate_of", "forget_last_modified", b"forget_last_modified", "url", b"url"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__duplicate_of: _TypeAlias = _typing.Literal["duplicate_of"]  # noqa: Y015
+    _WhichOneofArgType__duplicate_of: _TypeAlias = _typing.Literal["_duplicate_of", b"_duplicate_of"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__duplicate_of) -> _WhichOneofReturnType__duplicate_of | None: ...
+
+Global___Mark: _TypeAlias = Mark  # noqa: Y015
+
+@_typing.final
+class LastSeen(_message.Message):
+    """What the site last answered for a stored page. Apart from the document, so that seeing a page
+    again does not index it again.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    class _Step:
+        ValueType = _typing.NewType("ValueType", _builtins.int)
+        V: _TypeAlias = ValueType  # noqa: Y015
+
+    class _StepEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[LastSeen._Step.ValueType], _builtins.type):
+        DESCRIPTOR: _descriptor.EnumDescriptor
+        PROPOSED: LastSeen._Step.ValueType  # 0
+        """The job's last step will decide."""
+        HELD: LastSeen._Step.ValueType  # 1
+        """A user will."""
+        SETTLED: LastSeen._Step.ValueType  # 2
+
+    class Step(_Step, metaclass=_StepEnumTypeWrapper): ...
+    PROPOSED: LastSeen.Step.ValueType  # 0
+    """The job's last step will decide."""
+    HELD: LastSeen.Step.ValueType  # 1
+    """A user will."""
+    SETTLED: LastSeen.Step.ValueType  # 2
+
+    COLLECTION_ID_FIELD_NUMBER: _builtins.int
+    URL_FIELD_NUMBER: _builtins.int
+    RUN_FIELD_NUMBER: _builtins.int
+    VISIT_FIELD_NUMBER: _builtins.int
+    STEP_FIELD_NUMBER: _builtins.int
+    SEEN_TIME_FIELD_NUMBER: _builtins.int
+    PROPOSAL_FIELD_NUMBER: _builtins.int
+    collection_id: _builtins.str
+    url: _builtins.str
+    run: _builtins.int
+    """A record replaces one with a lower run, visit and step, in that order."""
+    visit: _builtins.int
+    step: Global___LastSeen.Step.ValueType
+    seen_time: _builtins.float
+    @_builtins.property
+    def proposal(self) -> Global___Proposal:
+        """Absent once settled."""
+
+    def __init__(
+        self,
+        *,
+        collection_id: _builtins.str = ...,
+        url: _builtins.str = ...,
+        run: _builtins.int = ...,
+        visit: _builtins.int = ...,
+        step: Global___LastSeen.Step.ValueType = ...,
+        seen_time: _builtins.float = ...,
+        proposal: Global___Proposal | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["proposal", b"proposal"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection_id", b"collection_id", "proposal", b"proposal", "run", b"run", "seen_time", b"seen_time", "step", b"step", "url", b"url", "visit", b"visit"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___LastSeen: _TypeAlias = LastSeen  # noqa: Y015
+
+@_typing.final
+class Proposal(_message.Message):
+    """A replacement or removal that has not been applied."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    JOB_ID_FIELD_NUMBER: _builtins.int
+    FETCHED_FIELD_NUMBER: _builtins.int
+    DOCUMENT_FIELD_NUMBER: _builtins.int
+    REMOVES_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
+    DETAIL_FIELD_NUMBER: _builtins.int
+    REDIRECT_FIELD_NUMBER: _builtins.int
+    NOTICE_FIELD_NUMBER: _builtins.int
+    job_id: _builtins.str
+    """The first job of a chain of retries."""
+    removes: _builtins.bool
+    reason: _builtins.str
+    detail: _builtins.str
+    redirect: _builtins.str
+    @_builtins.property
+    def fetched(self) -> Global___Fetched:
+        """With a body, unless the site gave none."""
+
+    @_builtins.property
+    def document(self) -> Global___Document:
+        """What was read from the body, even if it is not to be indexed."""
+
+    @_builtins.property
+    def notice(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bytes]:
+        """Fingerprints of the notice that it was held back as."""
+
+    def __init__(
+        self,
+        *,
+        job_id: _builtins.str = ...,
+        fetched: Global___Fetched | None = ...,
+        document: Global___Document | None = ...,
+        removes: _builtins.bool = ...,
+        reason: _builtins.str = ...,
+        detail: _builtins.str = ...,
+        redirect: _builtins.str = ...,
+        notice: _abc.Iterable[_builtins.bytes] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["document", b"document", "fetched", b"fetched"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["detail", b"detail", "document", b"document", "fetched", b"fetched", "job_id", b"job_id", "notice", b"notice", "reason", b"reason", "redirect", b"redirect", "removes", b"removes"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Proposal: _TypeAlias = Proposal  # noqa: Y015
+
+@_typing.final
+class ChangeRecord(_message.Message):
+    """The `changes` topic: a page was added, changed or removed. Readers look up what it is now."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    COLLECTION_ID_FIELD_NUMBER: _builtins.int
+    URL_FIELD_NUMBER: _builtins.int
+    collection_id: _builtins.str
+    url: _builtins.str
+    def __init__(
+        self,
+        *,
+        collection_id: _builtins.str = ...,
+        url: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection_id", b"collection_id", "url", b"url"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ChangeRecord: _TypeAlias = ChangeRecord  # noqa: Y015
+
+@_typing.final
+class SinkProgress(_message.Message):
+    """How far a sink has come through one partition of the changes."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    OFFSET_FIELD_NUMBER: _builtins.int
+    ERROR_FIELD_NUMBER: _builtins.int
+    offset: _builtins.int
+    error: _builtins.str
+    """Why it last failed; empty once it has taken a batch."""
+    def __init__(
+        self,
+        *,
+        offset: _builtins.int = ...,
+        error: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["error", b"error", "offset", b"offset"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SinkProgress: _TypeAlias = SinkProgress  # noqa: Y015
 
 @_typing.final
 class Row(_message.Message):
@@ -458,13 +652,14 @@ class Row(_message.Message):
     READ_FIELD_NUMBER: _builtins.int
     SILENT_FIELD_NUMBER: _builtins.int
     SEED_FIELD_NUMBER: _builtins.int
+    CORRECTION_FIELD_NUMBER: _builtins.int
     job_id: _builtins.str
     ticket: _builtins.str
     """Names the open URL that this row closes."""
     visit: _builtins.int
     """Earlier visits in the same redirect chain. The row of a later visit replaces theirs."""
     gone: _builtins.bool
-    """The site says that a page of the collection is gone."""
+    """Format 1 only: the site says that a page of the collection is gone."""
     added: _builtins.bool
     """Indexed, and new to the collection."""
     read: _builtins.bool
@@ -472,6 +667,8 @@ class Row(_message.Message):
     silent: _builtins.bool
     """Closes the URL but is neither stored nor counted."""
     seed: _builtins.int
+    correction: _builtins.int
+    """Times that the outcome was corrected after the URL had closed. A higher one replaces the row."""
     @_builtins.property
     def record(self) -> _crawl_pb2.UrlRecord: ...
     def __init__(
@@ -486,10 +683,11 @@ class Row(_message.Message):
         read: _builtins.bool = ...,
         silent: _builtins.bool = ...,
         seed: _builtins.int = ...,
+        correction: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["record", b"record"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["added", b"added", "gone", b"gone", "job_id", b"job_id", "read", b"read", "record", b"record", "seed", b"seed", "silent", b"silent", "ticket", b"ticket", "visit", b"visit"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["added", b"added", "correction", b"correction", "gone", b"gone", "job_id", b"job_id", "read", b"read", "record", b"record", "seed", b"seed", "silent", b"silent", "ticket", b"ticket", "visit", b"visit"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -503,19 +701,27 @@ class Entry(_message.Message):
 
     DOCUMENT_FIELD_NUMBER: _builtins.int
     ROW_FIELD_NUMBER: _builtins.int
+    MARK_FIELD_NUMBER: _builtins.int
+    SEEN_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def document(self) -> Global___Document: ...
     @_builtins.property
     def row(self) -> Global___Row: ...
+    @_builtins.property
+    def mark(self) -> Global___Mark: ...
+    @_builtins.property
+    def seen(self) -> Global___LastSeen: ...
     def __init__(
         self,
         *,
         document: Global___Document | None = ...,
         row: Global___Row | None = ...,
+        mark: Global___Mark | None = ...,
+        seen: Global___LastSeen | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["document", b"document", "row", b"row"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["document", b"document", "mark", b"mark", "row", b"row", "seen", b"seen"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["document", b"document", "row", b"row"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["document", b"document", "mark", b"mark", "row", b"row", "seen", b"seen"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -618,6 +824,10 @@ class JobRecord(_message.Message):
     RULES_FIELD_NUMBER: _builtins.int
     WEBHOOK_URL_FIELD_NUMBER: _builtins.int
     REMOVALS_APPROVED_FIELD_NUMBER: _builtins.int
+    FULL_FIELD_NUMBER: _builtins.int
+    RUN_FIELD_NUMBER: _builtins.int
+    FIRST_JOB_ID_FIELD_NUMBER: _builtins.int
+    CHANGES_END_FIELD_NUMBER: _builtins.int
     phase: Global___JobRecord.Phase.ValueType
     collection_id: _builtins.str
     refresh: _builtins.bool
@@ -629,6 +839,14 @@ class JobRecord(_message.Message):
     """The job whose failures this one retries."""
     webhook_url: _builtins.str
     removals_approved: _builtins.bool
+    full: _builtins.bool
+    """No request is conditional."""
+    run: _builtins.int
+    """The collection's run in which the job last started or resumed."""
+    first_job_id: _builtins.str
+    """The first job of its chain of retries; empty if it is no retry."""
+    changes_end: _builtins.int
+    """Where the collection's partition of the changes ended when the job did."""
     @_builtins.property
     def job(self) -> _crawl_pb2.Job: ...
     @_builtins.property
@@ -646,10 +864,14 @@ class JobRecord(_message.Message):
         rules: _abc.Iterable[_crawl_pb2.Rule] | None = ...,
         webhook_url: _builtins.str = ...,
         removals_approved: _builtins.bool = ...,
+        full: _builtins.bool = ...,
+        run: _builtins.int = ...,
+        first_job_id: _builtins.str = ...,
+        changes_end: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["job", b"job"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection_id", b"collection_id", "has_credentials", b"has_credentials", "job", b"job", "phase", b"phase", "refresh", b"refresh", "removals_approved", b"removals_approved", "retry_of", b"retry_of", "rules", b"rules", "trust_seeds", b"trust_seeds", "webhook_url", b"webhook_url"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["changes_end", b"changes_end", "collection_id", b"collection_id", "first_job_id", b"first_job_id", "full", b"full", "has_credentials", b"has_credentials", "job", b"job", "phase", b"phase", "refresh", b"refresh", "removals_approved", b"removals_approved", "retry_of", b"retry_of", "rules", b"rules", "run", b"run", "trust_seeds", b"trust_seeds", "webhook_url", b"webhook_url"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -662,6 +884,9 @@ class Seeds(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     URLS_FIELD_NUMBER: _builtins.int
+    LISTED_FIELD_NUMBER: _builtins.int
+    listed: _builtins.int
+    """How many of them, at the end, came from a list and were not typed."""
     @_builtins.property
     def urls(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The seeds as submitted, which define the scope."""
@@ -670,14 +895,60 @@ class Seeds(_message.Message):
         self,
         *,
         urls: _abc.Iterable[_builtins.str] | None = ...,
+        listed: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["urls", b"urls"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["listed", b"listed", "urls", b"urls"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Seeds: _TypeAlias = Seeds  # noqa: Y015
+
+@_typing.final
+class SavedCrawl(_message.Message):
+    """How a collection was last crawled, for a refresh."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SEEDS_FIELD_NUMBER: _builtins.int
+    OPTIONS_FIELD_NUMBER: _builtins.int
+    TRUST_SEEDS_FIELD_NUMBER: _builtins.int
+    WEBHOOK_URL_FIELD_NUMBER: _builtins.int
+    HAS_CREDENTIALS_FIELD_NUMBER: _builtins.int
+    ENCRYPTED_SECRETS_FIELD_NUMBER: _builtins.int
+    REFERENCES_FIELD_NUMBER: _builtins.int
+    trust_seeds: _builtins.bool
+    webhook_url: _builtins.str
+    has_credentials: _builtins.bool
+    encrypted_secrets: _builtins.bytes
+    """Secrets, encrypted. Empty if there were none, or there was no key."""
+    @_builtins.property
+    def seeds(self) -> Global___Seeds: ...
+    @_builtins.property
+    def options(self) -> _crawl_pb2.CrawlOptions: ...
+    @_builtins.property
+    def references(self) -> _crawl_pb2.Credentials:
+        """The credentials that were given as `${NAME}`, in that form."""
+
+    def __init__(
+        self,
+        *,
+        seeds: Global___Seeds | None = ...,
+        options: _crawl_pb2.CrawlOptions | None = ...,
+        trust_seeds: _builtins.bool = ...,
+        webhook_url: _builtins.str = ...,
+        has_credentials: _builtins.bool = ...,
+        encrypted_secrets: _builtins.bytes = ...,
+        references: _crawl_pb2.Credentials | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["options", b"options", "references", b"references", "seeds", b"seeds"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["encrypted_secrets", b"encrypted_secrets", "has_credentials", b"has_credentials", "options", b"options", "references", b"references", "seeds", b"seeds", "trust_seeds", b"trust_seeds", "webhook_url", b"webhook_url"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SavedCrawl: _TypeAlias = SavedCrawl  # noqa: Y015
 
 @_typing.final
 class Secrets(_message.Message):
@@ -741,12 +1012,20 @@ class Collection(_message.Message):
     RULES_FIELD_NUMBER: _builtins.int
     FIRST_JOB_ID_FIELD_NUMBER: _builtins.int
     LATEST_JOB_ID_FIELD_NUMBER: _builtins.int
+    RUNS_FIELD_NUMBER: _builtins.int
+    NOTICES_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     name: _builtins.str
     first_job_id: _builtins.str
     latest_job_id: _builtins.str
+    runs: _builtins.int
+    """Counts each start and resumption of its jobs, which orders their results without a clock."""
     @_builtins.property
     def rules(self) -> _containers.RepeatedCompositeFieldContainer[_crawl_pb2.Rule]: ...
+    @_builtins.property
+    def notices(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bytes]:
+        """Fingerprints of the notices that its sites have shown in place of pages, newest last."""
+
     def __init__(
         self,
         *,
@@ -755,10 +1034,12 @@ class Collection(_message.Message):
         rules: _abc.Iterable[_crawl_pb2.Rule] | None = ...,
         first_job_id: _builtins.str = ...,
         latest_job_id: _builtins.str = ...,
+        runs: _builtins.int = ...,
+        notices: _abc.Iterable[_builtins.bytes] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["first_job_id", b"first_job_id", "id", b"id", "latest_job_id", b"latest_job_id", "name", b"name", "rules", b"rules"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["first_job_id", b"first_job_id", "id", b"id", "latest_job_id", b"latest_job_id", "name", b"name", "notices", b"notices", "rules", b"rules", "runs", b"runs"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -6,7 +6,7 @@ from trawline.storage.stores import Stores
 from trawline.v1 import api_pb2 as api
 from trawline.v1.crawl_pb2 import Job
 from trawline.v1.pipeline_pb2 import Collection, Entry, Fetched
-from trawline_api.jobs import control, submit
+from trawline_api.jobs import control, held, submit
 from trawline_api.jobs.explain import explain
 from trawline_api.pages import lookup
 from trawline_api.search.run import search
@@ -66,10 +66,16 @@ class Handlers:
     def RetryJob(self, request: api.RetryJobRequest) -> api.RetryJobResponse:
         return api.RetryJobResponse(job=submit.retry(self._stores, request.job_id))
 
+    def ListHeldChanges(self, request: api.ListHeldChangesRequest) -> api.ListHeldChangesResponse:
+        return held.list_held(self._stores, request)
+
     def ConfirmRemovals(self, request: api.ConfirmRemovalsRequest) -> api.ConfirmRemovalsResponse:
-        return api.ConfirmRemovalsResponse(
-            job=requests.confirm_removals(self._stores, request.job_id)
-        )
+        job = held.decide(self._stores, request.job_id, request.match, confirm=True)
+        return api.ConfirmRemovalsResponse(job=job)
+
+    def DropHeldChanges(self, request: api.DropHeldChangesRequest) -> api.DropHeldChangesResponse:
+        job = held.decide(self._stores, request.job_id, request.match, confirm=False)
+        return api.DropHeldChangesResponse(job=job)
 
     def DeleteJob(self, request: api.DeleteJobRequest) -> api.DeleteJobResponse:
         requests.delete_job(self._stores, request.job_id)
@@ -87,6 +93,17 @@ class Handlers:
         requests.delete_collection(self._stores, request.collection)
         return api.DeleteCollectionResponse()
 
+    def DeletePages(self, request: api.DeletePagesRequest) -> api.DeletePagesResponse:
+        removed = requests.delete_pages(self._stores, request.collection, request.match)
+        return api.DeletePagesResponse(removed=removed)
+
+    def RecoverCollections(
+        self, request: api.RecoverCollectionsRequest
+    ) -> api.RecoverCollectionsResponse:
+        from trawline_api.sweeper.recovery import recover_collections
+
+        return api.RecoverCollectionsResponse(collections=recover_collections(self._stores))
+
     def Search(self, request: api.SearchRequest) -> api.SearchResponse:
         return search(self._stores, request)
 
@@ -94,7 +111,7 @@ class Handlers:
         return lookup.count_words(self._stores, request)
 
     def GetPage(self, request: api.GetPageRequest) -> api.GetPageResponse:
-        from trawline_api.pages.export import get_page
+        from trawline_api.pages.parts import get_page
 
         return get_page(self._stores, request)
 
@@ -103,8 +120,13 @@ class Handlers:
 
         return export(self._stores, request)
 
+    def ListChanges(self, request: api.ListChangesRequest) -> Iterator[api.ListChangesResponse]:
+        from trawline_api.pages.export import list_changes
+
+        return list_changes(self._stores, request)
+
     def TryUrl(self, request: api.TryUrlRequest) -> api.TryUrlResponse:
-        from trawline_api.pages.export import to_page
+        from trawline_api.pages.parts import to_page
 
         rules = request.rules
         if request.collection and not rules:
@@ -134,7 +156,7 @@ class Handlers:
     def RetryDeadLetters(
         self, request: api.RetryDeadLettersRequest
     ) -> api.RetryDeadLettersResponse:
-        from trawline_api.system import retry_dead_letters
+        from trawline_api.sweeper.dead_letter_retry import retry_dead_letters
 
         return api.RetryDeadLettersResponse(retried=retry_dead_letters(self._stores, request.ids))
 

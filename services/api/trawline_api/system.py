@@ -1,13 +1,13 @@
 """The health of the whole deployment, and its dead letters."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
-from trawline.errors import NotFound, TrawlineError
+from trawline.errors import TrawlineError
 from trawline.runtime.dead_letters import waiting_letters
 from trawline.runtime.worker import HEARTBEAT_SECONDS
-from trawline.storage.ports.log import CONSUMERS, Message, Topic
+from trawline.storage.ports.log import CONSUMERS
 from trawline.storage.ports.state import STAGES
 from trawline.storage.stores import Stores
 from trawline.v1.api_pb2 import Check, GetSystemResponse
@@ -81,15 +81,3 @@ def _probe_state(stores: Stores, response: GetSystemResponse) -> str:
             response.running_jobs += 1
             response.pending_urls += sum(counters.get(stage, 0) for stage in STAGES)
     return stores.state.check()
-
-
-def retry_dead_letters(stores: Stores, ids: Sequence[str]) -> int:
-    if unknown := set(ids) - {dead.letter.id for dead in waiting_letters(stores.log)}:
-        raise NotFound(f"there is no dead letter {min(unknown)}")
-    retried = 0
-    for dead in waiting_letters(stores.log):
-        if not ids or dead.letter.id in ids:
-            stores.log.publish([Message(Topic(dead.letter.topic), dead.key, dead.value)])
-            stores.log.publish([Message(Topic.DEAD, dead.letter.id.encode(), None)])
-            retried += 1
-    return retried

@@ -36,6 +36,7 @@ def new_result(session: Session, link: Link) -> Fetched:
         collection_id=session.collection_id,
         link=link,
         agent=session.agent,
+        run=session.run,
         fetch_time=time.time(),
     )
 

@@ -1,27 +1,22 @@
 """One fetch result to its document, ledger row and links. Needs no store and no network."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from typing import NamedTuple
 
-import orjson
-
-from trawline import hooks
 from trawline.crawl.documents import header
 from trawline.crawl.links import new_row
 from trawline.crawl.reasons import Reason
 from trawline.crawl.sitemaps import SitemapError, read_sitemap
 from trawline.crawl.urls import MAX_URL_LENGTH, resolve
 from trawline.errors import one_line
-from trawline.page.markup import parse_markup
-from trawline.page.media_types import PDF, TEXT, readable_type
-from trawline.page.readers.by_media_type import read
+from trawline.page.media_types import readable_type
 from trawline.page.readers.reading import Reading
-from trawline.page.rules import Extractor
 from trawline.storage.compression import compress, decompress
 from trawline.v1.crawl_pb2 import FAILED, INDEXED, SKIPPED, UNCHANGED
-from trawline.v1.pipeline_pb2 import Content, Document, Entry, Fetched, Link, Position
+from trawline.v1.page_pb2 import Content
+from trawline.v1.pipeline_pb2 import Document, Entry, Fetched, Link, Position
+from trawline_parser.processing import ReadingSetup, Refusal, process, read_page
 from trawline_parser.traps import look_of
 
 MAX_LINKS = 50_000
@@ -38,23 +33,7 @@ class Leads(NamedTuple):
     look: int = 0
 
 
-@dataclass(frozen=True, slots=True)
-class Recipe:
-    """How one collection's pages are read."""
-
-    collection: str
-    extractor: Extractor
-    processors: Mapping[str, hooks.Processor]
-
-
-class _Refusal(Exception):
-    """The page gives no document."""
-
-    def __init__(self, outcome: int, reason: Reason, detail: str = "") -> None:
-        self.outcome, self.reason, self.detail = outcome, reason, detail
-
-
-def interpret(fetched: Fetched, position: Position, recipe: Recipe) -> tuple[Entry, Leads]:
+def interpret(fetched: Fetched, position: Position, setup: ReadingSetup) -> tuple[Entry, Leads]:
     if fetched.gone:
         entry = Entry(document=_marker(fetched, position))
         entry.document.change_time = fetched.fetch_time
@@ -69,13 +48,13 @@ def interpret(fetched: Fetched, position: Position, recipe: Recipe) -> tuple[Ent
         body = decompress(fetched.body)
         if (fetched.is_sitemap or fetched.link.is_seed) and (listed := _sitemap(fetched, body)):
             leads, detail = listed
-            raise _Refusal(SKIPPED, Reason.SITEMAP, detail)
-        media_type, reading = _read(fetched, body)
+            raise Refusal(SKIPPED, Reason.SITEMAP, detail)
+        media_type, reading = _read(fetched, body, setup)
         leads = _leads(fetched, reading)
         _check_wanted(reading)
-        content = _content(fetched, body, media_type, reading, recipe)
+        content = process(fetched, body, media_type, reading, setup)
         return _indexed(fetched, position, media_type, reading, content), leads
-    except _Refusal as refusal:
+    except Refusal as refusal:
         return refused(fetched, position, refusal.outcome, refusal.reason, refusal.detail), leads
     except Exception as error:
         return refused(fetched, position, FAILED, Reason.UNREADABLE, one_line(error)), leads
@@ -117,12 +96,12 @@ def _sitemap(fetched: Fetched, body: bytes) -> tuple[Leads, str] | None:
     try:
         sitemap = read_sitemap(body, fetched.link.url)
     except SitemapError as error:
-        raise _Refusal(FAILED, Reason.TOO_LARGE, str(error)) from None
+        raise Refusal(FAILED, Reason.TOO_LARGE, str(error)) from None
     if sitemap is None:
         if fetched.link.kind == Link.SITEMAP:
-            raise _Refusal(FAILED, Reason.UNREADABLE, "it is named as a sitemap, but is not one")
+            raise Refusal(FAILED, Reason.UNREADABLE, "it is named as a sitemap, but is not one")
         if fetched.is_sitemap:
-            raise _Refusal(SKIPPED, Reason.MEDIA_TYPE, header(fetched, "content-type"))
+            raise Refusal(SKIPPED, Reason.MEDIA_TYPE, header(fetched, "content-type"))
         return None
     pages, sitemaps = (
         [url for listed in urls if (url := resolve(None, listed))]
@@ -133,11 +112,11 @@ def _sitemap(fetched: Fetched, body: bytes) -> tuple[Leads, str] | None:
     return Leads(listed_pages=pages, listed_sitemaps=sitemaps), detail + damage
 
 
-def _read(fetched: Fetched, body: bytes) -> tuple[str, Reading]:
+def _read(fetched: Fetched, body: bytes, setup: ReadingSetup) -> tuple[str, Reading]:
     media_type = readable_type(header(fetched, "content-type"), fetched.link.url, body)
     if media_type is None:
-        raise _Refusal(SKIPPED, Reason.MEDIA_TYPE, "no media type was given, and it is not text")
-    return media_type, read(fetched, body, media_type, fetched.agent)
+        raise Refusal(SKIPPED, Reason.MEDIA_TYPE, "no media type was given, and it is not text")
+    return media_type, read_page(fetched, body, media_type, setup)
 
 
 def _leads(fetched: Fetched, reading: Reading) -> Leads:
@@ -155,45 +134,11 @@ def _leads(fetched: Fetched, reading: Reading) -> Leads:
 
 def _check_wanted(reading: Reading) -> None:
     if reading.redirect:
-        raise _Refusal(SKIPPED, Reason.REDIRECT, f"to {reading.redirect[:MAX_URL_LENGTH]}")
+        raise Refusal(SKIPPED, Reason.REDIRECT, f"to {reading.redirect[:MAX_URL_LENGTH]}")
     if "noindex" in reading.directives:
-        raise _Refusal(SKIPPED, Reason.NOINDEX, "its robots meta tag or X-Robots-Tag says noindex")
+        raise Refusal(SKIPPED, Reason.NOINDEX, "its robots meta tag or X-Robots-Tag says noindex")
     if reading.skip:
-        raise _Refusal(SKIPPED, reading.skip)
-
-
-def _content(
-    fetched: Fetched, body: bytes, media_type: str, reading: Reading, recipe: Recipe
-) -> Content:
-    url = fetched.link.url
-    page = hooks.Document(
-        *(url, recipe.collection, media_type, reading.title, reading.description),
-        *(reading.language, reading.headings, reading.text),
-    )
-    step = "the extraction rules"
-    try:
-        if media_type not in (PDF, TEXT) and recipe.extractor.applies(url):
-            # Rules see the page as it was served, and reading has changed the first tree.
-            tree = parse_markup(body, media_type, header(fetched, "content-type"))
-            page.fields = recipe.extractor.extract(tree, url)
-        for step, processor in recipe.processors.items():
-            if (kept := processor(page)) is None:
-                raise _Refusal(SKIPPED, Reason.DROPPED, f"by {step}")
-            page = kept
-        reading.language = str(page.language)[:35]
-        return Content(
-            title=page.title,
-            description=page.description,
-            headings=page.headings,
-            text=page.text,
-            rewritten=page.text != reading.text,
-            fields_json=orjson.dumps(page.fields).decode() if page.fields else "",
-        )
-    except _Refusal:
-        raise
-    except Exception as error:
-        detail = f"{step}: {type(error).__name__}: {one_line(error)}"
-        raise _Refusal(FAILED, Reason.PROCESSOR_ERROR, detail) from None
+        raise Refusal(SKIPPED, reading.skip)
 
 
 def _indexed(

@@ -16,7 +16,8 @@ from trawline.hooks import load_hooks
 from trawline.page.rules import Extractor
 from trawline.runtime.allocation import tune_for_pages
 from trawline.v1.pipeline_pb2 import Collection, Fetched, Position
-from trawline_parser.interpret import Leads, Recipe, interpret
+from trawline_parser.interpret import Leads, interpret
+from trawline_parser.processing import ReadingSetup
 
 _PAGES_PER_TURN = 32
 _NOT_STARTED = -1
@@ -131,7 +132,7 @@ def _serve(pipe: Connection, current: Any, processors: str, seconds: float) -> N
         signal.signal(
             stop_signal, signal.SIG_IGN
         )  # The parser closes the pipe once it has drained.
-    recipe_for = _recipes(load_hooks(processors, "TRAWLINE_PROCESSORS"))
+    setup_for = _setups(load_hooks(processors, "TRAWLINE_PROCESSORS"))
     tune_for_pages()
     try:
         while True:
@@ -141,7 +142,7 @@ def _serve(pipe: Connection, current: Any, processors: str, seconds: float) -> N
                 signal.setitimer(signal.ITIMER_REAL, seconds)
                 position = Position(partition=partition, offset=offset)
                 entry, leads = interpret(
-                    Fetched.FromString(fetched), position, recipe_for(collection)
+                    Fetched.FromString(fetched), position, setup_for(collection)
                 )
                 results.append((entry.SerializeToString(), tuple(leads)))
             signal.setitimer(signal.ITIMER_REAL, 0)
@@ -151,10 +152,10 @@ def _serve(pipe: Connection, current: Any, processors: str, seconds: float) -> N
         os._exit(0)
 
 
-def _recipes(processors: Mapping[str, Any]) -> Any:
+def _setups(processors: Mapping[str, Any]) -> Any:
     @lru_cache(maxsize=64)
-    def recipe_for(packed: bytes) -> Recipe:
+    def setup_for(packed: bytes) -> ReadingSetup:
         collection = Collection.FromString(packed)
-        return Recipe(collection.name, Extractor(collection.rules), processors)
+        return ReadingSetup(collection.name, Extractor(collection.rules), processors)
 
-    return recipe_for
+    return setup_for

@@ -23,6 +23,9 @@ class Reading:
     language: str = ""
     headings: list[str] = field(default_factory=list)
     links: list[str] = field(default_factory=list)
+    # Those of the links that would act on the site, each with the sign that shows it.
+    actions: dict[str, str] = field(default_factory=dict)
+    has_password_field: bool = False
     canonical: str = ""
     # `noindex` and `nofollow`, where the page asks for them.
     directives: set[str] = field(default_factory=set)

@@ -66,9 +66,10 @@ class KafkaLog:
 
         with self._publishing, _translated(self._settings):
             producer, self._producer = self._producer or self._new_producer(), None
-            for number, (topic, key, value) in enumerate(messages):
+            for number, (topic, key, value, partition) in enumerate(messages):
+                where = -1 if partition is None else partition
                 producer.produce(
-                    self._names[topic], value, key, on_delivery=partial(delivered, number)
+                    self._names[topic], value, key, where, on_delivery=partial(delivered, number)
                 )
             producer.flush()
             if errors:
@@ -116,19 +117,39 @@ class KafkaLog:
                 if position is None or wanted[-1] - position > _SEEK_GAP:
                     position = wanted[-1]
                     reader.assign([TopicPartition(self._names[topic], partition, position)])
-                message: Any = reader.poll(TIMEOUT)
-                if message is None:
-                    raise Unavailable(f"Kafka at {self._settings.kafka} is not answering")
-                if error := message.error():
-                    if error.code() == KafkaError._PARTITION_EOF:
-                        return
-                    raise KafkaException(error)
-                if message.offset() < position:
-                    return  # The offset was past the end, so the reader started over.
+                if (message := self._next(reader, position)) is None:
+                    return
                 position = message.offset()
                 while wanted and wanted[-1] <= position:
                     if wanted.pop() == position:
                         yield _record(topic, message)
+
+    def scan(
+        self, topic: Topic, partition: int, offsets: range, key_prefix: bytes
+    ) -> Iterator[Record]:
+        position = offsets.start
+        with _translated(self._settings), self._reader() as reader:
+            reader.assign([TopicPartition(self._names[topic], partition, position)])
+            while position < offsets.stop and (message := self._next(reader, position)) is not None:
+                position = message.offset() + 1
+                if position <= offsets.stop and (message.key() or b"").startswith(key_prefix):
+                    yield _record(topic, message)
+
+    def _next(self, reader: Consumer, position: int) -> Any:
+        """None at the end of the partition."""
+        message: Any = reader.poll(TIMEOUT)
+        if message is None:
+            raise Unavailable(f"Kafka at {self._settings.kafka} is not answering")
+        if error := message.error():
+            if error.code() == KafkaError._PARTITION_EOF:
+                return None
+            raise KafkaException(error)
+        # An offset past the end makes the reader start over.
+        return message if message.offset() >= position else None
+
+    def partition_count(self, topic: Topic) -> int:
+        with _translated(self._settings):
+            return self._partitions[topic]
 
     @contextmanager
     def _reader(self) -> Iterator[Consumer]:

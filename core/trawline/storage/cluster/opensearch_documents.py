@@ -3,10 +3,12 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from trawline.crawl.documents import content_of, facet_values, is_searchable
-from trawline.crawl.urls import fingerprint
+from trawline.crawl.documents import (
+    is_alias,
+    is_searchable,
+    search_fields,
+)
 from trawline.errors import Unavailable
-from trawline.search.analysis import indexed_fields
 from trawline.search.query import (
     FACETS,
     MAX_FACET_VALUES,
@@ -25,6 +27,7 @@ from trawline.storage.cluster.opensearch_index import (
     KEYWORD,
     Item,
     OpenSearchIndex,
+    id_of,
     message_of,
 )
 from trawline.storage.ports.index import Selection
@@ -34,7 +37,6 @@ _PROPERTIES = {
     **dict.fromkeys(TEXT_FIELDS, {"type": "text", "analyzer": "spaces"}),  # noqa: RUF024
     **dict.fromkeys((*FACETS, "url", "text_hash"), KEYWORD),
     **dict.fromkeys(("flags", "duplicate_of"), FILTER_ONLY),
-    "change_time": {"type": "double", "index": False},
 }
 _HASHES_PER_REQUEST = 20_000
 
@@ -44,11 +46,10 @@ class OpenSearchDocuments:
         self._index = OpenSearchIndex(settings, "documents", _PROPERTIES)
 
     def write(self, documents: Sequence[Document]) -> dict[int, str]:
-        refused = self._index.bulk(map(_item, documents), "external_gte")
-        return {n: str(a["error"].get("reason")) for n, a in refused.items() if a["status"] != 409}
+        return self._index.write(map(_item, documents))
 
     def get(self, keys: Sequence[tuple[str, str]]) -> list[Document | None]:
-        found = self._index.get([_id(*key) for key in keys])
+        found = self._index.get([id_of(*key) for key in keys])
         return [Document.FromString(document) if document else None for document in found]
 
     def refresh(self) -> None:
@@ -115,26 +116,19 @@ class OpenSearchDocuments:
         """Nothing is buffered."""
 
 
-def _id(collection_id: str, url: str) -> str:
-    return collection_id + fingerprint(url)
-
-
 def _item(document: Document) -> Item:
-    fields: dict[str, Any] = facet_values(document)
+    fields: dict[str, Any] = dict(search_fields(document))
     fields |= {"url": document.url, "text_hash": document.text_hash}
-    fields["change_time"] = document.change_time
     flags = {
         "absent": document.absent,
         "hidden": not is_searchable(document),
-        "alias": document.canonical or document.duplicate_of,
+        "alias": is_alias(document),
     }
     fields["flags"] = [name for name, is_set in flags.items() if is_set]
     if document.duplicate_of:
         fields["duplicate_of"] = document.duplicate_of
-    if is_searchable(document):
-        fields |= indexed_fields(content_of(document))
-    id_ = _id(document.collection_id, document.url)
-    return Item(id_, document.position.offset, document.SerializeToString(), fields)
+    id_ = id_of(document.collection_id, document.url)
+    return Item(id_, document.revision, document.SerializeToString(), fields)
 
 
 def _flag(name: str) -> dict[str, Any]:
@@ -145,8 +139,6 @@ def _filters(selection: Selection) -> list[Any]:
     filters: list[Any] = [{"term": {"collection": selection.collection_id}}]
     if not selection.with_absent:
         filters.append({"bool": {"must_not": _flag("absent")}})
-    if selection.changed_after is not None:
-        filters.append({"range": {"change_time": {"gt": selection.changed_after}}})
     if selection.only_aliases:
         filters.append(_flag("alias"))
     if selection.text_hashes is not None:

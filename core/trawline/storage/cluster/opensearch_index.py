@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import orjson
 from opensearchpy import OpenSearch, OpenSearchException
 
+from trawline.crawl.urls import fingerprint
 from trawline.errors import Unavailable, one_line
 from trawline.settings import Settings, split_list
 from trawline.storage.version import FORMAT_VERSION, check_format
@@ -64,13 +65,13 @@ class OpenSearchIndex:
         indices.create(index=self._name, ignore=400)
         self._prepared = True
 
-    def bulk(self, items: Iterable[Item], version_type: str) -> dict[int, dict[str, Any]]:
+    def bulk(self, items: Iterable[Item]) -> dict[int, dict[str, Any]]:
         """Write the items. Returns the answers to those that were refused, by position.
 
         Raises `Unavailable` if any was refused through no fault of its own.
         """
         answers: dict[int, dict[str, Any]] = {}
-        for first, body in _bodies(items, version_type):
+        for first, body in _bodies(items):
             response = self.request(
                 "POST", "/{index}/_bulk", body, filter_path="errors,items.*.status,items.*.error"
             )
@@ -81,6 +82,11 @@ class OpenSearchIndex:
             if answer["status"] not in (400, 409):
                 raise Unavailable(f"OpenSearch at {self.address}: {answer['error'].get('reason')}")
         return answers
+
+    def write(self, items: Iterable[Item]) -> dict[int, str]:
+        """As `bulk`, where finding the same or a higher version is no refusal."""
+        refused = self.bulk(items).items()
+        return {n: str(a["error"].get("reason")) for n, a in refused if a["status"] != 409}
 
     def get(self, ids: Sequence[str]) -> list[bytes | None]:
         if not ids:
@@ -120,18 +126,23 @@ class OpenSearchIndex:
         self.request("POST", "/{index}/_delete_by_query", query, **options)
 
 
+def id_of(owner: str, url: str) -> str:
+    """`owner` is a collection's or a job's id."""
+    return owner + fingerprint(url)
+
+
 def message_of(hit: dict[str, Any]) -> bytes:
     return b64decode(hit["fields"]["message"][0])
 
 
-def _bodies(items: Iterable[Item], version_type: str) -> Iterator[tuple[int, bytes]]:
+def _bodies(items: Iterable[Item]) -> Iterator[tuple[int, bytes]]:
     """Bulk requests of a bounded size, each with the position of its first item."""
     body, first = bytearray(), 0
     for number, (id_, version, message, fields) in enumerate(items):
         if len(body) > _BULK_BYTES:
             yield first, bytes(body)
             body, first = bytearray(), number
-        action = {"index": {"_id": id_, "version": version, "version_type": version_type}}
+        action = {"index": {"_id": id_, "version": version, "version_type": "external"}}
         fields["message"] = b64encode(message).decode()
         body += orjson.dumps(action, option=orjson.OPT_APPEND_NEWLINE)
         body += orjson.dumps(fields, option=orjson.OPT_APPEND_NEWLINE)

@@ -2,14 +2,19 @@
 
 from collections.abc import Sequence
 
-from trawline.crawl.urls import fingerprint
 from trawline.errors import Unavailable
 from trawline.settings import Settings
-from trawline.storage.cluster.opensearch_index import FILTER_ONLY, KEYWORD, Item, OpenSearchIndex
-from trawline.storage.ports.index import RowFilter
+from trawline.storage.cluster.opensearch_index import (
+    FILTER_ONLY,
+    KEYWORD,
+    Item,
+    OpenSearchIndex,
+    id_of,
+)
+from trawline.storage.ports.index import RowFilter, row_version
 from trawline.v1.pipeline_pb2 import Row
 
-_PROPERTIES = {"url": KEYWORD} | dict.fromkeys(("job", "outcome", "reason", "gone"), FILTER_ONLY)
+_PROPERTIES = {"url": KEYWORD} | dict.fromkeys(("job", "outcome", "reason"), FILTER_ONLY)
 
 
 class OpenSearchLedger:
@@ -17,7 +22,7 @@ class OpenSearchLedger:
         self._index = OpenSearchIndex(settings, "ledger", _PROPERTIES)
 
     def add(self, rows: Sequence[Row]) -> list[Row]:
-        refused = list(self._index.bulk(map(_item, rows), "external"))
+        refused = list(self._index.bulk(map(_item, rows)))
         stored = list(rows)
         keys = [(rows[number].job_id, rows[number].record.url) for number in refused]
         for number, row in zip(refused, self.get(keys), strict=True):
@@ -27,7 +32,7 @@ class OpenSearchLedger:
         return stored
 
     def get(self, keys: Sequence[tuple[str, str]]) -> list[Row | None]:
-        found = self._index.get([_id(*key) for key in keys])
+        found = self._index.get([id_of(*key) for key in keys])
         return [Row.FromString(row) if row else None for row in found]
 
     def refresh(self) -> None:
@@ -38,7 +43,6 @@ class OpenSearchLedger:
             "job": job,
             "outcome": where.outcome,
             "reason": where.reason or None,
-            "gone": where.only_gone or None,
         }
         filters = [{"term": {name: value}} for name, value in wanted.items() if value is not None]
         rows, cursor = self._index.page(filters, cursor, limit)
@@ -48,13 +52,11 @@ class OpenSearchLedger:
         self._index.delete_where("job", job)
 
 
-def _id(job: str, url: str) -> str:
-    return job + fingerprint(url)
-
-
 def _item(row: Row) -> Item:
     record = row.record
     fields = {"job": row.job_id, "url": record.url, "outcome": record.outcome}
     if record.reason:
-        fields |= {"reason": record.reason, "gone": row.gone}
-    return Item(_id(row.job_id, record.url), row.visit + 1, row.SerializeToString(), fields)
+        fields["reason"] = record.reason
+    return Item(
+        id_of(row.job_id, record.url), row_version(row) + 1, row.SerializeToString(), fields
+    )

@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from trawline.crawl.documents import is_alias
 from trawline.errors import Unavailable
 from trawline.search.query import Found, Lookup
 from trawline.storage.embedded.database import LISTED, Database
@@ -20,12 +21,16 @@ from trawline.v1.pipeline_pb2 import Document
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS documents (
     change INTEGER PRIMARY KEY AUTOINCREMENT, id INTEGER UNIQUE, collection TEXT, url TEXT,
-    version INTEGER, absent INTEGER, change_time REAL, text_hash TEXT, is_alias INTEGER,
+    version INTEGER, absent INTEGER, text_hash TEXT, is_alias INTEGER,
     duplicate_of TEXT, searched_as TEXT, document BLOB, content BLOB);
 CREATE INDEX IF NOT EXISTS by_url ON documents (collection, url);
 CREATE INDEX IF NOT EXISTS by_hash ON documents (collection, text_hash) WHERE NOT absent;
 CREATE INDEX IF NOT EXISTS aliases ON documents (collection, duplicate_of) WHERE is_alias
 """
+_COLUMNS = (
+    "id, collection, url, version, absent, text_hash, is_alias, duplicate_of, searched_as,"
+    " document, content"
+)
 _COMMIT_SECONDS = 3.0
 
 
@@ -49,12 +54,12 @@ class SqliteDocuments:
             stored = {row[0]: row[1:] for row in self._db.query(sql, json.dumps(ids))}
             newest: dict[int, Document] = {}
             for id_, document in zip(ids, documents, strict=True):
-                version = newest[id_].position.offset if id_ in newest else 0
-                if document.position.offset >= max(version, stored.get(id_, (0,))[0]):
+                version = newest[id_].revision if id_ in newest else stored.get(id_, (-1,))[0]
+                if document.revision > version:
                     newest[id_] = document
             with self._db.transaction():
                 rows = [_row(*item) for item in newest.items()]
-                self._db.query_rows("REPLACE INTO documents {rows}", rows)
+                self._db.query_rows(f"REPLACE INTO documents ({_COLUMNS}) {{rows}}", rows)
             changed = {
                 id_: document
                 for id_, document in newest.items()
@@ -157,9 +162,6 @@ def _conditions(selection: Selection) -> tuple[str, str, list[object]]:
     values: list[object] = [selection.collection_id]
     if not selection.with_absent:
         where += " AND NOT absent"
-    if selection.changed_after is not None:
-        where += " AND change_time > ?"
-        values.append(selection.changed_after)
     if selection.only_aliases or selection.duplicates_of is not None:
         index, where = "aliases", f"{where} AND is_alias"
     if selection.duplicates_of is not None:
@@ -181,8 +183,8 @@ def _row(id_: int, d: Document) -> tuple[object, ...]:
     rest.CopyFrom(d)
     rest.ClearField("content")
     return (
-        *(None, id_, d.collection_id, d.url, d.position.offset, d.absent, d.change_time),
-        *(d.text_hash, bool(d.canonical or d.duplicate_of), d.duplicate_of, _searched_as(d)),
+        *(id_, d.collection_id, d.url, d.revision, d.absent),
+        *(d.text_hash, is_alias(d), d.duplicate_of, _searched_as(d)),
         *(rest.SerializeToString(), d.content),
     )
 

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from trawline.storage.embedded.database import Database
-from trawline.storage.ports.index import RowFilter
+from trawline.storage.ports.index import RowFilter, row_version
 from trawline.v1.pipeline_pb2 import Row
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS ledger (
-    job TEXT, url TEXT, visit INTEGER, outcome INTEGER, reason TEXT, gone INTEGER, row BLOB,
+    job TEXT, url TEXT, visit INTEGER, outcome INTEGER, reason TEXT, row BLOB,
     UNIQUE (job, url));
 CREATE INDEX IF NOT EXISTS with_reason ON ledger (job, url) WHERE reason != ''
 """
@@ -21,16 +21,16 @@ class SqliteLedger:
 
     def add(self, rows: Sequence[Row]) -> list[Row]:
         values = [
-            (r.job_id, u.url, r.visit, u.outcome, u.reason, r.gone, r.SerializeToString())
+            (r.job_id, u.url, row_version(r), u.outcome, u.reason, r.SerializeToString())
             for r in rows
             for u in (r.record,)
         ]
         with self._db.transaction():
             [(before,)] = self._db.query("SELECT total_changes()")
             self._db.query_rows(
-                "INSERT INTO ledger {rows} ON CONFLICT DO UPDATE"
-                " SET (visit, outcome, reason, gone, row) = (excluded.visit, excluded.outcome,"
-                " excluded.reason, excluded.gone, excluded.row) WHERE excluded.visit > visit",
+                "INSERT INTO ledger (job, url, visit, outcome, reason, row) {rows}"
+                " ON CONFLICT DO UPDATE SET (visit, outcome, reason, row) = (excluded.visit,"
+                " excluded.outcome, excluded.reason, excluded.row) WHERE excluded.visit > visit",
                 values,
             )
             [(after,)] = self._db.query("SELECT total_changes()")
@@ -49,13 +49,13 @@ class SqliteLedger:
 
     def page(self, job: str, where: RowFilter, cursor: str, limit: int) -> tuple[list[Row], str]:
         # Rows with a reason are few and often asked for, so they have an index of their own.
-        narrow = where.reason or where.only_gone
+        narrow = bool(where.reason)
         rows = self._db.query(
             f"SELECT url, row FROM ledger {'INDEXED BY with_reason' if narrow else ''}"
-            " WHERE job = ? AND url > ? AND outcome = coalesce(?, outcome) AND gone >= ?"
+            " WHERE job = ? AND url > ? AND outcome = coalesce(?, outcome)"
             f" AND reason = coalesce(?, reason) {_HAS_REASON if narrow else ''}"
             " ORDER BY url LIMIT ?",
-            *(job, cursor, where.outcome, where.only_gone, where.reason or None, limit),
+            *(job, cursor, where.outcome, where.reason or None, limit),
         )
         return [Row.FromString(row) for _, row in rows], rows[-1][0] if len(rows) == limit else ""
 

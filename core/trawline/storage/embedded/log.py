@@ -69,6 +69,21 @@ class SqliteLog:
             ):
                 yield Record(topic, key, value, 0, offset)
 
+    def scan(
+        self, topic: Topic, partition: int, offsets: range, key_prefix: bytes
+    ) -> Iterator[Record]:
+        start = offsets.start
+        while rows := self._files[topic].query(
+            "SELECT id, key, value FROM records NOT INDEXED"
+            " WHERE id >= ? AND id < ? AND key BETWEEN ? AND ? ORDER BY id LIMIT 500",
+            *(start, offsets.stop, key_prefix, key_prefix + b"\xff"),
+        ):
+            yield from (Record(topic, key, value, 0, offset) for offset, key, value in rows)
+            start = rows[-1][0] + 1
+
+    def partition_count(self, topic: Topic) -> int:
+        return 1
+
     def consumed(self, topic: Topic) -> list[int]:
         return [_next_offset(self._files[topic])]
 

@@ -11,9 +11,8 @@ from zlib import crc32
 import tantivy
 from tantivy import Occur
 
-from trawline.crawl.documents import content_of, facet_values, is_searchable
+from trawline.crawl.documents import is_searchable, search_fields
 from trawline.errors import Unavailable, one_line
-from trawline.search.analysis import indexed_fields
 from trawline.search.query import (
     FACETS,
     MAX_FACET_VALUES,
@@ -175,7 +174,7 @@ def _engine_document(id_: int, document: Document) -> tantivy.Document:
     result = tantivy.Document()
     result.add_integer("id", id_)
     result.add_float("nudge", crc32(document.url.encode()) / 2**32 * _NUDGE)
-    for name, value in (indexed_fields(content_of(document)) | facet_values(document)).items():
+    for name, value in search_fields(document).items():
         result.add_text(name, value)
     return result
 

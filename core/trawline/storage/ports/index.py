@@ -1,11 +1,11 @@
-"""The Index port: documents, their search terms, and the ledger."""
+"""The Index port: documents, their search terms, the ledger, and what each page last answered."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 from trawline.search.query import Found, Lookup
-from trawline.v1.pipeline_pb2 import Document, Row
+from trawline.v1.pipeline_pb2 import Document, LastSeen, Row
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,7 +15,6 @@ class Selection:
     collection_id: str
     with_content: bool = True
     with_absent: bool = False
-    changed_after: float | None = None
     # Only those that name a canonical URL or are marked as duplicates.
     only_aliases: bool = False
     text_hashes: Sequence[str] | None = None
@@ -26,12 +25,14 @@ class Selection:
 class RowFilter:
     outcome: int | None = None
     reason: str = ""
-    only_gone: bool = False
 
 
 class Documents(Protocol):
     def write(self, documents: Sequence[Document]) -> dict[int, str]:
-        """Store each unless a higher version is there. Returns the refusals, by position."""
+        """Store each unless the same or a higher revision is there.
+
+        Returns the refusals, by position.
+        """
 
     def get(self, keys: Sequence[tuple[str, str]]) -> list[Document | None]:
         """By collection id and URL. Sees every write, refreshed or not."""
@@ -59,7 +60,7 @@ class Documents(Protocol):
 
 class Ledger(Protocol):
     def add(self, rows: Sequence[Row]) -> list[Row]:
-        """Store each unless its URL has a row from the same or a later visit.
+        """Store each unless its URL has a row of the same or a higher `row_version`.
 
         Returns the row that each URL now has.
         """
@@ -76,9 +77,43 @@ class Ledger(Protocol):
     def delete_job(self, job: str) -> None: ...
 
 
+class LastSeenTable(Protocol):
+    def put(self, records: Sequence[LastSeen]) -> dict[int, str]:
+        """Store each unless its page has the same or a higher `seen_version`.
+
+        Returns the refusals, by position.
+        """
+
+    def get(self, keys: Sequence[tuple[str, str]]) -> list[LastSeen | None]:
+        """By collection id and URL."""
+
+    def refresh(self) -> None:
+        """Make every record so far visible to `proposals`."""
+
+    def proposals(
+        self, collection_id: str, job_id: str, cursor: str, limit: int
+    ) -> tuple[list[LastSeen], str]:
+        """The records with a proposal of one job, or of any. Paged as the ledger is."""
+
+    def delete_collection(self, collection_id: str) -> None: ...
+
+
 class Index(NamedTuple):
     documents: Documents
     ledger: Ledger
+    last_seen: LastSeenTable
+
+
+# Above the longest chain of redirects.
+_VISITS = 16
+
+
+def row_version(row: Row) -> int:
+    return row.correction * _VISITS + row.visit
+
+
+def seen_version(seen: LastSeen) -> int:
+    return (seen.run * _VISITS + seen.visit) * len(LastSeen.Step.values()) + seen.step
 
 
 def all_rows(ledger: Ledger, job: str, where: RowFilter) -> Iterator[list[Row]]:

@@ -13,10 +13,11 @@ class Topic(StrEnum):
     SLOW = "slow"
     INDEX = "index"
     DEAD = "dead"
+    CHANGES = "changes"
 
 
 # These keep the newest message of each key for ever; the others are dropped once consumed.
-KEPT_TOPICS = frozenset({Topic.PAGES, Topic.DEAD})
+KEPT_TOPICS = frozenset({Topic.PAGES, Topic.DEAD, Topic.CHANGES})
 # Topics that one consumer reads together.
 CONSUMERS = {
     "api": (Topic.SUBMIT,),
@@ -33,6 +34,8 @@ class Message(NamedTuple):
     key: bytes
     # None deletes the key from a kept topic.
     value: bytes | None
+    # By default, the key picks it.
+    partition: int | None = None
 
 
 class Record(NamedTuple):
@@ -73,6 +76,13 @@ class Log(Protocol):
 
     def read(self, topic: Topic, partition: int, offsets: Collection[int]) -> Iterator[Record]:
         """Those of the records that still exist, in order."""
+
+    def scan(
+        self, topic: Topic, partition: int, offsets: range, key_prefix: bytes
+    ) -> Iterator[Record]:
+        """The records of a span whose keys start so, in order. The span may be of any size."""
+
+    def partition_count(self, topic: Topic) -> int: ...
 
     def consumed(self, topic: Topic) -> list[int]:
         """The offset before which each partition's records are committed."""

@@ -16,6 +16,8 @@ STAGES: tuple[Stage, ...] = ("held", "claimed", "queued", "fetched")
 ACTIVE: tuple[Stage, ...] = ("claimed", "queued", "fetched")
 # A limit that is never reached, and is still exact in a Redis script.
 NO_LIMIT = 10**15
+# The depth of a claim that any other claim replaces. It stays held until nothing else is open.
+LAST_RESORT = 1_000_001
 # The counter of closed URLs that count against a job's page limit.
 KEPT = "kept"
 # The counter of claims that were dropped because too many URLs were held.

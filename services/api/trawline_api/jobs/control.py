@@ -13,6 +13,7 @@ from trawline.storage.stores import Stores
 from trawline.v1.api_pb2 import ListUrlsRequest, ListUrlsResponse
 from trawline.v1.crawl_pb2 import PENDING, Job
 from trawline.v1.pipeline_pb2 import JobRecord, Link
+from trawline_api.jobs.waiting import why_waiting
 from trawline_api.validation import checked_limit
 
 # A watcher also hears this often when nothing changes, so that one who has left is noticed.
@@ -29,6 +30,7 @@ def job_view(stores: Stores, record: JobRecord) -> Job:
     if not counters and record.phase != JobRecord.SEEDING:
         return stores.catalog.job(job.id).job  # It ended between the two reads.
     fill_counts(job, counters)
+    job.waiting = why_waiting(stores, record)
     if record.phase == JobRecord.SEEDING:
         unclaimed = max(0, job.seed_count - job.counts.discovered)
         job.counts.pending += unclaimed

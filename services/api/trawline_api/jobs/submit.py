@@ -133,6 +133,7 @@ def retry(stores: Stores, job_id: str) -> Job:
     job = Job(collection=old.job.collection, seeds=old.job.seeds, options=old.job.options)
     job.seed_count = old.job.counts.failed
     record = JobRecord(job=job, retry_of=job_id, webhook_url=old.webhook_url)
+    record.first_job_id = old.first_job_id or job_id
     record.trust_seeds, record.has_credentials = old.trust_seeds, old.has_credentials
     seeds, secrets = catalog.seeds.get(job_id) or Seeds(), catalog.secrets.get(job_id) or Secrets()
     return create(stores, Draft(record, seeds, secrets, []), new_job_id())

@@ -1,29 +1,17 @@
-"""Documents as users get them, with the parts that are made from the stored page on demand."""
+"""Streams a collection's pages."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cache
-from html import escape
 from itertools import chain
-from typing import NamedTuple
 
-import turbohtml
-
-from trawline.crawl.documents import content_of, header, stored_pages
-from trawline.errors import InvalidInput, NotFound
-from trawline.page.markdown.convert import html_to_markdown
-from trawline.page.markup import assets_of, base_of, links_of, parse_markup
-from trawline.page.media_types import PDF, TEXT
-from trawline.page.saved_copy import saved_copy_of_html, saved_copy_of_text
+from trawline.errors import InvalidInput
 from trawline.runtime.batches import batched
 from trawline.runtime.processes import map_on_cores
-from trawline.storage.compression import decompress
 from trawline.storage.ports.index import Selection
 from trawline.storage.stores import Stores
 from trawline.v1 import api_pb2 as api
-from trawline.v1.pipeline_pb2 import Collection, Document, Fetched
-from trawline_api.pages.lookup import find_document
-from trawline_api.search.matcher import Matcher
+from trawline.v1.pipeline_pb2 import Collection, Document
+from trawline_api.pages.parts import load_sources, make_pages
 
 _BATCH = 200
 _PAGES_PER_TURN = 25
@@ -31,102 +19,18 @@ _PAGES_PER_TURN = 25
 _RESPONSE_BYTES = 2 << 20
 
 
-def to_page(
-    document: Document, collection: str, stored: Fetched | None, parts: api.PageParts
-) -> api.Page:
-    page = api.Page(url=document.url, collection=collection, removed=document.absent)
-    page.fetch_time, page.change_time = document.fetch_time, document.change_time
-    if document.absent:
-        return page
-    content = content_of(document)
-    page.title, page.description, page.text = content.title, content.description, content.text
-    page.language, page.media_type = document.language, document.media_type
-    page.headings.extend(content.headings)
-    page.fields_json = content.fields_json
-    tree = _tree(document, stored) if parts.markdown or parts.links else None
-    if parts.links and tree:
-        base = base_of(tree, document.url)
-        page.links.extend(links_of(tree, base))
-        page.assets.extend(assets_of(tree, base))
-    if parts.markdown:
-        source = tree if tree and not content.rewritten else _paragraphs(content.text)
-        page.markdown = html_to_markdown(source, document.url)
-    if parts.raw and stored:
-        page.body = decompress(stored.body)
-        page.headers.extend(stored.headers)
-    return page
-
-
-def _tree(document: Document, stored: Fetched | None) -> turbohtml.Document | None:
-    if stored is None or document.media_type in (PDF, TEXT):
-        return None
-    body = decompress(stored.body)
-    return parse_markup(body, document.media_type, header(stored, "content-type"))
-
-
-def _paragraphs(text: str) -> turbohtml.Document:
-    blocks = (escape(block).replace("\n", "<br>") for block in text.split("\n\n"))
-    return turbohtml.parse(f"<main><p>{'<p>'.join(blocks)}</main>")
-
-
-class _Source(NamedTuple):
-    """All that making a page takes, so that another process can do it."""
-
-    document: Document
-    collection: str
-    stored: Fetched | None
-    parts: api.PageParts
-    aliases: list[str]
-
-
-def _sources(
-    stores: Stores, collection: Collection, documents: Sequence[Document], parts: api.PageParts
-) -> list[_Source]:
-    aliases = defaultdict(list)
-    urls = [document.url for document in documents]
-    for alias in stores.index.documents.scan(Selection(collection.id, False, duplicates_of=urls)):
-        aliases[alias.duplicate_of].append(alias.url)
-    present = [d for d in documents if not d.absent] if parts.ByteSize() else []
-    stored = dict(zip((d.url for d in present), stored_pages(stores.log, present), strict=True))
-    return [
-        _Source(d, collection.name, stored.get(d.url), parts, aliases[d.url]) for d in documents
-    ]
-
-
-def _pages(sources: list[_Source]) -> list[api.Page]:
-    pages = []
-    for document, collection, stored, parts, aliases in sources:
-        pages.append(to_page(document, collection, stored, parts))
-        pages[-1].aliases.extend(aliases)
-    return pages
-
-
-def get_page(stores: Stores, request: api.GetPageRequest) -> api.GetPageResponse:
-    document = find_document(stores, request.url, request.collection)
-    if (collection := stores.catalog.collections.get(document.collection_id)) is None:
-        raise NotFound(f"{document.url} has just been deleted")
-    [page] = _pages(_sources(stores, collection, [document], request.parts))
-    response = api.GetPageResponse(page=page)
-    if request.HasField("mark"):
-        find = Matcher(request.mark).ranges if request.mark.query.strip() else lambda _: ()
-        rewritten = content_of(document).rewritten
-        tree = None if rewritten else _tree(document, stored_pages(stores.log, [document])[0])
-        response.saved_copy = (
-            saved_copy_of_html(tree, find) if tree else saved_copy_of_text(page.text, find)
-        )
-    return response
-
-
 def export(stores: Stores, request: api.ExportRequest) -> Iterator[api.ExportResponse]:
     collection, selection = _selection(stores, request)
     wanted = stores.index.documents.scan(selection)
     if not request.duplicates:
-        wanted = _without_duplicates(stores, wanted, selection.changed_after)
-    loaded = (_sources(stores, collection, b, request.parts) for b in batched(wanted, _BATCH))
+        wanted = _without_duplicates(stores, wanted, None)
+    loaded = (load_sources(stores, collection, b, request.parts) for b in batched(wanted, _BATCH))
     turns = batched(chain.from_iterable(loaded), _PAGES_PER_TURN)
     # Markdown takes milliseconds a page, which is worth the other cores.
     on_cores = request.parts.markdown
-    for pages in map_on_cores(_pages, turns, first_here=4) if on_cores else map(_pages, turns):
+    for pages in (
+        map_on_cores(make_pages, turns, first_here=4) if on_cores else map(make_pages, turns)
+    ):
         response, size = api.ExportResponse(), 0
         for page in pages:
             size += page.ByteSize()
@@ -164,7 +68,7 @@ def _selection(stores: Stores, request: api.ExportRequest) -> tuple[Collection, 
         if not job.end_time:
             raise InvalidInput(f"job {job.id} has not ended, so nothing has changed since")
         collection = catalog.collection(job.collection)
-        return collection, Selection(collection.id, with_absent=True, changed_after=job.end_time)
+        return collection, Selection(collection.id, with_absent=True)
     if not name:
         names = sorted(collection.name for collection in catalog.collections.all().values())
         if not names:
@@ -174,3 +78,9 @@ def _selection(stores: Stores, request: api.ExportRequest) -> tuple[Collection, 
         [name] = names
     collection = catalog.collection(name)
     return collection, Selection(collection.id)
+
+
+def list_changes(
+    stores: Stores, request: api.ListChangesRequest
+) -> Iterator[api.ListChangesResponse]:
+    raise NotImplementedError

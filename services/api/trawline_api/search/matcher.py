@@ -9,7 +9,7 @@ from trawline.errors import InvalidInput
 from trawline.search.analysis import fold
 from trawline.search.query import AllOf, Query
 from trawline.v1.api_pb2 import SearchRequest
-from trawline.v1.pipeline_pb2 import Content
+from trawline.v1.page_pb2 import Content
 from trawline_api.search.words import compile_words, is_literal, split_query, words_query
 
 MAX_QUERY_LENGTH = 1000

@@ -4,7 +4,7 @@ import re
 from itertools import islice
 
 from trawline.v1.api_pb2 import Snippet
-from trawline.v1.pipeline_pb2 import Content
+from trawline.v1.page_pb2 import Content
 from trawline_api.search.matcher import Matcher
 
 _MAX_SNIPPETS = 3

@@ -7,13 +7,12 @@ from trawline.crawl.accounting import READ, settle
 from trawline.crawl.links import dispatch, new_row
 from trawline.crawl.reasons import Reason
 from trawline.runtime.worker import Worker
-from trawline.storage.ports.state import ACTIVE, KEPT, Stage
+from trawline.storage.ports.state import ACTIVE, KEPT, LAST_RESORT, Stage
 from trawline.v1.crawl_pb2 import SKIPPED, Job
 from trawline.v1.pipeline_pb2 import JobRecord, Link
 from trawline_api.sweeper import finish, seeding
 
 _RELEASE_AT_ONCE = 2000
-_ANY_DEPTH = 1_000_000
 _STUCK_SECONDS = 5.0
 
 
@@ -86,11 +85,12 @@ class Driver:
     def _release(self, job: Job, counters: Mapping[str, int], active: int) -> bool:
         """Open the next level, or take up the room that the page limit has left."""
         state, options = self._stores.state, job.options
-        depth = (state.held_depth(job.id) or 0) if options.depth > 0 else _ANY_DEPTH
+        shallowest = state.held_depth(job.id) or 0
+        depth = shallowest if options.depth > 0 else LAST_RESORT - 1
         if not active and state.counters(job.id) != counters:
             return True  # We were frozen, and `depth` may be a level that is not yet due.
         room = options.max_pages - counters.get(KEPT, 0) - active
-        if not active and (room <= 0 or 0 < options.depth < depth):
+        if not active and (room <= 0 or 0 < options.depth < depth or shallowest == LAST_RESORT):
             self._skip(("held",), Reason.PAGE_LIMIT, f"--max-pages {options.max_pages}")
             return True
         while room > 0 and (

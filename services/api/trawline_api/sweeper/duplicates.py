@@ -37,6 +37,8 @@ def mark_duplicates(documents: Documents, collection_id: str) -> None:
             if (document.url in wanted) != bool(document.duplicate_of):
                 document.change_time = time.time()  # It comes or goes for whoever exports changes.
             document.duplicate_of = wanted.get(document.url, "")
+        for document in present:
+            document.revision += 1
         documents.write(present)
     if changed:
         documents.refresh()

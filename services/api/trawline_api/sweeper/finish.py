@@ -80,7 +80,7 @@ def _decide_removals(stores: Stores, record: JobRecord) -> None:
 
 def _gone_rows(stores: Stores, record: JobRecord) -> Iterator[list[Row]]:
     """A page that has "moved" to a login form is behind a wall, and not gone."""
-    for rows in all_rows(stores.index.ledger, record.job.id, RowFilter(only_gone=True)):
+    for rows in all_rows(stores.index.ledger, record.job.id, RowFilter()):
         walled = _redirected_to_login(stores, record, rows)
         yield [row for row in rows if row.record.url not in walled]
 

@@ -1,7 +1,7 @@
 """Asks the sweeper for long work, and follows it."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from secrets import token_hex
 
@@ -104,3 +104,7 @@ def _replace_rules(stores: Stores, collection_id: str, request: ReplayRequest) -
         collection.rules.extend(request.rules)
 
     stores.catalog.collections.update(collection_id, replace)
+
+
+def delete_pages(stores: Stores, name: str, match: Sequence[str]) -> int:
+    raise NotImplementedError

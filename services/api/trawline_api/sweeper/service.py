@@ -76,6 +76,7 @@ class Sweeper:
         def join(collection: Collection) -> None:
             collection.first_job_id = collection.first_job_id or job_id
             collection.latest_job_id = job_id
+            collection.runs += 1
             if record.rules and not record.job.start_time:
                 del collection.rules[:]
                 collection.rules.extend(record.rules)
@@ -85,6 +86,7 @@ class Sweeper:
         def run(current: JobRecord) -> None:
             if current.job.state == Job.QUEUED:
                 current.job.state = Job.RUNNING if collection else Job.CANCELLED
+                current.run = collection.runs if collection else 0
                 resumed = bool(current.job.start_time)
                 current.refresh = resumed or bool(collection and collection.first_job_id != job_id)
                 current.job.start_time = current.job.start_time or time.time()

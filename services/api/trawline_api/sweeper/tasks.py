@@ -2,17 +2,11 @@
 
 import time
 from collections.abc import Callable
-from contextlib import suppress
 
-from trawline.crawl.documents import page_key
-from trawline.errors import NotFound, WrongState
-from trawline.runtime.batches import batched
-from trawline.storage.ports.index import Selection
-from trawline.storage.ports.log import Message, Topic
+from trawline.storage.ports.log import Topic
 from trawline.storage.stores import Stores
-from trawline.v1.crawl_pb2 import Job
-from trawline.v1.pipeline_pb2 import Collection, JobRecord, ReplayTask, Task
-from trawline_api.jobs.control import change_state
+from trawline.v1.pipeline_pb2 import JobRecord, ReplayTask, Task
+from trawline_api.sweeper.deletion import delete_collection, delete_job
 from trawline_api.sweeper.duplicates import mark_duplicates
 from trawline_api.sweeper.finish import apply_removals
 
@@ -25,9 +19,9 @@ def do_task(stores: Stores, task_id: str, is_leading: Callable[[], bool]) -> Non
     if (task := stores.catalog.tasks.get(task_id)) is None or not is_leading():
         return
     if task.HasField("delete_job"):
-        done = _delete_job(stores, task.delete_job)
+        done = delete_job(stores, task.delete_job)
     elif task.HasField("delete_collection"):
-        done = _delete_collection(stores, task.delete_collection)
+        done = delete_collection(stores, task.delete_collection)
     elif task.HasField("confirm_removals"):
         done = _confirm_removals(stores, task.confirm_removals)
     elif task.HasField("replay"):
@@ -38,43 +32,6 @@ def do_task(stores: Stores, task_id: str, is_leading: Callable[[], bool]) -> Non
         done = deliver(stores, task_id, task)
     if done:
         stores.catalog.tasks.delete(task_id)
-
-
-def _delete_job(stores: Stores, job_id: str) -> bool:
-    catalog = stores.catalog
-    if catalog.live_jobs.get(job_id):
-        return False
-    stores.index.ledger.delete_job(job_id)
-    catalog.deleted_jobs.put(job_id, Job(id=job_id))
-    for table in (catalog.secrets, catalog.seeds, catalog.ended_jobs):
-        table.delete(job_id)
-    return True
-
-
-def _delete_collection(stores: Stores, collection: Collection) -> bool:
-    catalog, documents = stores.catalog, stores.index.documents
-    catalog.retired_collections.put(collection.id, Collection(id=collection.id))
-    jobs = [record.job.id for record in catalog.jobs() if record.collection_id == collection.id]
-    for job_id in jobs:
-        with suppress(WrongState, NotFound):
-            change_state(stores, job_id, Job.CANCELLED, "cancelled")
-    # Cancelled jobs end first, so that every page they stored has a document to be found by.
-    if catalog.live_jobs.get_many(jobs):
-        return False
-    catalog.collections.delete(collection.id)
-    documents.refresh()
-    everything = documents.scan(Selection(collection.id, with_content=False, with_absent=True))
-    for batch in batched(everything, 1000):
-        stores.log.publish(
-            [Message(Topic.PAGES, page_key(collection.id, d.url), None) for d in batch]
-        )
-    stores.log.compact(Topic.PAGES, collection.id.encode())
-    documents.delete_collection(collection.id)
-    for job_id in jobs:
-        _delete_job(stores, job_id)
-    if (named := catalog.collection_names.get(collection.name)) and named.id == collection.id:
-        catalog.collection_names.delete(collection.name)
-    return True
 
 
 def _confirm_removals(stores: Stores, job_id: str) -> bool:

@@ -20,6 +20,7 @@ class Session:
         self.collection_id = record.collection_id
         self.options = record.job.options
         self.refresh = record.refresh
+        self.run = record.run
         self.agent = re.split(r"[^A-Za-z_-]", self.options.user_agent)[0].lower()
         self._trust_seeds = record.trust_seeds
         self._secrets = secrets

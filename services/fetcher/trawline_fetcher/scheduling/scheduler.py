@@ -108,6 +108,7 @@ class Scheduler:
         for job_id, job in list(self._jobs.items()):
             running = job_id in live and live[job_id].job.state == Job.RUNNING
             if running:
+                job.session.run, job.session.refresh = live[job_id].run, live[job_id].refresh
                 job.counters = await self._blocking(self._stores.state.counters, job_id)
                 job.crowded |= not job.running or bool(usable - self._usable)
             elif not job.queues:

@@ -50,11 +50,10 @@ def save_notes(stores: Stores, notes: Mapping[str, Mapping[str, bytes]]) -> None
 
 
 def publish(stores: Stores, results: Sequence[Fetched]) -> None:
-    """Only a page's body takes its key in the pages topic, so nothing else can displace it."""
     stores.log.publish(
         [
             Message(
-                Topic.PAGES if fetched.body and not fetched.is_sitemap else Topic.RESULTS,
+                _topic_for(fetched),
                 page_key(fetched.collection_id, fetched.link.url),
                 fetched.SerializeToString(),
             )
@@ -62,6 +61,12 @@ def publish(stores: Stores, results: Sequence[Fetched]) -> None:
         ]
     )
     metrics.FETCHED_BYTES.inc(sum(fetched.ByteSize() for fetched in results))
+
+
+def _topic_for(fetched: Fetched) -> Topic:
+    """Only a new page's body takes its key at once. One that would displace another is judged."""
+    is_new_page = fetched.body and not fetched.is_sitemap and not fetched.HasField("prior")
+    return Topic.PAGES if is_new_page else Topic.RESULTS
 
 
 def dequeue(stores: Stores, results: Iterable[Fetched]) -> None:

@@ -1,0 +1,17 @@
+"""What the rest of Trawline asks of a page's content."""
+
+import hashlib
+
+from trawline.page.readers.reading import Reading
+from trawline.v1.page_pb2 import Content
+
+
+def own_text(content: Content) -> str:
+    """The visible text without the site's frame."""
+    return content.text
+
+
+def content_hash(content: Content, reading: Reading) -> bytes:
+    """Changes when the page's own content does, and not with its frame."""
+    rest = " ".join([reading.language, reading.canonical, *reading.links])
+    return hashlib.sha256(content.SerializeToString() + rest.encode()).digest()[:12]

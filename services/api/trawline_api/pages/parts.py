@@ -1,0 +1,108 @@
+"""Documents as users get them, with the parts that are made from the stored page on demand."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from html import escape
+from typing import NamedTuple
+
+import turbohtml
+
+from trawline.crawl.documents import content_of, header, stored_pages
+from trawline.errors import NotFound
+from trawline.page.markdown.convert import html_to_markdown
+from trawline.page.markup import assets_of, base_of, links_of, parse_markup
+from trawline.page.media_types import PDF, TEXT
+from trawline.page.saved_copy import saved_copy_of_html, saved_copy_of_text
+from trawline.storage.compression import decompress
+from trawline.storage.ports.index import Selection
+from trawline.storage.stores import Stores
+from trawline.v1 import api_pb2 as api
+from trawline.v1.pipeline_pb2 import Collection, Document, Fetched
+from trawline_api.pages.lookup import find_document
+from trawline_api.search.matcher import Matcher
+
+
+def to_page(
+    document: Document, collection: str, stored: Fetched | None, parts: api.PageParts
+) -> api.Page:
+    page = api.Page(url=document.url, collection=collection, removed=document.absent)
+    page.fetch_time, page.change_time = document.fetch_time, document.change_time
+    if document.absent:
+        return page
+    content = content_of(document)
+    page.title, page.description, page.text = content.title, content.description, content.text
+    page.language, page.media_type = document.language, document.media_type
+    page.headings.extend(content.headings)
+    page.fields_json = content.fields_json
+    tree = _tree(document, stored) if parts.markdown or parts.links else None
+    if parts.links and tree:
+        base = base_of(tree, document.url)
+        page.links.extend(links_of(tree, base))
+        page.assets.extend(assets_of(tree, base))
+    if parts.markdown:
+        source = tree if tree and not content.rewritten else _paragraphs(content.text)
+        page.markdown = html_to_markdown(source, document.url)
+    if parts.raw and stored:
+        page.body = decompress(stored.body)
+        page.headers.extend(stored.headers)
+    return page
+
+
+def _tree(document: Document, stored: Fetched | None) -> turbohtml.Document | None:
+    if stored is None or document.media_type in (PDF, TEXT):
+        return None
+    body = decompress(stored.body)
+    return parse_markup(body, document.media_type, header(stored, "content-type"))
+
+
+def _paragraphs(text: str) -> turbohtml.Document:
+    blocks = (escape(block).replace("\n", "<br>") for block in text.split("\n\n"))
+    return turbohtml.parse(f"<main><p>{'<p>'.join(blocks)}</main>")
+
+
+class PageSource(NamedTuple):
+    """All that making a page takes, so that another process can do it."""
+
+    document: Document
+    collection: str
+    stored: Fetched | None
+    parts: api.PageParts
+    aliases: list[str]
+
+
+def load_sources(
+    stores: Stores, collection: Collection, documents: Sequence[Document], parts: api.PageParts
+) -> list[PageSource]:
+    aliases = defaultdict(list)
+    urls = [document.url for document in documents]
+    for alias in stores.index.documents.scan(Selection(collection.id, False, duplicates_of=urls)):
+        aliases[alias.duplicate_of].append(alias.url)
+    present = [d for d in documents if not d.absent] if parts.ByteSize() else []
+    stored = dict(zip((d.url for d in present), stored_pages(stores.log, present), strict=True))
+    return [
+        PageSource(d, collection.name, stored.get(d.url), parts, aliases[d.url]) for d in documents
+    ]
+
+
+def make_pages(sources: list[PageSource]) -> list[api.Page]:
+    pages = []
+    for document, collection, stored, parts, aliases in sources:
+        pages.append(to_page(document, collection, stored, parts))
+        pages[-1].aliases.extend(aliases)
+    return pages
+
+
+def get_page(stores: Stores, request: api.GetPageRequest) -> api.GetPageResponse:
+    document = find_document(stores, request.url, request.collection)
+    if (collection := stores.catalog.collections.get(document.collection_id)) is None:
+        raise NotFound(f"{document.url} has just been deleted")
+    [page] = make_pages(load_sources(stores, collection, [document], request.parts))
+    response = api.GetPageResponse(page=page)
+    if request.HasField("mark"):
+        find = Matcher(request.mark).ranges if request.mark.query.strip() else lambda _: ()
+        rewritten = content_of(document).rewritten
+        tree = None if rewritten else _tree(document, stored_pages(stores.log, [document])[0])
+        response.saved_copy = (
+            saved_copy_of_html(tree, find) if tree else saved_copy_of_text(page.text, find)
+        )
+    return response
