@@ -43,6 +43,22 @@ class Unavailable(TrawlineError):
     code = "UNAVAILABLE"
 
 
+class Misconfigured(Unavailable):
+    """A store is set up wrongly. Workers say so at once, and carry on when it is mended."""
+
+
+class MessageRefused(OverLimit):
+    """The Log can never accept some messages of a batch. It has stored all the others."""
+
+    def __init__(self, refused: dict[int, str]) -> None:
+        super().__init__(refused)
+        # The cause of each, by its position in the batch.
+        self.refused = refused
+
+    def __str__(self) -> str:
+        return next(iter(self.refused.values()))
+
+
 def error_for(code: str, message: str) -> TrawlineError:
     """The error that a gRPC status stands for."""
     by_code = {kind.code: kind for kind in TrawlineError.__subclasses__()}

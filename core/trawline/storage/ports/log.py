@@ -66,6 +66,7 @@ class Log(Protocol):
         """Return each message's partition and offset, once all are stored.
 
         Messages with one key share a partition, and a later one has a higher offset.
+        Raises `MessageRefused` for those that can never be accepted, having stored the rest.
         """
 
     def consumer(self, group: str) -> Consumer:
