@@ -6,6 +6,7 @@ from turbohtml import Document, Element, Namespace, PlainText
 
 from trawline.crawl.reasons import Reason
 from trawline.crawl.urls import resolve
+from trawline.page.actions import action_in_url
 from trawline.page.markup import base_of, links_of
 from trawline.page.readers.reading import Reading, clean, line, refresh_of, robots_directives
 
@@ -34,6 +35,9 @@ def read_html(document: Document, url: str, agent: str) -> Reading:
     for link in document.select("a[rel~=nofollow i], area[rel~=nofollow i]"):
         link.attrs.pop("href", None)
     reading.links = links_of(document, base)
+    doubts = ((link, action_in_url(link, signed_in=True)) for link in reading.links)
+    reading.doubtful_actions = {link: why for link, why in doubts if why}
+    reading.has_password_field = document.select_one("input[type=password i]") is not None
     document.remove(_UNSEEN)
     headings = (line(element.to_text(_PLAIN)) for element in document.iter_elements(_HEADINGS))
     reading.headings = [heading for heading in headings if heading]

@@ -25,6 +25,8 @@ class Reading:
     links: list[str] = field(default_factory=list)
     # Those of the links that would act on the site, each with the sign that shows it.
     actions: dict[str, str] = field(default_factory=dict)
+    # Those that might, and so are left alone by a job that is signed in.
+    doubtful_actions: dict[str, str] = field(default_factory=dict)
     has_password_field: bool = False
     canonical: str = ""
     # `noindex` and `nofollow`, where the page asks for them.
