@@ -6,7 +6,7 @@ from trawline.storage.compression import compress
 from trawline.storage.ports.index import RowFilter, Selection
 from trawline.v1.crawl_pb2 import FAILED, INDEXED, UrlRecord
 from trawline.v1.page_pb2 import Content
-from trawline.v1.pipeline_pb2 import Document, Position, Row
+from trawline.v1.pipeline_pb2 import Document, LastSeen, Row
 
 
 @pytest.fixture
@@ -16,11 +16,11 @@ def documents(stores):
 
 @pytest.fixture
 def make(name):
-    def document(path, text="", version=1, **fields):
+    def document(path, text="", revision=1, **fields):
         return Document(
             collection_id=name,
             url=f"http://site.test/{path}",
-            position=Position(offset=version),
+            revision=revision,
             content=compress(Content(text=text).SerializeToString()),
             page_hash=text.encode()[:50],
             **({"text_hash": text[:50], "language": "en"} | fields),
@@ -42,17 +42,17 @@ def word(text):
     return Phrase("text", tuple(text.split()))
 
 
-def test_an_older_version_never_replaces_a_newer(documents, make, name):
+def test_only_a_higher_revision_replaces_a_document(documents, make, name):
     assert documents.write([make("a", "second", 5), make("a", "first", 4)]) == {}
     documents.write([make("a", "first", 3), make("b", "one", 1), make("c", "here", 1)])
-    documents.write([make("b", "replayed", 1), make("c", version=2, absent=True)])
+    documents.write([make("b", "repeated", 1), make("c", revision=2, absent=True)])
     documents.write([make("c", "here", 1)])
     a, b, c, missing = documents.get([(name, f"http://site.test/{path}") for path in "abcd"])
-    assert (content_of(a).text, content_of(b).text) == ("second", "replayed")
+    assert (content_of(a).text, content_of(b).text) == ("second", "one")
     assert c.absent
     assert missing is None
     documents.refresh()
-    everything = AnyOf(tuple(map(word, ["first", "second", "one", "replayed", "here"])))
+    everything = AnyOf(tuple(map(word, ["first", "second", "one", "repeated", "here"])))
     assert sorted(search(documents, name, everything)) == ["a", "b"]
 
 
@@ -89,8 +89,8 @@ def test_scans_select_and_a_collection_can_be_deleted(documents, make, name):
     original = "http://site.test/p000"
     special = [
         make("copy", "text 0", duplicate_of=original),
-        make("named", "other", canonical=original, change_time=20),
-        make("removed", absent=True, change_time=30),
+        make("named", "other", canonical=original),
+        make("removed", absent=True),
     ]
     documents.write(plain + special)
     documents.refresh()
@@ -101,16 +101,16 @@ def test_scans_select_and_a_collection_can_be_deleted(documents, make, name):
     assert scan() == ["copy", "named", *paths(plain)]
     assert scan(only_aliases=True) == ["copy", "named"]
     assert scan(duplicates_of=[original]) == ["copy"]
-    assert scan(changed_after=10, with_absent=True) == ["named", "removed"]
+    assert scan(with_absent=True) == ["copy", "named", *paths(plain), "removed"]
     assert list(documents.shared_text_hashes(name)) == ["text 0"]
     assert scan(text_hashes=["text 0"]) == ["copy", "p000"]
     documents.delete_collection(name)
     assert scan(with_absent=True) == search(documents, name, word("text")) == []
 
 
-def row(job, path, outcome=INDEXED, visit=0, gone=False, reason=""):
+def row(job, path, outcome=INDEXED, visit=0, reason="", correction=0):
     record = UrlRecord(url=f"http://site.test/{path}", outcome=outcome, reason=reason)
-    return Row(job_id=job, record=record, visit=visit, gone=gone)
+    return Row(job_id=job, record=record, visit=visit, correction=correction)
 
 
 def test_the_first_row_stands_unless_a_later_visit_replaces_it(stores, name):
@@ -120,18 +120,49 @@ def test_the_first_row_stands_unless_a_later_visit_replaces_it(stores, name):
     later = row(name, "a", FAILED, visit=1)
     assert ledger.add([later]) == ledger.add([first]) == [later]
     assert ledger.get([("other", first.record.url), (name, first.record.url)]) == [None, later]
+    corrected = row(name, "a", correction=1)
+    assert ledger.add([corrected]) == ledger.add([later]) == [corrected]
 
 
 def test_the_ledger_is_paged_filtered_and_deleted(stores, name):
     ledger = stores.index.ledger
     rows = [row(name, f"a{n}") for n in range(5)]
-    rows += [row(name, "b", FAILED, reason="dns"), row(name, "c", FAILED, 0, True, "http_error")]
+    rows += [row(name, "b", FAILED, reason="dns"), row(name, "c", FAILED, reason="http_error")]
     ledger.add(rows[::-1])
     ledger.refresh()
     first, cursor = ledger.page(name, RowFilter(), "", 4)
     assert (first, ledger.page(name, RowFilter(), cursor, 4)) == (rows[:4], (rows[4:], ""))
     assert ledger.page(name, RowFilter(FAILED), "", 9)[0] == rows[5:]
     assert ledger.page(name, RowFilter(reason="dns"), "", 9)[0] == rows[5:6]
-    assert ledger.page(name, RowFilter(only_gone=True), "", 9)[0] == rows[6:]
     ledger.delete_job(name)
     assert ledger.page(name, RowFilter(), "", 9) == ([], "")
+
+
+def seen(collection, path, run=1, step=LastSeen.SETTLED, proposed_by=""):
+    record = LastSeen(collection_id=collection, url=f"http://site.test/{path}", run=run, step=step)
+    if proposed_by:
+        record.proposal.job_id = proposed_by
+    return record
+
+
+def test_what_was_last_seen_moves_only_to_a_later_run_or_step(stores, name):
+    table, key = stores.index.last_seen, (name, "http://site.test/a")
+    held, settled = seen(name, "a", 2, LastSeen.HELD, "job"), seen(name, "a", 2)
+    for record in (seen(name, "a", 2, LastSeen.PROPOSED, "job"), held, seen(name, "a", 1)):
+        assert table.put([record]) == {}
+    assert table.get([key, (name, "http://site.test/b")]) == [held, None]
+    table.put([settled, held])
+    assert table.get([key]) == [settled]
+
+
+def test_proposals_are_paged_by_job_and_go_with_their_collection(stores, name):
+    table = stores.index.last_seen
+    own = [seen(name, path, step=LastSeen.HELD, proposed_by="first") for path in "abc"]
+    other = seen(name, "d", step=LastSeen.HELD, proposed_by="second")
+    table.put([*own, other, seen(name, "e")])
+    table.refresh()
+    first, cursor = table.proposals(name, "first", "", 2)
+    assert (first, table.proposals(name, "first", cursor, 2)) == (own[:2], (own[2:], ""))
+    assert table.proposals(name, "", "", 9)[0] == [*own, other]
+    table.delete_collection(name)
+    assert table.get([(name, other.url)]) == [None]

@@ -24,8 +24,9 @@ class SqliteLastSeen:
             for r in records
         ]
         self._db.query_rows(
-            "INSERT INTO last_seen {rows} ON CONFLICT DO UPDATE SET (version, job, record) ="
-            " (excluded.version, excluded.job, excluded.record) WHERE excluded.version > version",
+            "INSERT INTO last_seen {rows} ON CONFLICT (collection, url) DO UPDATE"
+            " SET (version, job, record) = (excluded.version, excluded.job, excluded.record)"
+            " WHERE excluded.version > version",
             rows,
         )
         return {}

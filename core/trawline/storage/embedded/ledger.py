@@ -29,8 +29,9 @@ class SqliteLedger:
             [(before,)] = self._db.query("SELECT total_changes()")
             self._db.query_rows(
                 "INSERT INTO ledger (job, url, visit, outcome, reason, row) {rows}"
-                " ON CONFLICT DO UPDATE SET (visit, outcome, reason, row) = (excluded.visit,"
-                " excluded.outcome, excluded.reason, excluded.row) WHERE excluded.visit > visit",
+                " ON CONFLICT (job, url) DO UPDATE SET (visit, outcome, reason, row) ="
+                " (excluded.visit, excluded.outcome, excluded.reason, excluded.row)"
+                " WHERE excluded.visit > visit",
                 values,
             )
             [(after,)] = self._db.query("SELECT total_changes()")
