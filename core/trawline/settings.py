@@ -45,6 +45,7 @@ class Settings:
     ca_file: str = ""
     proxy: str = field(default="", repr=False)
     concurrency: int = 512
+    host_patience_seconds: float = 180
     readers: int = 0
     parse_seconds: float = 30
     processors: str = ""
@@ -113,7 +114,7 @@ class Settings:
 
 _POSITIVE = (
     *("partitions", "frontier_partitions", "replicas", "shards"),
-    *("lease_seconds", "concurrency", "parse_seconds"),
+    *("lease_seconds", "concurrency", "host_patience_seconds", "parse_seconds"),
 )
 _SERVER_URL = re.compile(r"(\w+://)?([^/?#\[\]]*@)?([\w.-]*|\[[\w:.]+\])(:\d{1,5})?([/?][^@]*)?")
 _BOOLEANS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
