@@ -3,11 +3,13 @@
 import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from queue import LifoQueue
 from typing import Any
 
-from trawline.errors import Unavailable
+from trawline.errors import Misconfigured, Unavailable
+from trawline.storage.embedded.sqlite_errors import check_version, translate
 from trawline.storage.version import FORMAT_VERSION, check_format
 
 # Follows IN, and takes one parameter: a list of any length, as JSON.
@@ -15,23 +17,40 @@ LISTED = "(SELECT value FROM json_each(?))"
 # A statement may have 32,766 parameters.
 _ROWS_PER_STATEMENT = 1000
 _PAGES_PER_STEP = 2000
+# For each file and process, however many threads there are. Each holds two file descriptors.
+_CONNECTIONS = 4
+_WAL_BYTES = 24 << 20
+_WAIT_MS = 30_000
+# Writers wait while the WAL is being emptied, so that does not wait long for readers.
+_READER_WAIT_MS = 2000
+
+
+class _Borrowed(threading.local):
+    connection: sqlite3.Connection | None = None
 
 
 class Database:
+    """Only the statements of one `transaction` are sure to share a connection."""
+
     def __init__(self, path: Path, schema: str, pragmas: str = "") -> None:
         self._path = path
+        self._wal = path.with_name(f"{path.name}-wal")
         self._schema = schema
         self._pragmas = pragmas
-        self._local = threading.local()
+        self._borrowed = _Borrowed()
+        # One writer at a time, so that writers who wait for the file leave connections to readers.
+        self._write_lock = threading.Lock()
+        self._idle: LifoQueue[sqlite3.Connection | None] = LifoQueue()
+        for _ in range(_CONNECTIONS):
+            self._idle.put(None)
 
     def query(self, sql: str, *parameters: Any) -> list[Any]:
         """Run one statement, which is its own transaction outside `transaction`."""
-        try:
-            return self._connection().execute(sql, parameters).fetchall()
-        except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
-            raise
-        except (sqlite3.DatabaseError, OSError) as error:
-            raise Unavailable(f"cannot use {self._path}: {error}") from error
+        if own := self._borrowed.connection:
+            return own.execute(sql, parameters).fetchall()
+        only_reads = sql.startswith(("SELECT", "WITH"))
+        with self._connection() if only_reads else self._writer() as connection:
+            return connection.execute(sql, parameters).fetchall()
 
     def query_rows(self, sql: str, rows: Sequence[Sequence[Any]], *after: Any) -> list[Any]:
         """Run `sql` with `{rows}` as a VALUES list.
@@ -48,26 +67,88 @@ class Database:
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        self.query("BEGIN IMMEDIATE")
-        try:
-            yield
-            self.query("COMMIT")
-        finally:
-            if self._connection().in_transaction:
-                self.query("ROLLBACK")
+        with self._writer() as connection, _locked(connection):
+            self._borrowed.connection = connection
+            try:
+                yield
+            finally:
+                self._borrowed.connection = None
 
-    def _connection(self) -> sqlite3.Connection:
-        connection: sqlite3.Connection | None = getattr(self._local, "connection", None)
-        if connection is None:
-            connection = self._local.connection = self._open()
-        return connection
+    def shrink(self) -> None:
+        """Give the space of deleted rows back to the file system."""
+        [(free,)] = self.query("SELECT * FROM pragma_freelist_count")
+        for _ in range(0, free, _PAGES_PER_STEP):  # Small steps let other writers in.
+            with self._writer() as connection:
+                # execute() would free a single page.
+                connection.executescript(f"PRAGMA incremental_vacuum({_PAGES_PER_STEP})")
+        self._empty_wal()
+
+    def wipe(self) -> None:
+        """As `shrink`, and leave no copy of any row that was ever deleted or replaced.
+
+        It rewrites the file while writers wait. `secure_delete` is cheaper, but misses the
+        copies that rows leave behind when they move between pages.
+        """
+        self.shrink()  # Makes room for the rewrite on a disk that is nearly full.
+        self.query("VACUUM")
+        if not self._empty_wal():
+            raise Unavailable(f"cannot wipe {self._path} while another program reads it")
+
+    def _empty_wal(self) -> bool:
+        with self._write_lock, self._connection() as connection:
+            connection.execute(f"PRAGMA busy_timeout={_READER_WAIT_MS}")
+            try:
+                [(busy, *_)] = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
+            finally:
+                connection.execute(f"PRAGMA busy_timeout={_WAIT_MS}")
+        return not busy
+
+    @contextmanager
+    def _writer(self) -> Iterator[sqlite3.Connection]:
+        with self._write_lock, self._connection() as connection:
+            yield connection
+            if self._wal_bytes() > _WAL_BYTES:
+                self._checkpoint(connection)
+
+    def _wal_bytes(self) -> int:
+        try:
+            return self._wal.stat().st_size
+        except FileNotFoundError:
+            raise Misconfigured(f"{self._path} was deleted in use; restart Trawline") from None
+
+    def _checkpoint(self, writer: sqlite3.Connection) -> None:
+        """Copy the WAL into the file while no process can write.
+
+        SQLite's automatic checkpoints run beside writers, and before 3.51.3 that can corrupt
+        the file (sqlite.org/wal.html, "The WAL-Reset Bug").
+        """
+        # The caller's write has succeeded, and the next one tries this again.
+        with suppress(Unavailable, sqlite3.OperationalError), _locked(writer):  # noqa: SIM117
+            with self._connection() as other:
+                other.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
+
+    @contextmanager
+    def _connection(self) -> Iterator[sqlite3.Connection]:
+        connection = self._idle.get()
+        try:
+            connection = connection or self._open()
+            yield connection
+        except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
+            raise
+        except (sqlite3.DatabaseError, OSError) as error:
+            raise translate(error, self._path) from error
+        finally:
+            self._idle.put(connection)
 
     def _open(self) -> sqlite3.Connection:
+        check_version()
         self._path.parent.mkdir(parents=True, exist_ok=True, mode=0o700)
-        connection = sqlite3.connect(self._path, timeout=30, isolation_level=None)
+        connection = sqlite3.connect(
+            self._path, timeout=_WAIT_MS / 1000, isolation_level=None, check_same_thread=False
+        )
         connection.executescript(
-            "PRAGMA synchronous=NORMAL; PRAGMA journal_size_limit=33554432;"
-            f"PRAGMA secure_delete=OFF; PRAGMA wal_autocheckpoint=4000; {self._pragmas}"
+            f"PRAGMA synchronous=NORMAL; PRAGMA secure_delete=OFF; {self._pragmas};"
+            f"PRAGMA wal_autocheckpoint=0; PRAGMA journal_size_limit={_WAL_BYTES}"
         )
         (version,) = connection.execute("PRAGMA user_version").fetchone()
         check_format(version, str(self._path))
@@ -85,13 +166,14 @@ class Database:
                 f"{self._schema}; PRAGMA user_version={FORMAT_VERSION}; COMMIT"
             )
 
-    def shrink(self) -> None:
-        """Give the space of deleted rows back to the file system, and leave no copy of them."""
-        [(free,)] = self.query("PRAGMA freelist_count")
-        try:
-            # Small steps let other writers in. execute() would free a single page.
-            for _ in range(0, free, _PAGES_PER_STEP):
-                self._connection().executescript(f"PRAGMA incremental_vacuum({_PAGES_PER_STEP})")
-        except sqlite3.DatabaseError as error:
-            raise Unavailable(f"cannot use {self._path}: {error}") from error
-        self.query("PRAGMA wal_checkpoint(TRUNCATE)")
+
+@contextmanager
+def _locked(connection: sqlite3.Connection) -> Iterator[None]:
+    """A transaction that holds the file's write lock from its start."""
+    connection.execute("BEGIN IMMEDIATE")
+    try:
+        yield
+        connection.execute("COMMIT")
+    finally:
+        if connection.in_transaction:
+            connection.execute("ROLLBACK")
