@@ -97,7 +97,7 @@ end
 
 function steps.peek()
   for i = 2, #ARGV, 2 do
-    local tickets = call('ZRANGE', QUEUE .. ARGV[i], 0, ARGV[i + 1] - 1)
+    local tickets = call('ZRANGEBYSCORE', QUEUE .. ARGV[i], 0, '+inf', 'LIMIT', 0, ARGV[i + 1])
     result[#result + 1] = #tickets > 0 and call('HMGET', ENTRIES, unpack(tickets)) or {}
   end
 end

@@ -62,16 +62,17 @@ class SqliteState:
 
     def lease(self, names: Sequence[str], owner: str, seconds: float) -> list[bool]:
         now = time.time()
-        taken = self._db.query_rows(
-            "INSERT INTO leases {rows} ON CONFLICT DO UPDATE"
-            " SET owner = excluded.owner, expires = excluded.expires"
-            " WHERE owner = excluded.owner OR expires <= ? RETURNING name",
-            [(name, owner, now + seconds) for name in names],
-            now,
-        )
-        if not seconds:
-            self._db.query("DELETE FROM leases WHERE expires <= ?", now)
-        return [(name,) in taken for name in names]
+        with self._db.transaction():
+            self._db.query(
+                f"DELETE FROM leases WHERE expires <= ? OR owner = ? AND name IN {LISTED}",
+                now,
+                owner,
+                json.dumps(names),
+            )
+            others = {name for (name,) in self._db.query("SELECT name FROM leases")}
+            taken = [(name, owner, now + seconds) for name in names if name not in others]
+            self._db.query_rows("REPLACE INTO leases {rows}", taken if seconds else [])
+        return [name not in others for name in names]
 
     def check(self) -> str:
         self.scan("")
@@ -130,13 +131,14 @@ class SqliteState:
             if not (counters := self.counters(job)):
                 return []
             rows = self._db.query(
-                "UPDATE open SET stage = 'claimed' WHERE id IN (SELECT id FROM open"
-                " WHERE job = ? AND stage = 'held' AND depth <= ? ORDER BY depth, id LIMIT ?)"
-                " RETURNING entry",
+                "SELECT id, entry FROM open"
+                " WHERE job = ? AND stage = 'held' AND depth <= ? ORDER BY depth, id LIMIT ?",
                 *(job, depth, max(0, min(count, _room(counters, limit)))),
             )
-            self._add(job, {"held": -len(rows), "claimed": len(rows)})
-            return [entry for (entry,) in rows]
+            ids = json.dumps([id_ for id_, _ in rows])
+            self._db.query(f"UPDATE open SET stage = 'claimed' WHERE id IN {LISTED}", ids)
+            self._count_moves(job, "held", "claimed", len(rows))
+            return [entry for _, entry in rows]
 
     def held_depth(self, job: str) -> int | None:
         sql = "SELECT min(depth) FROM open WHERE job = ? AND stage = 'held'"
@@ -145,24 +147,23 @@ class SqliteState:
 
     def enqueue(self, job: str, urls: Sequence[Waiting]) -> None:
         with self._db.transaction():
-            by_host: dict[tuple[str, int], list[str]] = {}
-            for url in urls:
-                by_host.setdefault((url.host, url.partition), []).append(url.ticket)
-            moved = sum(
-                self._move(job, tickets, "claimed", "queued", *place)
-                for place, tickets in by_host.items()
+            before = self._changes()
+            # Replacing a row gives it a new id, which puts it at the end of its queue.
+            self._db.query_rows(
+                "REPLACE INTO open (job, ticket, stage, depth, host, part, entry)"
+                " SELECT job, ticket, 'queued', column2, column3, column4, entry"
+                f" FROM ({{rows}}) CROSS JOIN {_BY_TICKET}"
+                " WHERE job = ? AND ticket = column1 AND stage = 'claimed'",
+                list({url.ticket: url for url in urls}.values()),
+                job,
             )
-            self._add(job, {"claimed": -moved, "queued": moved} if moved else {})
+            self._count_moves(job, "claimed", "queued", self._changes() - before)
 
-    def _move(
-        self, job: str, tickets: Sequence[str], old: Stage, new: Stage, host: str, partition: int
-    ) -> int:
-        self._db.query(
-            f"UPDATE {_BY_TICKET} SET stage = ?, host = ?, part = ?"
-            f" WHERE job = ? AND ticket IN {LISTED} AND stage = ?",
-            *(new, host, partition, job, json.dumps(tickets), old),
-        )
-        return int(self._db.query("SELECT changes()")[0][0])
+    def _changes(self) -> int:
+        return int(self._db.query("SELECT total_changes()")[0][0])
+
+    def _count_moves(self, job: str, old: Stage, new: Stage, count: int) -> None:
+        self._add(job, {old: -count, new: count} if count else {})
 
     def hosts(self, job: str, partition: int, count: int) -> list[str]:
         # Steps from host to host in the index, rather than through every queued URL.
@@ -188,16 +189,22 @@ class SqliteState:
 
     def dequeue(self, job: str, tickets: Sequence[str]) -> None:
         with self._db.transaction():
-            moved = self._move(job, tickets, "queued", "fetched", "", 0)
-            self._add(job, {"queued": -moved, "fetched": moved} if moved else {})
+            before = self._changes()
+            self._db.query(
+                f"UPDATE {_BY_TICKET} SET stage = 'fetched'"
+                f" WHERE job = ? AND ticket IN {LISTED} AND stage = 'queued'",
+                *(job, json.dumps(tickets)),
+            )
+            self._count_moves(job, "queued", "fetched", self._changes() - before)
 
     def close(self, job: str, tickets: Mapping[str, Mapping[str, int]]) -> None:
         with self._db.transaction():
             amounts: Counter[str] = Counter()
-            for ticket, stage in self._db.query(
-                f"DELETE FROM open WHERE job = ? AND ticket IN {LISTED} RETURNING ticket, stage",
-                *(job, json.dumps(list(tickets))),
-            ):
+            these = f"FROM {_BY_TICKET} WHERE job = ? AND ticket IN {LISTED}"
+            listed = json.dumps(list(tickets))
+            closed = self._db.query(f"SELECT ticket, stage {these}", job, listed)
+            self._db.query(f"DELETE {these}", job, listed)
+            for ticket, stage in closed:
                 amounts[stage] -= 1
                 for name, amount in tickets[ticket].items():
                     amounts[name] += amount
@@ -220,7 +227,8 @@ class SqliteState:
 
     def _add(self, job: str, amounts: Mapping[str, int]) -> None:
         self._db.query_rows(
-            "INSERT INTO counters {rows} ON CONFLICT DO UPDATE SET value = value + excluded.value",
+            "INSERT INTO counters {rows} ON CONFLICT (job, name)"
+            " DO UPDATE SET value = value + excluded.value",
             [(job, *item) for item in amounts.items()],
         )
 
