@@ -85,6 +85,7 @@ class Deployment:
             "TRAWLINE_ALLOW_NETWORKS": "127.0.0.0/8",
             "TRAWLINE_DATA": self.folder / "data",
             "TRAWLINE_READERS": 1,
+            "TRAWLINE_HOST_PATIENCE_SECONDS": 3,
         }
         if servers:
             self.settings |= servers | {

@@ -8,15 +8,18 @@ from trawline.crawl.reasons import Reason
 from trawline.crawl.urls import fingerprint
 from trawline.storage.ports.index import Ledger
 from trawline.storage.ports.state import KEPT, OVERFLOW, STAGES, Frontier
-from trawline.v1.crawl_pb2 import INDEXED, UNCHANGED, Job, Outcome
+from trawline.v1.crawl_pb2 import FAILED, INDEXED, UNCHANGED, Job, Outcome, UrlRecord
 from trawline.v1.pipeline_pb2 import Row
 
 READ = "read"
 ADDED = "added"
-GONE = "gone"
+# Followed by a reason: pages that the site may well have, but that an outage or a block withheld.
+LOST = "lost/"
 # Rows that replaced or repeated another. A job that has any is recounted from its ledger.
 REVISITS = "revisits"
 OUTCOME_NAMES = {value: name.lower() for name, value in Outcome.items()}
+_NO_SUCH_PAGE = (400, 404, 405, 410, 414)
+_THE_PAGES_OWN = (Reason.SOFT_404, Reason.BAD_REDIRECT, Reason.TOO_LARGE, Reason.UNREADABLE)
 _REDIRECTED = {"skipped": 1, f"skipped:{Reason.REDIRECT}": 1}
 
 
@@ -27,11 +30,19 @@ def amounts_of(row: Row) -> dict[str, int]:
     amounts = {outcome: 1}
     if record.reason:
         amounts[f"{outcome}:{record.reason}"] = 1
-    flags = (record.outcome in (INDEXED, UNCHANGED), row.read, row.added, row.gone)
-    for name, is_set in zip((KEPT, READ, ADDED, GONE), flags, strict=True):
+    if record.outcome == FAILED and _is_lost(record):
+        amounts[LOST + record.reason] = 1
+    flags = (record.outcome in (INDEXED, UNCHANGED), row.read, row.added)
+    for name, is_set in zip((KEPT, READ, ADDED), flags, strict=True):
         if is_set:
             amounts[name] = 1
     return amounts
+
+
+def _is_lost(record: UrlRecord) -> bool:
+    if record.reason == Reason.HTTP_ERROR:
+        return record.status not in _NO_SUCH_PAGE
+    return record.reason not in _THE_PAGES_OWN
 
 
 def settle(ledger: Ledger, frontier: Frontier, rows: Sequence[Row]) -> None:

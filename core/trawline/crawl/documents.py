@@ -1,5 +1,6 @@
 """Documents, and the stored pages that they point at."""
 
+import hashlib
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -24,6 +25,15 @@ def header(fetched: Fetched, name: str) -> str:
 
 def content_of(document: Document) -> Content:
     return Content.FromString(decompress(document.content)) if document.content else Content()
+
+
+def text_hash(content: Content, fetched: Fetched) -> str:
+    """Equal for exact duplicates, wherever their links lead."""
+    parts = [content.title, content.description, content.fields_json, content.text]
+    digest = hashlib.sha256("\0".join(parts).encode())
+    if not content.text:  # Frames and pictures are not copies of one another.
+        digest.update(decompress(fetched.body))
+    return digest.hexdigest()[:24]
 
 
 def is_searchable(document: Document) -> bool:

@@ -8,7 +8,7 @@ from trawline.crawl.links import dispatch, ticket_of
 from trawline.crawl.reasons import Reason
 from trawline.crawl.urls import MAX_URL_LENGTH, host_of, hostname, registered_domain, target_of
 from trawline.storage.ports.log import Message
-from trawline.storage.ports.state import NO_LIMIT, Claim, Frontier
+from trawline.storage.ports.state import LAST_RESORT, NO_LIMIT, Claim, Frontier
 from trawline.v1.crawl_pb2 import CrawlOptions, Job
 from trawline.v1.pipeline_pb2 import Link
 
@@ -78,4 +78,9 @@ def claim(
     """Claim URLs for a job. Returns the messages that send the claimed ones on."""
     limit = job.options.max_pages
     max_held = NO_LIMIT if keep_all else limit + MAX_SKIPPED_ROWS
-    return dispatch(job.id, frontier.claim(job.id, claims, limit, max_held))
+    wanted = [each for each in claims if each.depth != LAST_RESORT]
+    claimed = frontier.claim(job.id, wanted, limit, max_held) if wanted else []
+    # These have less room, so that a trap's links never crowd out real ones.
+    if skipped := [each for each in claims if each.depth == LAST_RESORT]:
+        claimed += frontier.claim(job.id, skipped, limit, MAX_SKIPPED_ROWS // 2)
+    return dispatch(job.id, claimed)

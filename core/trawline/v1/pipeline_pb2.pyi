@@ -358,6 +358,7 @@ class Document(_message.Message):
     CONTENT_HASH_FIELD_NUMBER: _builtins.int
     RUN_FIELD_NUMBER: _builtins.int
     FIRST_RUN_FIELD_NUMBER: _builtins.int
+    HAS_PASSWORD_FIELD_FIELD_NUMBER: _builtins.int
     collection_id: _builtins.str
     url: _builtins.str
     absent: _builtins.bool
@@ -395,6 +396,7 @@ class Document(_message.Message):
     run: _builtins.int
     """The run that fetched its body, and the one that first added the page."""
     first_run: _builtins.int
+    has_password_field: _builtins.bool
     @_builtins.property
     def position(self) -> Global___Position:
         """Its stored page. A document from an earlier position never replaces this one."""
@@ -429,10 +431,11 @@ class Document(_message.Message):
         content_hash: _builtins.bytes = ...,
         run: _builtins.int = ...,
         first_run: _builtins.int = ...,
+        has_password_field: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["position", b"position"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["absent", b"absent", "added_by_job", b"added_by_job", "body_hash", b"body_hash", "canonical", b"canonical", "change_revision", b"change_revision", "change_time", b"change_time", "changed_by_job", b"changed_by_job", "collection_id", b"collection_id", "content", b"content", "content_hash", b"content_hash", "depth", b"depth", "duplicate_of", b"duplicate_of", "etag", b"etag", "fetch_time", b"fetch_time", "first_run", b"first_run", "is_login_form", b"is_login_form", "landing", b"landing", "language", b"language", "last_modified", b"last_modified", "media_type", b"media_type", "page_hash", b"page_hash", "position", b"position", "revision", b"revision", "run", b"run", "seed", b"seed", "text_hash", b"text_hash", "url", b"url"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["absent", b"absent", "added_by_job", b"added_by_job", "body_hash", b"body_hash", "canonical", b"canonical", "change_revision", b"change_revision", "change_time", b"change_time", "changed_by_job", b"changed_by_job", "collection_id", b"collection_id", "content", b"content", "content_hash", b"content_hash", "depth", b"depth", "duplicate_of", b"duplicate_of", "etag", b"etag", "fetch_time", b"fetch_time", "first_run", b"first_run", "has_password_field", b"has_password_field", "is_login_form", b"is_login_form", "landing", b"landing", "language", b"language", "last_modified", b"last_modified", "media_type", b"media_type", "page_hash", b"page_hash", "position", b"position", "revision", b"revision", "run", b"run", "seed", b"seed", "text_hash", b"text_hash", "url", b"url"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -459,16 +462,14 @@ class Mark(_message.Message):
         *,
         collection_id: _builtins.str = ...,
         url: _builtins.str = ...,
-        duplicate_of: _builtins.str | None = ...,
+        duplicate_of: _builtins.str = ...,
         forget_last_modified: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_duplicate_of", b"_duplicate_of", "duplicate_of", b"duplicate_of"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_duplicate_of", b"_duplicate_of", "collection_id", b"collection_id", "duplicate_of", b"duplicate_of", "forget_last_modified", b"forget_last_modified", "url", b"url"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection_id", b"collection_id", "duplicate_of", b"duplicate_of", "forget_last_modified", b"forget_last_modified", "url", b"url"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType__duplicate_of: _TypeAlias = _typing.Literal["duplicate_of"]  # noqa: Y015
-    _WhichOneofArgType__duplicate_of: _TypeAlias = _typing.Literal["_duplicate_of", b"_duplicate_of"]  # noqa: Y015
-    def WhichOneof(self, oneof_group: _WhichOneofArgType__duplicate_of) -> _WhichOneofReturnType__duplicate_of | None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Mark: _TypeAlias = Mark  # noqa: Y015
 
@@ -620,18 +621,22 @@ class SinkProgress(_message.Message):
 
     OFFSET_FIELD_NUMBER: _builtins.int
     ERROR_FIELD_NUMBER: _builtins.int
+    IS_CONFIGURED_FIELD_NUMBER: _builtins.int
     offset: _builtins.int
     error: _builtins.str
     """Why it last failed; empty once it has taken a batch."""
+    is_configured: _builtins.bool
+    """The indexer that started last has this sink."""
     def __init__(
         self,
         *,
         offset: _builtins.int = ...,
         error: _builtins.str = ...,
+        is_configured: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["error", b"error", "offset", b"offset"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["error", b"error", "is_configured", b"is_configured", "offset", b"offset"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -823,7 +828,7 @@ class JobRecord(_message.Message):
     RETRY_OF_FIELD_NUMBER: _builtins.int
     RULES_FIELD_NUMBER: _builtins.int
     WEBHOOK_URL_FIELD_NUMBER: _builtins.int
-    REMOVALS_APPROVED_FIELD_NUMBER: _builtins.int
+    PROPOSALS_JUDGED_FIELD_NUMBER: _builtins.int
     FULL_FIELD_NUMBER: _builtins.int
     RUN_FIELD_NUMBER: _builtins.int
     FIRST_JOB_ID_FIELD_NUMBER: _builtins.int
@@ -838,7 +843,8 @@ class JobRecord(_message.Message):
     retry_of: _builtins.str
     """The job whose failures this one retries."""
     webhook_url: _builtins.str
-    removals_approved: _builtins.bool
+    proposals_judged: _builtins.bool
+    """The last step has held back what it doubts, and applies the other proposals."""
     full: _builtins.bool
     """No request is conditional."""
     run: _builtins.int
@@ -863,7 +869,7 @@ class JobRecord(_message.Message):
         retry_of: _builtins.str = ...,
         rules: _abc.Iterable[_crawl_pb2.Rule] | None = ...,
         webhook_url: _builtins.str = ...,
-        removals_approved: _builtins.bool = ...,
+        proposals_judged: _builtins.bool = ...,
         full: _builtins.bool = ...,
         run: _builtins.int = ...,
         first_job_id: _builtins.str = ...,
@@ -871,7 +877,7 @@ class JobRecord(_message.Message):
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["job", b"job"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["changes_end", b"changes_end", "collection_id", b"collection_id", "first_job_id", b"first_job_id", "full", b"full", "has_credentials", b"has_credentials", "job", b"job", "phase", b"phase", "refresh", b"refresh", "removals_approved", b"removals_approved", "retry_of", b"retry_of", "rules", b"rules", "run", b"run", "trust_seeds", b"trust_seeds", "webhook_url", b"webhook_url"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["changes_end", b"changes_end", "collection_id", b"collection_id", "first_job_id", b"first_job_id", "full", b"full", "has_credentials", b"has_credentials", "job", b"job", "phase", b"phase", "proposals_judged", b"proposals_judged", "refresh", b"refresh", "retry_of", b"retry_of", "rules", b"rules", "run", b"run", "trust_seeds", b"trust_seeds", "webhook_url", b"webhook_url"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1056,9 +1062,13 @@ class Task(_message.Message):
     CONFIRM_REMOVALS_FIELD_NUMBER: _builtins.int
     REPLAY_FIELD_NUMBER: _builtins.int
     WEBHOOK_FIELD_NUMBER: _builtins.int
+    DECISION_FIELD_NUMBER: _builtins.int
+    DELETE_PAGES_FIELD_NUMBER: _builtins.int
+    RETRIED_LETTERS_FIELD_NUMBER: _builtins.int
     DUE_TIME_FIELD_NUMBER: _builtins.int
     delete_job: _builtins.str
     confirm_removals: _builtins.str
+    """Format 1 only."""
     due_time: _builtins.float
     @_builtins.property
     def delete_collection(self) -> Global___Collection: ...
@@ -1066,6 +1076,12 @@ class Task(_message.Message):
     def replay(self) -> Global___ReplayTask: ...
     @_builtins.property
     def webhook(self) -> Global___WebhookTask: ...
+    @_builtins.property
+    def decision(self) -> Global___DecisionTask: ...
+    @_builtins.property
+    def delete_pages(self) -> Global___DeletePagesTask: ...
+    @_builtins.property
+    def retried_letters(self) -> Global___RetriedLettersTask: ...
     def __init__(
         self,
         *,
@@ -1074,17 +1090,103 @@ class Task(_message.Message):
         confirm_removals: _builtins.str = ...,
         replay: Global___ReplayTask | None = ...,
         webhook: Global___WebhookTask | None = ...,
+        decision: Global___DecisionTask | None = ...,
+        delete_pages: Global___DeletePagesTask | None = ...,
+        retried_letters: Global___RetriedLettersTask | None = ...,
         due_time: _builtins.float = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["confirm_removals", b"confirm_removals", "delete_collection", b"delete_collection", "delete_job", b"delete_job", "kind", b"kind", "replay", b"replay", "webhook", b"webhook"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["confirm_removals", b"confirm_removals", "decision", b"decision", "delete_collection", b"delete_collection", "delete_job", b"delete_job", "delete_pages", b"delete_pages", "kind", b"kind", "replay", b"replay", "retried_letters", b"retried_letters", "webhook", b"webhook"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["confirm_removals", b"confirm_removals", "delete_collection", b"delete_collection", "delete_job", b"delete_job", "due_time", b"due_time", "kind", b"kind", "replay", b"replay", "webhook", b"webhook"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["confirm_removals", b"confirm_removals", "decision", b"decision", "delete_collection", b"delete_collection", "delete_job", b"delete_job", "delete_pages", b"delete_pages", "due_time", b"due_time", "kind", b"kind", "replay", b"replay", "retried_letters", b"retried_letters", "webhook", b"webhook"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["delete_collection", "delete_job", "confirm_removals", "replay", "webhook"]  # noqa: Y015
+    _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["delete_collection", "delete_job", "confirm_removals", "replay", "webhook", "decision", "delete_pages", "retried_letters"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_kind) -> _WhichOneofReturnType_kind | None: ...
 
 Global___Task: _TypeAlias = Task  # noqa: Y015
+
+@_typing.final
+class DecisionTask(_message.Message):
+    """Confirms or drops what a job held back."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    JOB_ID_FIELD_NUMBER: _builtins.int
+    MATCH_FIELD_NUMBER: _builtins.int
+    CONFIRM_FIELD_NUMBER: _builtins.int
+    REMOVED_FIELD_NUMBER: _builtins.int
+    job_id: _builtins.str
+    confirm: _builtins.bool
+    removed: _builtins.int
+    """The job's removals, once this is done."""
+    @_builtins.property
+    def match(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    def __init__(
+        self,
+        *,
+        job_id: _builtins.str = ...,
+        match: _abc.Iterable[_builtins.str] | None = ...,
+        confirm: _builtins.bool = ...,
+        removed: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["confirm", b"confirm", "job_id", b"job_id", "match", b"match", "removed", b"removed"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DecisionTask: _TypeAlias = DecisionTask  # noqa: Y015
+
+@_typing.final
+class DeletePagesTask(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    COLLECTION_ID_FIELD_NUMBER: _builtins.int
+    MATCH_FIELD_NUMBER: _builtins.int
+    collection_id: _builtins.str
+    @_builtins.property
+    def match(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    def __init__(
+        self,
+        *,
+        collection_id: _builtins.str = ...,
+        match: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection_id", b"collection_id", "match", b"match"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DeletePagesTask: _TypeAlias = DeletePagesTask  # noqa: Y015
+
+@_typing.final
+class RetriedLettersTask(_message.Message):
+    """Brings jobs up to date once their dead letters have been through the pipeline again."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    JOB_IDS_FIELD_NUMBER: _builtins.int
+    SLOW_ENDS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def job_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def slow_ends(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """Where the slow topic ended once they were put back."""
+
+    def __init__(
+        self,
+        *,
+        job_ids: _abc.Iterable[_builtins.str] | None = ...,
+        slow_ends: _abc.Iterable[_builtins.int] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["job_ids", b"job_ids", "slow_ends", b"slow_ends"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RetriedLettersTask: _TypeAlias = RetriedLettersTask  # noqa: Y015
 
 @_typing.final
 class WebhookTask(_message.Message):

@@ -6,9 +6,8 @@ from trawline.crawl.links import MAX_REDIRECTS, redirected
 from trawline.crawl.reasons import Reason
 from trawline.crawl.scope import Scope, claim_for
 from trawline.crawl.urls import MAX_URL_LENGTH, fingerprint, origin_of
-from trawline.storage.ports.state import Claim
-from trawline.v1.crawl_pb2 import Job
-from trawline.v1.pipeline_pb2 import Fetched, Link, Seeds
+from trawline.storage.ports.state import LAST_RESORT, Claim
+from trawline.v1.pipeline_pb2 import Fetched, JobRecord, Link, Seeds
 from trawline_parser import traps
 from trawline_parser.interpret import Leads
 
@@ -16,7 +15,8 @@ MAX_SITEMAP_NESTING = 5
 
 
 class JobLinks:
-    def __init__(self, job: Job, seeds: Seeds) -> None:
+    def __init__(self, record: JobRecord, seeds: Seeds) -> None:
+        job = record.job
         self._options = job.options
         self._scope = Scope(job.options, seeds.urls)
         self._by_level = job.options.depth > 0
@@ -25,11 +25,11 @@ class JobLinks:
         """`new_links` are those of `leads.links` that are not already known to be claimed."""
         page = fetched.link
         if leads.redirect and (target := self.redirect(fetched, leads.redirect)):
-            yield claim_for(target)
+            yield _claim(target)
         if page.kind == Link.RECHECK:
             return
         if page.is_seed or leads.listed_pages or leads.listed_sitemaps:
-            yield from map(claim_for, self._from_sitemaps(fetched, leads))
+            yield from map(_claim, self._from_sitemaps(fetched, leads))
         if not new_links:
             return
         trails = traps.Trails(page, leads.links, leads.look)
@@ -38,7 +38,7 @@ class JobLinks:
             trails.extend(link)
             self._judge(link)
             # A depth limit counts the shortest route, so the next level waits for this one.
-            yield claim_for(link, self._by_level and link.skip_reason in _ROUTE_DEPENDENT)
+            yield _claim(link, self._by_level and link.skip_reason in ("", Reason.DEPTH_LIMIT))
 
     def in_scope(self, url: str, page: Link) -> bool:
         return self._scope.contains(url, page.landing)
@@ -94,4 +94,10 @@ class JobLinks:
 
 
 _SITEMAPS = (Link.SITEMAP, Link.GUESSED_SITEMAP)
-_ROUTE_DEPENDENT = ("", Reason.DEPTH_LIMIT, Reason.TRAP)
+
+
+def _claim(link: Link, hold: bool = False) -> Claim:
+    """A link that is skipped for its route or its label gives way to any other link to its URL."""
+    if link.skip_reason in (Reason.TRAP, Reason.ACTION):
+        return claim_for(link, hold=True)._replace(depth=LAST_RESORT)
+    return claim_for(link, hold)

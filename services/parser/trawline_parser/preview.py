@@ -7,7 +7,7 @@ from trawline.hooks import load_hooks
 from trawline.settings import Settings
 from trawline.v1.crawl_pb2 import FAILED
 from trawline.v1.pipeline_pb2 import Collection, Entry, Fetched, Position
-from trawline_parser.interpret import refused
+from trawline_parser.entries import refused_entry
 from trawline_parser.pool import ReaderPool, Result, Task
 
 
@@ -18,4 +18,6 @@ def parse_one(settings: Settings, fetched: Fetched, collection: Collection) -> E
         [result] = pool.read([task])
     if isinstance(result, Result):
         return Entry.FromString(result.entry)
-    return refused(fetched, Position(), FAILED, Reason.UNREADABLE, result.why if result else "")
+    return refused_entry(
+        fetched, Position(), FAILED, Reason.UNREADABLE, result.why if result else ""
+    )

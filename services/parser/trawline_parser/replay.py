@@ -1,15 +1,15 @@
 """The parsers' share of a replay: read stored pages again, with no links and no ledger rows."""
 
-import time
 from functools import partial
 
+from trawline.crawl.writes import absent_document
 from trawline.runtime.dead_letters import decode
 from trawline.runtime.worker import Worker
 from trawline.storage.ports.log import Message, Topic
 from trawline.v1.crawl_pb2 import FAILED
 from trawline.v1.pipeline_pb2 import Document, Entry, Fetched, ReplayProgress, ReplayTask
+from trawline_parser.batch_reader import BatchReader, Page
 from trawline_parser.pool import Result
-from trawline_parser.stage import Page, Parse
 
 _CHUNK = 500
 
@@ -17,10 +17,10 @@ _CHUNK = 500
 class Replayer:
     """Partitions are leased one at a time, so parsers share a replay and resume one another's."""
 
-    def __init__(self, worker: Worker, parse: Parse) -> None:
+    def __init__(self, worker: Worker, reader: BatchReader) -> None:
         self._worker = worker
         self._stores = worker.stores
-        self._parse = parse
+        self._reader = reader
 
     def run(self) -> None:
         self._worker.repeat(self._work, 0.2)
@@ -48,55 +48,50 @@ class Replayer:
         lease(0)
 
     def _chunk(self, task: ReplayTask, partition: int, offsets: range) -> ReplayProgress:
-        prefix = task.collection_id.encode()
-        records = self._stores.log.read(Topic.PAGES, partition, offsets)
-        newest = {record.key: record for record in records if record.key.startswith(prefix)}
-        pages = [
-            Page(record, fetched, partition, record.offset)
-            for record, fetched in decode(list(newest.values()), Fetched)[0]
-            if fetched.fetch_time >= task.since_time
-        ]
-        keys = [(page.fetched.collection_id, page.fetched.link.url) for page in pages]
-        current = dict(zip(keys, self._stores.index.documents.get(keys), strict=True))
+        read = self._reader.read(self._stored_pages(task, partition, offsets))
+        keys = [(page.fetched.collection_id, page.fetched.link.url) for page, _ in read]
         done, messages = ReplayProgress(scanned=len(offsets)), []
-        for page, result in self._parse.read(pages):
-            stored = current[page.fetched.collection_id, page.fetched.link.url]
+        for (page, result), stored in zip(
+            read, self._stores.index.documents.get(keys), strict=True
+        ):
             entry = Entry.FromString(result.entry) if isinstance(result, Result) else None
             if entry is None or entry.row.record.outcome == FAILED:
                 done.failed += 1
-                if stored:
-                    continue  # The document stays as it is.
-                document = _marker(page)
+                document = None if stored else _placeholder(page)
             else:
                 done.pages += not page.fetched.gone
                 document = entry.document
-            if document.url and _is_news(document, stored):
+            if document and document.url and _is_news(document, stored):
                 value = Entry(document=document).SerializeToString()
                 messages.append(Message(Topic.INDEX, page.record.key, value))
         self._stores.log.publish(messages)
         return done
 
+    def _stored_pages(self, task: ReplayTask, partition: int, offsets: range) -> list[Page]:
+        records = self._stores.log.scan(
+            Topic.PAGES, partition, offsets, task.collection_id.encode()
+        )
+        newest = {record.key: record for record in records}
+        pages = []
+        for record, fetched in decode(list(newest.values()), Fetched)[0]:
+            fetched.accepted = True
+            if fetched.fetch_time >= task.since_time:
+                pages.append(Page(record, fetched, partition, record.offset))
+        return pages
 
-def _marker(page: Page) -> Document:
-    """Keeps an unreadable page's place in a lost index, so that no older version takes it."""
-    marker = Document(collection_id=page.fetched.collection_id, url=page.fetched.link.url)
-    marker.position.CopyFrom(page.position)
-    marker.absent = True
-    return marker
+
+def _placeholder(page: Page) -> Document:
+    """Keeps an unreadable page's position in a lost index, so that no older version takes it."""
+    document = absent_document(page.fetched, was_present=False)
+    document.position.CopyFrom(page.position)
+    return document
 
 
-def _is_news(document: Document, current: Document | None) -> bool:
-    """Also carries over what the stored page does not hold: marks, and when it last changed."""
-    if current is None:
+def _is_news(document: Document, stored: Document | None) -> bool:
+    if stored is None or stored.position.offset < document.position.offset:
         return True
-    if current.position.offset > document.position.offset:
-        return False
-    if current.position.offset == document.position.offset:
-        if (current.absent, current.page_hash) == (document.absent, document.page_hash):
-            return False
-        document.change_time, document.changed_by_job = time.time(), ""
-    document.duplicate_of = "" if document.absent else current.duplicate_of
-    return True
+    is_same = (stored.absent, stored.page_hash) == (document.absent, document.page_hash)
+    return stored.position.offset == document.position.offset and not is_same
 
 
 def _advance(scanned: int, done: ReplayProgress, progress: ReplayProgress) -> None:

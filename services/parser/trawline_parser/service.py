@@ -6,11 +6,12 @@ from functools import partial
 from trawline.hooks import load_hooks
 from trawline.runtime.processes import CORES
 from trawline.runtime.worker import Worker
+from trawline_parser.batch_reader import BatchReader
 from trawline_parser.pool import ReaderPool
 from trawline_parser.replay import Replayer
 from trawline_parser.stage import Parse
 
-# How long one page may hold up other collections' pages before it moves to the slow lane.
+# How long one page may hold up other collections' pages before it moves to the slow topic.
 _QUICK_SECONDS = 2.0
 
 
@@ -33,7 +34,14 @@ def run(worker: Worker) -> None:
         )
         quick.warm_up()
         worker.run(
-            partial(worker.consume, "parser", Parse(stores, quick, False, count)),
-            partial(worker.consume, "slow-parser", Parse(stores, slow, True, count), batch=readers),
-            Replayer(worker, Parse(stores, replaying, True, count)).run,
+            partial(
+                worker.consume, "parser", Parse(stores, BatchReader(stores, quick, False), count)
+            ),
+            partial(
+                worker.consume,
+                "slow-parser",
+                Parse(stores, BatchReader(stores, slow, True), count),
+                batch=readers,
+            ),
+            Replayer(worker, BatchReader(stores, replaying, True)).run,
         )

@@ -1,16 +1,19 @@
-"""Streams a collection's pages."""
+"""Streams a collection's pages: all of them, or those that changed."""
 
-from collections.abc import Iterator
-from functools import cache
-from itertools import chain
+from collections import deque
+from collections.abc import Iterable, Iterator
+from itertools import chain, pairwise
 
+from trawline.crawl.changes import changes_end
+from trawline.crawl.urls import fingerprint
 from trawline.errors import InvalidInput
 from trawline.runtime.batches import batched
 from trawline.runtime.processes import map_on_cores
 from trawline.storage.ports.index import Selection
 from trawline.storage.stores import Stores
 from trawline.v1 import api_pb2 as api
-from trawline.v1.pipeline_pb2 import Collection, Document
+from trawline.v1.pipeline_pb2 import Collection, Document, JobRecord
+from trawline_api.pages.feed import changed_documents, cursor_at, offset_of
 from trawline_api.pages.parts import load_sources, make_pages
 
 _BATCH = 200
@@ -20,67 +23,110 @@ _RESPONSE_BYTES = 2 << 20
 
 
 def export(stores: Stores, request: api.ExportRequest) -> Iterator[api.ExportResponse]:
-    collection, selection = _selection(stores, request)
-    wanted = stores.index.documents.scan(selection)
-    if not request.duplicates:
-        wanted = _without_duplicates(stores, wanted, None)
-    loaded = (load_sources(stores, collection, b, request.parts) for b in batched(wanted, _BATCH))
-    turns = batched(chain.from_iterable(loaded), _PAGES_PER_TURN)
-    # Markdown takes milliseconds a page, which is worth the other cores.
-    on_cores = request.parts.markdown
-    for pages in (
-        map_on_cores(make_pages, turns, first_here=4) if on_cores else map(make_pages, turns)
-    ):
-        response, size = api.ExportResponse(), 0
-        for page in pages:
-            size += page.ByteSize()
-            if response.pages and size > _RESPONSE_BYTES:
-                yield response
-                response, size = api.ExportResponse(), page.ByteSize()
-            response.pages.append(page)
-        yield response
-
-
-def _without_duplicates(
-    stores: Stores, documents: Iterator[Document], since: float | None
-) -> Iterator[Document]:
-    """To whoever follows changes, a page that has become a duplicate is a removal."""
-
-    @cache
-    def is_later(job_id: str, since: float) -> bool:
-        record = stores.catalog.find_job(job_id)
-        return record is not None and record.job.start_time >= since
-
-    for document in documents:
-        if not document.duplicate_of:
-            yield document
-        elif since is not None and not is_later(document.added_by_job, since):
-            document.absent = True
-            yield document
-
-
-def _selection(stores: Stores, request: api.ExportRequest) -> tuple[Collection, Selection]:
-    catalog, name = stores.catalog, request.collection
     if request.since_job_id:
-        job = catalog.job(request.since_job_id).job
-        if name and name != job.collection:
-            raise InvalidInput(f"job {job.id} crawled {job.collection}, not {name}")
-        if not job.end_time:
-            raise InvalidInput(f"job {job.id} has not ended, so nothing has changed since")
-        collection = catalog.collection(job.collection)
-        return collection, Selection(collection.id, with_absent=True)
-    if not name:
-        names = sorted(collection.name for collection in catalog.collections.all().values())
-        if not names:
-            raise InvalidInput("there is nothing to export yet; start with `trawline crawl URL`")
-        if len(names) > 1:
-            raise InvalidInput(f"choose what to export with --collection: {', '.join(names[:20])}")
-        [name] = names
-    collection = catalog.collection(name)
-    return collection, Selection(collection.id)
+        job = _ended_job(stores, request)
+        collection = stores.catalog.collection(job.job.collection)
+        documents = _changed_since(stores, job, request.duplicates)
+    else:
+        collection = _collection(stores, request.collection)
+        everything = stores.index.documents.scan(Selection(collection.id))
+        documents = (d for d in everything if request.duplicates or not d.duplicate_of)
+    for pages in _pages(stores, collection, documents, request.parts):
+        yield api.ExportResponse(pages=pages)
+
+
+def _changed_since(stores: Stores, job: JobRecord, duplicates: bool) -> Iterator[Document]:
+    """A page that has become a duplicate is a removal, unless the job never had it."""
+    span = range(job.changes_end, changes_end(stores.log, job.collection_id))
+    for _, document in changed_documents(stores, job.collection_id, span):
+        is_hidden = bool(document.duplicate_of) and not duplicates
+        document.absent |= is_hidden
+        if not (is_hidden and document.first_run > job.run):
+            yield document
 
 
 def list_changes(
     stores: Stores, request: api.ListChangesRequest
 ) -> Iterator[api.ListChangesResponse]:
-    raise NotImplementedError
+    collection = _collection(stores, request.collection)
+    cursors = deque[str]()
+
+    def documents() -> Iterator[Document]:
+        for offset, document in _changes_after(stores, collection, request):
+            cursors.append(cursor_at(collection, offset))
+            yield document
+
+    for pages in _pages(stores, collection, documents(), request.parts):
+        response = api.ListChangesResponse()
+        for page in pages:
+            op = api.Change.DELETE if page.removed else api.Change.PUT
+            response.changes.add(
+                op=op, id=fingerprint(page.url), cursor=cursors.popleft(), page=page
+            )
+        yield response
+
+
+def _changes_after(
+    stores: Stores, collection: Collection, request: api.ListChangesRequest
+) -> Iterator[tuple[int, Document]]:
+    """Each document, with the offset to carry on from: that of the next, or else the end."""
+    end = changes_end(stores.log, collection.id)
+    span = range(offset_of(collection, request.after, end), end)
+
+    def wanted() -> Iterator[tuple[int, Document]]:
+        for offset, document in changed_documents(stores, collection.id, span):
+            document.absent |= bool(document.duplicate_of) and not request.duplicates
+            if request.after or not document.absent:  # An empty copy has nothing to delete.
+                yield offset, document
+
+    for (_, document), (offset, _) in pairwise(chain(wanted(), [(end, Document())])):
+        yield offset, document
+
+
+def _pages(
+    stores: Stores, collection: Collection, documents: Iterable[Document], parts: api.PageParts
+) -> Iterator[list[api.Page]]:
+    """In order, and in lists that fit a response."""
+    loaded = (
+        load_sources(stores, collection, batch, parts) for batch in batched(documents, _BATCH)
+    )
+    turns = batched(chain.from_iterable(loaded), _PAGES_PER_TURN)
+    # Markdown takes milliseconds a page, which is worth the other cores.
+    made = (
+        map_on_cores(make_pages, turns, first_here=4) if parts.markdown else map(make_pages, turns)
+    )
+    for pages in made:
+        yield from _within_size(pages)
+
+
+def _within_size(pages: list[api.Page]) -> Iterator[list[api.Page]]:
+    part, size = list[api.Page](), 0
+    for page in pages:
+        size += page.ByteSize()
+        if part and size > _RESPONSE_BYTES:
+            yield part
+            part, size = [], page.ByteSize()
+        part.append(page)
+    yield part
+
+
+def _ended_job(stores: Stores, request: api.ExportRequest) -> JobRecord:
+    record = stores.catalog.job(request.since_job_id)
+    job = record.job
+    if request.collection and request.collection != job.collection:
+        raise InvalidInput(f"job {job.id} crawled {job.collection}, not {request.collection}")
+    if not job.end_time:
+        raise InvalidInput(f"job {job.id} has not ended, so nothing has changed since")
+    return record
+
+
+def _collection(stores: Stores, name: str) -> Collection:
+    if name:
+        return stores.catalog.collection(name)
+    found = sorted(stores.catalog.collections.all().values(), key=lambda each: each.name)
+    if not found:
+        raise InvalidInput("there is nothing to export yet; start with `trawline crawl URL`")
+    if len(found) > 1:
+        names = ", ".join(collection.name for collection in found[:20])
+        raise InvalidInput(f"choose what to export with --collection: {names}")
+    return found[0]

@@ -1,47 +1,67 @@
 """Decides which copy of a page search shows. Nothing here depends on the order of the crawl."""
 
-import time
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
 from trawline.crawl.documents import content_of
+from trawline.crawl.writes import index_message, send_and_wait
 from trawline.runtime.batches import batched
 from trawline.search.analysis import terms_of
 from trawline.storage.ports.index import Documents, Selection
-from trawline.v1.pipeline_pb2 import Document
+from trawline.storage.stores import Stores
+from trawline.v1.pipeline_pb2 import Document, Entry, Mark
 
 _BATCH = 200
+# So many addresses with one text.
+_MAY_BE_A_NOTICE = 3
 
 
-def mark_duplicates(documents: Documents, collection_id: str) -> None:
+def mark_duplicates(stores: Stores, collection_id: str) -> None:
     """Expects a refreshed index, and leaves one."""
-    marks: dict[str, str] = {}
+    documents = stores.index.documents
+    marked, canonicals = _aliases(documents, collection_id)
+    groups, dated = _exact_copies(documents, collection_id)
+    wanted = choose_originals(groups, canonicals)
+    changed = {url for url in marked | wanted if marked.get(url) != wanted.get(url)}
+    for urls in batched(sorted(changed | dated), 10 * _BATCH):
+        marks = (
+            Mark(
+                collection_id=collection_id,
+                url=url,
+                duplicate_of=wanted.get(url, ""),
+                forget_last_modified=url in dated,
+            )
+            for url in urls
+        )
+        send_and_wait(stores, [index_message(collection_id, m.url, Entry(mark=m)) for m in marks])
+    if changed:
+        documents.refresh()
+
+
+def _aliases(documents: Documents, collection_id: str) -> tuple[dict[str, str], dict[str, str]]:
+    """The present marks, and the canonical links that hold."""
+    marked: dict[str, str] = {}
     canonicals: dict[str, str] = {}
     for batch in batched(documents.scan(Selection(collection_id, only_aliases=True)), _BATCH):
-        marks |= {d.url: d.duplicate_of for d in batch if d.duplicate_of}
+        marked |= {d.url: d.duplicate_of for d in batch if d.duplicate_of}
         naming = [d for d in batch if d.canonical]
         originals = documents.get([(collection_id, d.canonical) for d in naming])
         for copy, original in zip(naming, originals, strict=True):
             if original and not original.absent and _is_copy(copy, original):
                 canonicals[copy.url] = original.url
-    groups = defaultdict(list)
+    return marked, canonicals
+
+
+def _exact_copies(documents: Documents, collection_id: str) -> tuple[list[list[str]], set[str]]:
+    """Groups of URLs with one text, and those that may be a notice with only a date to go by."""
+    groups, only_dated = defaultdict(list), set()
     for hashes in batched(documents.shared_text_hashes(collection_id), _BATCH):
         for d in documents.scan(Selection(collection_id, with_content=False, text_hashes=hashes)):
             groups[d.text_hash].append(d.url)
-    wanted = choose_originals(groups.values(), canonicals)
-    changed = sorted(url for url in marks | wanted if marks.get(url) != wanted.get(url))
-    for urls in batched(changed, _BATCH):
-        found = documents.get([(collection_id, url) for url in urls])
-        present = [document for document in found if document and not document.absent]
-        for document in present:
-            if (document.url in wanted) != bool(document.duplicate_of):
-                document.change_time = time.time()  # It comes or goes for whoever exports changes.
-            document.duplicate_of = wanted.get(document.url, "")
-        for document in present:
-            document.revision += 1
-        documents.write(present)
-    if changed:
-        documents.refresh()
+            if d.last_modified and not d.etag:
+                only_dated.add(d.url)
+    many = {url for urls in groups.values() if len(urls) >= _MAY_BE_A_NOTICE for url in urls}
+    return list(groups.values()), many & only_dated
 
 
 def _is_copy(copy: Document, original: Document) -> bool:

@@ -1,146 +1,75 @@
-"""A job's last step: removals, duplicates, and making everything searchable."""
+"""A job's last step: judge its proposals, mark duplicates, and make everything searchable."""
 
 import json
 import logging
 import time
-from collections import Counter
-from collections.abc import Iterator
-from functools import partial
+from collections.abc import Mapping
 
-from trawline.crawl.accounting import GONE, READ, REVISITS, amounts_of, fill_counts
-from trawline.crawl.documents import page_key
-from trawline.crawl.links import MAX_REDIRECTS
-from trawline.crawl.reasons import REASONS, Reason
+from trawline.crawl.accounting import READ, REVISITS, fill_counts
+from trawline.crawl.changes import changes_end, changes_partition, sinks_behind
 from trawline.rpc.json_format import to_plain
 from trawline.storage.catalog import scratch_table
-from trawline.storage.ports.index import RowFilter, all_rows
-from trawline.storage.ports.log import Message, Topic
-from trawline.storage.ports.state import OVERFLOW
+from trawline.storage.ports.log import Topic
 from trawline.storage.stores import Stores
-from trawline.v1.crawl_pb2 import FAILED, SKIPPED, Job, Webhook
-from trawline.v1.pipeline_pb2 import Fetched, JobRecord, Link, Row, Task, WebhookTask
+from trawline.v1.crawl_pb2 import Job, Webhook
+from trawline.v1.pipeline_pb2 import Collection, JobRecord, Task, WebhookTask
+from trawline_api.sweeper import verdict
 from trawline_api.sweeper.duplicates import mark_duplicates
+from trawline_api.sweeper.refresh import judge
+from trawline_api.sweeper.requests import wait_for
 
-# A refresh holds its removals back when they are at least this many, and this share.
-_MANY_REMOVALS = 5
-_LARGE_SHARE = 0.3
+# A sink that keeps up has a job's pages by the time that it ends. No job waits longer for one.
+_SINK_SECONDS = 5
 
 log = logging.getLogger("trawline")
 
 
 def last_step(stores: Stores, record: JobRecord) -> None:
-    job = record.job
+    job, catalog = record.job, stores.catalog
     stores.index.ledger.refresh()
     stores.index.documents.refresh()
-    counters = _final_counters(stores, job.id)
+    counters: Mapping[str, int] = stores.state.counters(job.id)
     fill_counts(job, counters)
+    if counters.get(REVISITS):
+        counters = verdict.recount(stores, job)
     if job.state != Job.CANCELLED:
         job.state = Job.FINISHED if counters.get(READ) or record.retry_of else Job.FAILED
-        if counters.get(GONE):
-            _decide_removals(stores, record)
-    if job.state == Job.FAILED:
-        job.error = _why_nothing_was_read(stores, job.id)
-    dropped = any(count.reason == Reason.DROPPED for count in job.reasons)
-    if job.counts.indexed or job.changes.removed or dropped:
-        mark_duplicates(stores.index.documents, record.collection_id)
+    if collection := catalog.collections.get(record.collection_id):
+        if record.proposals_judged or judge.has_anything_to_judge(stores, record, collection):
+            _settle_proposals(stores, record, collection)
+            counters = verdict.recount(stores, job)
+        mark_duplicates(stores, collection.id)
+        record.run, record.changes_end = collection.runs, changes_end(stores.log, collection.id)
+        _wait_for_sinks(stores, record)
+    verdict.conclude(stores, job, counters)
     job.end_time, record.phase = time.time(), JobRecord.ENDED
 
     def end(current: JobRecord) -> None:
         if current.phase == JobRecord.CLOSING:
             current.CopyFrom(record)
 
-    stores.catalog.live_jobs.update(job.id, end)
+    catalog.live_jobs.update(job.id, end)
     log.info("job %s", Job.State.Name(job.state).lower(), extra={"job": job.id})
 
 
-def _final_counters(stores: Stores, job_id: str) -> dict[str, int]:
-    counters = stores.state.counters(job_id)
-    if not counters.get(REVISITS):
-        return counters
-    recount = Counter({OVERFLOW: counters.get(OVERFLOW, 0)})
-    for rows in all_rows(stores.index.ledger, job_id, RowFilter()):
-        for row in rows:
-            recount.update(amounts_of(row))
-    return recount
+def _settle_proposals(stores: Stores, record: JobRecord, collection: Collection) -> None:
+    changes = record.job.changes
+
+    def note(current: JobRecord) -> None:
+        current.proposals_judged, current.job.changes.removed = True, changes.removed
+
+    if not record.proposals_judged:
+        changes.removed = judge.hold_doubtful(stores, record, collection)
+        # Noted before any is applied: after a crash halfway, the rest would look different.
+        stores.catalog.live_jobs.update(record.job.id, note)
+    judge.apply_sound(stores, record)
+    changes.held_back = judge.count_held(stores, record)
+    stores.index.documents.refresh()
 
 
-def _decide_removals(stores: Stores, record: JobRecord) -> None:
-    job = record.job
-    if not (gone := sum(map(len, _gone_rows(stores, record)))):
-        return
-    if not record.removals_approved:
-        before = stores.index.documents.sizes().get(record.collection_id, 0) - job.changes.added
-        if job.state == Job.FAILED or (gone >= _MANY_REMOVALS and gone > before * _LARGE_SHARE):
-            job.changes.held_back = gone
-            return
-        # Noted first: after a crash halfway, the rest would look like a larger share.
-        stores.catalog.live_jobs.update(job.id, lambda r: setattr(r, "removals_approved", True))
-    job.changes.removed = apply_removals(stores, record)
-
-
-def _gone_rows(stores: Stores, record: JobRecord) -> Iterator[list[Row]]:
-    """A page that has "moved" to a login form is behind a wall, and not gone."""
-    for rows in all_rows(stores.index.ledger, record.job.id, RowFilter()):
-        walled = _redirected_to_login(stores, record, rows)
-        yield [row for row in rows if row.record.url not in walled]
-
-
-def _redirected_to_login(stores: Stores, record: JobRecord, rows: list[Row]) -> set[str]:
-    walled, reached = set[str](), {row.record.url: row.record for row in rows}
-    for _ in range(MAX_REDIRECTS):
-        targets = {
-            url: step.detail.removeprefix("to ")
-            for url, step in reached.items()
-            if step.reason == Reason.REDIRECT
-        }
-        steps = stores.index.ledger.get([(record.job.id, url) for url in targets.values()])
-        pages = stores.index.documents.get(
-            [(record.collection_id, url) for url in targets.values()]
-        )
-        reached = {url: row.record for url, row in zip(targets, steps, strict=True) if row}
-        walled |= {url for url, step in reached.items() if step.reason == Reason.LOGIN_WALL}
-        walled |= {url for url, d in zip(targets, pages, strict=True) if d and d.is_login_form}
-    return walled
-
-
-def apply_removals(stores: Stores, record: JobRecord) -> int:
-    """Put a `gone` record in each page's place, and wait until the indexer has stored it."""
-    documents, collection_id, removed = stores.index.documents, record.collection_id, 0
-    for rows in _gone_rows(stores, record):
-        found = documents.get([(collection_id, row.record.url) for row in rows])
-        # A later job may have stored the page again while this one was paused.
-        stale = [
-            document
-            for row, document in zip(rows, found, strict=True)
-            if document and (document.absent or document.fetch_time < row.record.close_time)
-        ]
-        removed += len(stale)
-        urls = [document.url for document in stale if not document.absent]
-        positions = stores.log.publish([_gone(record, url) for url in urls])
-        waiting = dict(zip(urls, (offset for _, offset in positions), strict=True))
-        while waiting and stores.catalog.collections.get(collection_id):
-            time.sleep(0.02)
-            now = documents.get([(collection_id, url) for url in waiting])
-            waiting = {
-                d.url: waiting[d.url] for d in now if d and d.position.offset < waiting[d.url]
-            }
-    documents.refresh()
-    return removed
-
-
-def _gone(record: JobRecord, url: str) -> Message:
-    gone = Fetched(job_id=record.job.id, collection_id=record.collection_id, link=Link(url=url))
-    gone.gone, gone.fetch_time = True, time.time()
-    return Message(Topic.PAGES, page_key(record.collection_id, url), gone.SerializeToString())
-
-
-def _why_nothing_was_read(stores: Stores, job_id: str) -> str:
-    page = partial(stores.index.ledger.page, job_id, cursor="", limit=50)
-    rows = [row.record for outcome in (FAILED, SKIPPED) for row in page(RowFilter(outcome))[0]]
-    for row in sorted(rows, key=lambda row: row.reason == Reason.REDIRECT):
-        why = f"{REASONS[row.reason].meaning} ({row.detail})".removesuffix(" ()")
-        return f"no seed could be read: {row.url}: {why}"
-    return "no seed could be read"
+def _wait_for_sinks(stores: Stores, record: JobRecord) -> None:
+    ends = {changes_partition(stores.log, record.collection_id): record.changes_end}
+    wait_for(lambda: all(p.error for p in sinks_behind(stores, ends).values()), _SINK_SECONDS)
 
 
 def clear_away(stores: Stores, record: JobRecord) -> None:
@@ -157,6 +86,11 @@ def clear_away(stores: Stores, record: JobRecord) -> None:
     catalog.ended_jobs.create(job.id, record)
     stores.state.end(job.id)
     stores.state.drop(scratch_table(job.id))
-    if record.refresh and job.state == Job.FINISHED and not job.changes.held_back:
-        stores.log.compact(Topic.PAGES, record.collection_id.encode())
+    if record.refresh:
+        compact(stores, record.collection_id)
     catalog.live_jobs.delete(job.id)
+
+
+def compact(stores: Stores, collection_id: str) -> None:
+    for topic in (Topic.PAGES, Topic.CHANGES):
+        stores.log.compact(topic, collection_id.encode())

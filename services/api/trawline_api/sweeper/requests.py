@@ -5,12 +5,21 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from secrets import token_hex
 
+from trawline.crawl.globs import Globs
 from trawline.errors import InvalidInput, NotFound, Unavailable, WrongState
+from trawline.storage.ports.index import Selection
 from trawline.storage.ports.log import Topic
 from trawline.storage.stores import Stores
 from trawline.v1.api_pb2 import ReplayRequest, ReplayResponse
 from trawline.v1.crawl_pb2 import Job
-from trawline.v1.pipeline_pb2 import Collection, ReplayProgress, ReplayTask, Task
+from trawline.v1.pipeline_pb2 import (
+    Collection,
+    DeletePagesTask,
+    Document,
+    ReplayProgress,
+    ReplayTask,
+    Task,
+)
 from trawline_api.jobs.control import change_state, status
 
 # After this a call returns, and the sweeper carries on without it.
@@ -23,7 +32,7 @@ def wait_for(done: Callable[[], object], seconds: float = _WAIT_SECONDS) -> None
         time.sleep(0.03)
 
 
-def _carry_out(stores: Stores, task_id: str, task: Task) -> None:
+def carry_out(stores: Stores, task_id: str, task: Task) -> None:
     stores.catalog.tasks.create(task_id, task)
     wait_for(lambda: stores.catalog.tasks.get(task_id) is None)
 
@@ -37,23 +46,33 @@ def cancel(stores: Stores, job_id: str) -> Job:
 def delete_job(stores: Stores, job_id: str) -> None:
     with suppress(WrongState):
         change_state(stores, job_id, Job.CANCELLED, "cancelled")
-    _carry_out(stores, f"delete-{job_id}", Task(delete_job=job_id))
+    carry_out(stores, f"delete-{job_id}", Task(delete_job=job_id))
 
 
 def delete_collection(stores: Stores, name: str) -> None:
     collection = stores.catalog.collection(name)
-    _carry_out(stores, f"delete-{collection.id}", Task(delete_collection=collection))
+    carry_out(stores, f"delete-{collection.id}", Task(delete_collection=collection))
 
 
-def confirm_removals(stores: Stores, job_id: str) -> Job:
-    record = stores.catalog.job(job_id)
-    if not record.job.changes.held_back:
-        raise WrongState(f"job {job_id} holds back no removals")
-    latest = stores.catalog.collection(record.job.collection).latest_job_id
-    if latest != job_id:
-        raise WrongState(f"job {latest} has crawled the collection since; see what that one found")
-    _carry_out(stores, f"confirm-{job_id}", Task(confirm_removals=job_id))
-    return status(stores, job_id)
+def delete_pages(stores: Stores, name: str, match: Sequence[str]) -> int:
+    if not match:
+        raise InvalidInput("give at least one pattern for the pages to delete")
+    check_patterns(match)
+    collection_id = stores.catalog.collection(name).id
+    count = sum(1 for _ in matching_pages(stores, collection_id, Globs(match)))
+    task = DeletePagesTask(collection_id=collection_id, match=match)
+    carry_out(stores, f"delete-pages-{token_hex(6)}", Task(delete_pages=task))
+    return count
+
+
+def matching_pages(stores: Stores, collection_id: str, globs: Globs) -> Iterator[Document]:
+    documents = stores.index.documents.scan(Selection(collection_id, with_content=False))
+    return (document for document in documents if globs.first_match(document.url))
+
+
+def check_patterns(patterns: Sequence[str]) -> None:
+    if len(patterns) > 1000 or not all(0 < len(pattern) <= 2048 for pattern in patterns):
+        raise InvalidInput("give at most 1000 patterns, of 1 to 2048 characters each")
 
 
 def replay(stores: Stores, request: ReplayRequest) -> Iterator[ReplayResponse]:
@@ -104,7 +123,3 @@ def _replace_rules(stores: Stores, collection_id: str, request: ReplayRequest) -
         collection.rules.extend(request.rules)
 
     stores.catalog.collections.update(collection_id, replace)
-
-
-def delete_pages(stores: Stores, name: str, match: Sequence[str]) -> int:
-    raise NotImplementedError

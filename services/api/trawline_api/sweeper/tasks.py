@@ -1,14 +1,14 @@
-"""The tasks that the sweeper carries out: deletions, confirmed removals, replays and webhooks."""
+"""The tasks that the sweeper carries out: deletions, decisions, replays and webhooks."""
 
 import time
 from collections.abc import Callable
 
 from trawline.storage.ports.log import Topic
 from trawline.storage.stores import Stores
-from trawline.v1.pipeline_pb2 import JobRecord, ReplayTask, Task
+from trawline.v1.pipeline_pb2 import ReplayTask, Task
+from trawline_api.sweeper import page_tasks
 from trawline_api.sweeper.deletion import delete_collection, delete_job
 from trawline_api.sweeper.duplicates import mark_duplicates
-from trawline_api.sweeper.finish import apply_removals
 
 # How long a finished replay's figures stay for those who follow it.
 _KEEP_REPLAY_SECONDS = 600
@@ -22,10 +22,14 @@ def do_task(stores: Stores, task_id: str, is_leading: Callable[[], bool]) -> Non
         done = delete_job(stores, task.delete_job)
     elif task.HasField("delete_collection"):
         done = delete_collection(stores, task.delete_collection)
-    elif task.HasField("confirm_removals"):
-        done = _confirm_removals(stores, task.confirm_removals)
+    elif task.HasField("decision"):
+        done = page_tasks.decide_held(stores, task.decision)
+    elif task.HasField("delete_pages"):
+        done = page_tasks.delete_pages(stores, task.delete_pages)
+    elif task.HasField("retried_letters"):
+        done = page_tasks.follow_retried_letters(stores, task.retried_letters)
     elif task.HasField("replay"):
-        done = _tend_replay(stores, task_id, task)
+        done = _follow_replay(stores, task_id, task)
     else:
         from trawline_api.sweeper.webhooks import deliver  # aiohttp is slow to import.
 
@@ -34,21 +38,7 @@ def do_task(stores: Stores, task_id: str, is_leading: Callable[[], bool]) -> Non
         stores.catalog.tasks.delete(task_id)
 
 
-def _confirm_removals(stores: Stores, job_id: str) -> bool:
-    if stores.catalog.live_jobs.get(job_id):
-        return False
-    if record := stores.catalog.ended_jobs.get(job_id):
-        removed = apply_removals(stores, record)
-        mark_duplicates(stores.index.documents, record.collection_id)
-
-        def note(current: JobRecord) -> None:
-            current.job.changes.removed, current.job.changes.held_back = removed, 0
-
-        stores.catalog.ended_jobs.update(job_id, note)
-    return True
-
-
-def _tend_replay(stores: Stores, task_id: str, task: Task) -> bool:
+def _follow_replay(stores: Stores, task_id: str, task: Task) -> bool:
     """The parsers do the reading. Wait for them, then for the indexers, then take the last step."""
     catalog, replay = stores.catalog, task.replay
     names = [f"{task_id}/{partition}" for partition in range(len(replay.ends))]
@@ -64,7 +54,7 @@ def _tend_replay(stores: Stores, task_id: str, task: Task) -> bool:
     if _is_indexed(stores, replay):
         stores.index.documents.refresh()
         for id_ in [replay.collection_id] if replay.collection_id else catalog.collections.all():
-            mark_duplicates(stores.index.documents, id_)
+            mark_duplicates(stores, id_)
         replay.done, task.due_time = True, time.time() + _KEEP_REPLAY_SECONDS
         catalog.tasks.put(task_id, task)
     return False

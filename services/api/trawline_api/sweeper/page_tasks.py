@@ -1,0 +1,109 @@
+"""The tasks that change a collection's pages outside any job."""
+
+from functools import partial
+
+from trawline.crawl.globs import Globs
+from trawline.crawl.writes import wait_for_indexer
+from trawline.runtime.batches import batched
+from trawline.storage.ports.log import Topic
+from trawline.storage.stores import Stores
+from trawline.v1.crawl_pb2 import INDEXED
+from trawline.v1.pipeline_pb2 import (
+    Collection,
+    DecisionTask,
+    DeletePagesTask,
+    JobRecord,
+    LastSeen,
+    RetriedLettersTask,
+)
+from trawline_api.jobs.held import held_batches
+from trawline_api.sweeper import verdict
+from trawline_api.sweeper.duplicates import mark_duplicates
+from trawline_api.sweeper.finish import compact
+from trawline_api.sweeper.refresh import judge, proposals
+from trawline_api.sweeper.requests import matching_pages
+
+
+def decide_held(stores: Stores, task: DecisionTask) -> bool:
+    if stores.catalog.live_jobs.get(task.job_id):
+        return False
+    if (record := stores.catalog.ended_jobs.get(task.job_id)) is None:
+        return True
+    for batch in held_batches(stores, record, task.match):
+        if task.confirm:
+            _confirm(stores, batch)
+        else:
+            proposals.drop(stores, batch)
+    _tidy(stores, record.collection_id)
+    record.job.changes.removed = task.removed
+    _bring_up_to_date(stores, record)
+    return True
+
+
+def _confirm(stores: Stores, batch: list[LastSeen]) -> None:
+    real = {fingerprint for seen in batch for fingerprint in seen.proposal.notice}
+
+    def forget(collection: Collection) -> None:
+        collection.notices[:] = [each for each in collection.notices if each not in real]
+
+    stores.catalog.collections.update(batch[0].collection_id, forget)
+    replacing = [seen for seen in batch if not proposals.is_removal(seen.proposal)]
+    proposals.correct_rows(stores, replacing, INDEXED, "")
+    proposals.apply(stores, batch)
+
+
+def delete_pages(stores: Stores, task: DeletePagesTask) -> bool:
+    globs = Globs(task.match)
+    for held in proposals.each_batch(stores, task.collection_id, step=LastSeen.HELD):
+        proposals.drop(stores, [seen for seen in held if globs.first_match(seen.url)])
+    stores.index.documents.refresh()
+    for batch in batched(matching_pages(stores, task.collection_id, globs), 1000):
+        proposals.write_pages(
+            stores, [proposals.removal(d.collection_id, d.url, "", d.run) for d in batch]
+        )
+    _tidy(stores, task.collection_id)
+    return True
+
+
+def follow_retried_letters(stores: Stores, task: RetriedLettersTask) -> bool:
+    log, catalog = stores.log, stores.catalog
+    unread = any(at < end for at, end in zip(log.consumed(Topic.SLOW), task.slow_ends, strict=True))
+    if unread or catalog.live_jobs.get_many(task.job_ids):
+        return False
+    wait_for_indexer(
+        stores, {n: span.stop for n, span in enumerate(log.bounds(Topic.INDEX)) if span}
+    )
+    for record in catalog.ended_jobs.get_many(task.job_ids).values():
+        if collection := catalog.collections.get(record.collection_id):
+            stores.index.documents.refresh()
+            record.job.changes.removed += judge.hold_doubtful(stores, record, collection)
+            judge.apply_sound(stores, record)
+            _tidy(stores, collection.id)
+            _bring_up_to_date(stores, record)
+    return True
+
+
+def _tidy(stores: Stores, collection_id: str) -> None:
+    stores.index.documents.refresh()
+    mark_duplicates(stores, collection_id)
+    compact(stores, collection_id)
+
+
+def _bring_up_to_date(stores: Stores, record: JobRecord) -> None:
+    """The job, and the others of its chain that were holding changes back."""
+    held, chain = judge.count_held(stores, record), judge.chain_id(record)
+    others = [
+        other
+        for other in stores.catalog.ended_jobs.all().values()
+        if judge.chain_id(other) == chain
+        and other.job.changes.held_back
+        and other.job.id != record.job.id
+    ]
+    for each in (record, *others):
+        each.job.changes.held_back = held
+        verdict.conclude(stores, each.job, verdict.recount(stores, each.job))
+        stores.catalog.ended_jobs.update(each.job.id, partial(_replace, each))
+
+
+def _replace(new: JobRecord, current: JobRecord) -> None:
+    current.CopyFrom(new)

@@ -1,0 +1,1 @@
+"""Decides which of a refresh's replacements and removals to apply, and applies them."""

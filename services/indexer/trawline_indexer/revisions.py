@@ -1,0 +1,61 @@
+"""What one message of the index topic makes of a document."""
+
+import time
+
+from trawline.v1.pipeline_pb2 import Document, Entry, Mark
+
+# Above the versions of format 1, which were offsets in the pages topic.
+_FIRST_REVISION = 1 << 40
+
+
+def revision_at(offset: int) -> int:
+    """A message's offset names the revision that it makes, so repeating it changes nothing."""
+    return _FIRST_REVISION + offset
+
+
+def revise(stored: Document | None, entry: Entry, revision: int) -> Document | None:
+    """The next revision, or None if the message comes too late or twice."""
+    if stored and stored.revision >= revision:
+        return None
+    if entry.HasField("mark"):
+        revised = _marked(stored, entry.mark) if stored and not stored.absent else None
+    elif stored and stored.position.offset > entry.document.position.offset:
+        revised = None
+    else:
+        revised = _replaced(stored, entry.document)
+    if revised:
+        is_change = _standing(revised) != _standing(stored)
+        revised.revision = revision
+        revised.change_revision = revision if is_change else stored.change_revision if stored else 0
+    return revised
+
+
+def _standing(document: Document | None) -> tuple[bytes, bool] | str:
+    """All that a follower of the changes can see."""
+    if document is None or document.absent:
+        return "removed" if document and document.change_time else "unknown"
+    return document.content_hash, bool(document.duplicate_of)
+
+
+def _marked(stored: Document, mark: Mark) -> Document:
+    document = Document()
+    document.CopyFrom(stored)
+    if mark.forget_last_modified:
+        document.last_modified = ""
+    if bool(mark.duplicate_of) != bool(stored.duplicate_of):
+        document.change_time = time.time()
+    document.duplicate_of = mark.duplicate_of
+    return document
+
+
+def _replaced(stored: Document | None, document: Document) -> Document:
+    """Carries over what a page's body cannot say."""
+    document.first_run = (stored and stored.first_run) or document.first_run
+    if stored is None:
+        return document
+    document.duplicate_of = "" if document.absent else stored.duplicate_of
+    if (stored.absent, stored.content_hash) == (document.absent, document.content_hash):
+        document.change_time, document.changed_by_job = stored.change_time, stored.changed_by_job
+    elif stored.position.offset == document.position.offset or not document.change_time:
+        document.change_time = time.time()  # New rules or a new processor changed it.
+    return document

@@ -1,0 +1,92 @@
+"""Claims a batch's links in one call for each job, behind a cache of those already claimed."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from trawline.crawl.links import MAX_REDIRECTS, TOO_MANY_REDIRECTS
+from trawline.crawl.reasons import Reason
+from trawline.crawl.scope import claim
+from trawline.storage.ports.log import Message
+from trawline.storage.ports.state import LAST_RESORT, Claim
+from trawline.storage.stores import Stores
+from trawline.v1.crawl_pb2 import FAILED, Job
+from trawline.v1.pipeline_pb2 import Entry, JobRecord, Link, Seeds
+from trawline_parser.batch_reader import Page
+from trawline_parser.links import JobLinks
+from trawline_parser.pool import Result
+
+_KNOWN_LINKS = 200_000
+
+
+@dataclass(slots=True)
+class _Job:
+    links: JobLinks
+    # Links that are claimed and published. Nearly all of a page's links are.
+    known: set[str] = field(default_factory=set)
+
+
+class Claimer:
+    def __init__(self, stores: Stores) -> None:
+        self._stores = stores
+        self._jobs: dict[str, _Job] = {}
+
+    def explain_redirect(self, page: Page, result: Result, live: Mapping[str, JobRecord]) -> Result:
+        """A redirect that cannot be followed says why in its own row."""
+        job = self._job(live.get(page.fetched.job_id)) if result.leads.redirect else None
+        if job is None or job.links.redirect(page.fetched, result.leads.redirect):
+            return result
+        entry = Entry.FromString(result.entry)
+        record = entry.row.record
+        if len(page.fetched.link.chain) >= MAX_REDIRECTS:
+            record.outcome, record.reason = FAILED, Reason.BAD_REDIRECT
+            record.detail = TOO_MANY_REDIRECTS
+            entry.ClearField("seen")
+        else:
+            record.detail += ", which is out of scope"
+        return result._replace(entry=entry.SerializeToString())
+
+    def claim(
+        self, read: Sequence[tuple[Page, Result]], live: Mapping[str, JobRecord]
+    ) -> list[Message]:
+        """Call it last: its messages must be published, or the cache would hide their links."""
+        claims: dict[str, list[Claim]] = defaultdict(list)
+        learned: dict[str, set[str]] = defaultdict(set)
+        for page, result in read:
+            job_id = page.fetched.job_id
+            if job := self._job(live.get(job_id)):
+                claims[job_id] += _claims(job, page, result, learned[job_id])
+        messages = []
+        for job_id, own in claims.items():
+            messages += claim(self._stores.state, live[job_id].job, own)
+        self._remember(learned)
+        return messages
+
+    def _job(self, record: JobRecord | None) -> _Job | None:
+        if record is None or record.job.state == Job.CANCELLED:
+            return None
+        if record.job.id not in self._jobs:
+            live = self._stores.catalog.live_jobs.get_many(self._jobs)
+            self._jobs = {id_: job for id_, job in self._jobs.items() if id_ in live}
+            seeds = self._stores.catalog.seeds.get(record.job.id) or Seeds()
+            self._jobs[record.job.id] = _Job(JobLinks(record, seeds))
+        return self._jobs[record.job.id]
+
+    def _remember(self, learned: dict[str, set[str]]) -> None:
+        for job_id, links in learned.items():
+            if job := self._jobs.get(job_id):
+                if len(job.known) > _KNOWN_LINKS // len(self._jobs):
+                    job.known.clear()
+                job.known |= links
+
+
+def _claims(job: _Job, page: Page, result: Result, learned: set[str]) -> list[Claim]:
+    known, source = job.known, page.fetched.link
+    unknown = [url for url in result.leads.links if url not in known and url not in learned]
+    # What is out of scope is not remembered: it may be in scope along another seed's route.
+    new = [url for url in unknown if job.links.in_scope(url, source)]
+    claims = list(job.links.claims(page.fetched, result.leads, new))
+    # Nor is what was skipped for its route or its label, as another page's link may differ.
+    skipped = {Link.FromString(each.entry).url for each in claims if each.depth == LAST_RESORT}
+    learned.update(url for url in new if url not in skipped)
+    return claims
