@@ -1,7 +1,7 @@
 """The URL patterns of --include, --exclude and extraction rules."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from fnmatch import translate
 from urllib.parse import unquote
 
@@ -22,13 +22,14 @@ class Globs:
         return bool(self._patterns)
 
     def first_match(self, url: str) -> str | None:
-        if not self._patterns:
-            return None
+        return next(self.matches(url), None) if self._patterns else None
+
+    def matches(self, url: str) -> Iterator[str]:
         target = target_of(url)
         whole = {url, url.partition("//")[2], target, target[1:]}
         whole |= {form.partition("?")[0] for form in whole}
         forms = whole | {unquote(form) for form in whole}
-        return next((text for text, glob in self._patterns if any(map(glob.match, forms))), None)
+        return (text for text, glob in self._patterns if any(map(glob.match, forms)))
 
 
 def _compile(pattern: str) -> re.Pattern[str]:

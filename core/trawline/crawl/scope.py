@@ -63,6 +63,22 @@ class Scope:
             return Reason.DEPTH_LIMIT, f"--depth {self._depth}"
         return None
 
+    def names(self, url: str) -> bool:
+        """Whether an --include asks for this URL by its action, and not merely for its folder."""
+        path, _, query = target_of(url).partition("?")
+        ending = query or path.rstrip("/").rpartition("/")[2]
+        return any(
+            (ending and ending in pattern) or _is_action(pattern)
+            for pattern in self._include.matches(url)
+        )
+
+
+def _is_action(pattern: str) -> bool:
+    from trawline.page.actions import action_in_url  # It loads the HTML parser.
+
+    text = pattern.strip("*").replace("*", "1").lstrip("/")
+    return bool(action_in_url(f"http://host/{'?' * ('=' in text and '?' not in text)}{text}", True))
+
 
 def _path(url: str) -> str:
     return target_of(url).partition("?")[0]

@@ -1,6 +1,6 @@
 """One fetch result to its document, ledger row and links. Needs no store and no network."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from trawline.crawl.documents import header
@@ -30,6 +30,9 @@ class Leads(NamedTuple):
     listed_pages: Sequence[str] = ()
     listed_sitemaps: Sequence[str] = ()
     look: int = 0
+    # The links that would act on the site, and those that might, each with the sign of it.
+    actions: Mapping[str, str] = {}
+    doubtful_actions: Mapping[str, str] = {}
 
 
 def interpret(fetched: Fetched, position: Position, setup: ReadingSetup) -> tuple[Entry, Leads]:
@@ -96,7 +99,10 @@ def _onward(fetched: Fetched, reading: Reading) -> Leads:
     links = reading.links[:MAX_LINKS]
     if reading.canonical:
         links.append(reading.canonical)
-    return Leads(links, look=look_of(fetched.link.url, reading.text))
+    look = look_of(fetched.link.url, reading.text)
+    return Leads(
+        links, look=look, actions=reading.actions, doubtful_actions=reading.doubtful_actions
+    )
 
 
 def _check_wanted(fetched: Fetched, reading: Reading) -> None:

@@ -6,6 +6,7 @@ from trawline.crawl.links import MAX_REDIRECTS, redirected
 from trawline.crawl.reasons import Reason
 from trawline.crawl.scope import Scope, claim_for
 from trawline.crawl.urls import MAX_URL_LENGTH, fingerprint, origin_of
+from trawline.page.actions import action_in_url
 from trawline.storage.ports.state import LAST_RESORT, Claim
 from trawline.v1.pipeline_pb2 import Fetched, JobRecord, Link, Seeds
 from trawline_parser import traps
@@ -19,6 +20,7 @@ class JobLinks:
         job = record.job
         self._options = job.options
         self._scope = Scope(job.options, seeds.urls)
+        self._signed_in = record.has_credentials
         self._by_level = job.options.depth > 0
 
     def claims(self, fetched: Fetched, leads: Leads, new_links: list[str]) -> Iterator[Claim]:
@@ -36,7 +38,8 @@ class JobLinks:
         for url in new_links:
             link = self._onward(page, url, page.depth + 1)
             trails.extend(link)
-            self._judge(link)
+            doubtful = self._signed_in and leads.doubtful_actions.get(url)
+            self._judge(link, leads.actions.get(url) or doubtful or "")
             # A depth limit counts the shortest route, so the next level waits for this one.
             yield _claim(link, self._by_level and link.skip_reason in ("", Reason.DEPTH_LIMIT))
 
@@ -83,11 +86,16 @@ class JobLinks:
     def _onward(self, page: Link, url: str, depth: int) -> Link:
         return Link(url=url, depth=depth, parent=page.url, seed=page.seed, landing=page.landing)
 
-    def _judge(self, link: Link) -> Link:
+    def _judge(self, link: Link, action: str | None = None) -> Link:
+        """`action` is what the link's page says of it. With no page, its URL decides."""
+        if action is None:
+            action = action_in_url(link.url, self._signed_in)
         if objection := self._scope.objection(link.url, link.depth):
             link.skip_reason, link.skip_detail = objection
             if link.skip_reason == Reason.URL_TOO_LONG:
                 link.url = f"{link.url[:200]}…{fingerprint(link.url)}"
+        elif action and not self._scope.names(link.url):
+            link.skip_reason, link.skip_detail = Reason.ACTION, action
         elif not self._options.follow_traps and (rule := traps.trap_in(link.url, link.trail)):
             link.skip_reason, link.skip_detail = Reason.TRAP, rule
         return link

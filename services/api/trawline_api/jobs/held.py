@@ -81,7 +81,7 @@ def decide(stores: Stores, job_id: str, match: Sequence[str], confirm: bool) -> 
 def _why_nothing_is_held(stores: Stores, record: JobRecord, match: Sequence[str]) -> str:
     job = record.job
     latest = stores.catalog.collection(job.collection).latest_job_id
-    if match and next(held_batches(stores, record, ()), None):
+    if match and any(held_batches(stores, record, ())):
         return f"no page that job {job.id} holds back matches {' or '.join(match)}"
     if job.changes.held_back and latest != job.id:
         return f"job {latest} has crawled the collection since; see what that one found"

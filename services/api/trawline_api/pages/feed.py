@@ -17,7 +17,7 @@ _BATCH = 200
 def changed_documents(
     stores: Stores, collection_id: str, span: range
 ) -> Iterator[tuple[int, Document]]:
-    """Each page that changed in a span, once and as it is now, with the offset of its last change."""
+    """Each page that changed in a span, once and as it is now, with its last change's offset."""
     partition = changes_partition(stores.log, collection_id)
     records = stores.log.scan(Topic.CHANGES, partition, span, collection_id.encode())
     changes = ((ChangeRecord.FromString(r.value).url, r.offset) for r in records if r.value)

@@ -67,6 +67,8 @@ def claim_unlinked_pages(stores: Stores, record: JobRecord) -> None:
 
     Only the site can say that a page is gone. Pages beyond this job's reach are left alone.
     """
+    from trawline.page.actions import action_in_url  # It loads the HTML parser.
+
     job, seeds = record.job, _seeds_of(stores, record.job.id).urls
     scope, checksums = Scope(job.options, seeds), set(map(seed_checksum, seeds))
     stores.index.documents.refresh()
@@ -77,5 +79,6 @@ def claim_unlinked_pages(stores: Stores, record: JobRecord) -> None:
         if (d.seed in checksums and scope.contains(d.url, d.landing))
         or (job.options.depth < 0 and scope.contains(d.url))
         if not scope.objection(d.url, d.depth)
+        if not action_in_url(d.url, record.has_credentials) or scope.names(d.url)
     )
     _claim_all(stores, job, links)

@@ -56,6 +56,8 @@ def find_doubts(stores: Stores, collection: Collection, job_id: str) -> Findings
     for seen, old, target in _cases(stores, collection.id, job_id):
         if old is None or old.absent:
             findings.void.update([seen.url] * is_removal(seen.proposal))
+        elif seen.proposal.reason in (Reason.NEEDS_JAVASCRIPT, Reason.NO_TEXT):
+            findings.doubted[seen.url] = Doubt(seen.proposal.reason, "nothing is left to index")
         elif target and (failure := _failure_at(target)):
             findings.failed[seen.url] = failure
         elif not (target and target.row and target.row.reason == Reason.SOFT_404):
