@@ -47,7 +47,7 @@ class Reason(StrEnum):
     )
     DNS = "dns", "the host name was not found"
     CONNECTION = "connection", "the connection failed"
-    TLS = "tls", "TLS failed", "try http://, or name your own authority in TRAWLINE_CA_FILE"
+    TLS = "tls", "TLS failed", "name a missing intermediate or authority in TRAWLINE_CA_FILE"
     TIMEOUT = "timeout", "took too long", "raise --timeout"
     HOST_DOWN = "host_down", "its host had stopped answering", "run `trawline retry` later"
     BAD_RESPONSE = "bad_response", "the response is damaged"

@@ -22,12 +22,15 @@ class Guard:
     def __init__(self, allowed: Sequence[Network]) -> None:
         self._allowed = allowed
 
-    def check(self, address: str) -> None:
+    def allows(self, address: str) -> bool:
         if is_public(address):
-            return
+            return True
         parsed = ipaddress.ip_address(address.partition("%")[0])
         parsed = getattr(parsed, "ipv4_mapped", None) or parsed
-        if not any(parsed in network for network in self._allowed):
+        return any(parsed in network for network in self._allowed)
+
+    def check(self, address: str) -> None:
+        if not self.allows(address):
             raise AddressRefused(address)
 
     def open_socket(self, info: tuple[Any, ...]) -> socket.socket:

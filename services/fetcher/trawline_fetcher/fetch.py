@@ -3,7 +3,6 @@
 import hashlib
 import re
 import time
-from collections.abc import Awaitable, Callable
 from functools import partial
 from http.client import responses
 
@@ -16,14 +15,19 @@ from trawline.page.media_types import HTML, TEXT, declared_type, readable_type
 from trawline.storage.compression import compress
 from trawline.v1.crawl_pb2 import FAILED, SKIPPED
 from trawline.v1.pipeline_pb2 import Document, Fetched, Link
-from trawline_fetcher.http.client import Failure, Response
+from trawline_fetcher.http.answers import Answer, Failure, Response
+from trawline_fetcher.http.headers import REDIRECTS, location, storable, without_logins
 from trawline_fetcher.http.session import Session
-from trawline_fetcher.politeness.downloader import REDIRECTS, Downloader, location
+from trawline_fetcher.politeness.downloader import Downloader
+from trawline_fetcher.politeness.health import Sleep
+from trawline_fetcher.validators import conditions_for, names_another_version
 
 _HARMLESS_HEADERS = {
     *("content-type", "content-language", "etag", "last-modified", "date"),
     *("x-robots-tag", "link", "refresh"),
 }
+_HASHED_HEADERS = sorted(_HARMLESS_HEADERS - {"date"})
+_PAGE_KINDS = (Link.PAGE, Link.RECHECK)
 _MAYBE_SITEMAP = re.compile(r"xml|gzip|rss|atom|octet-stream")
 _LOGIN_URL = re.compile(r"(?<![a-z])(?:log|sign)[-_]?(?:in|on)(?![a-z])|\b(?:sso|o?auth)\b", re.I)
 _PASSWORD_FIELD = re.compile(rb"type=[\"']?password", re.I)
@@ -43,16 +47,14 @@ def new_result(session: Session, link: Link) -> Fetched:
 
 def conclude(fetched: Fetched, outcome: int, reason: Reason, detail: str) -> Fetched:
     fetched.outcome, fetched.reason = outcome, reason  # type: ignore[assignment]
-    fetched.detail = _text(detail)
+    fetched.detail = storable(detail)
     return fetched
 
 
 async def fetch(
-    downloader: Downloader,
-    link: Link,
-    prior: Document | None,
-    rest: Callable[[float], Awaitable[None]],
+    downloader: Downloader, link: Link, prior: Document | None, sleep: Sleep
 ) -> Fetched:
+    """`prior` is the stored page, if any, and `sleep` is how to wait between attempts."""
     fetched = new_result(downloader.session, link)
     url = link.request_url or link.url
     robots = await downloader.robots(origin_of(url))
@@ -62,26 +64,31 @@ async def fetch(
         return conclude(fetched, SKIPPED, Reason.ROBOTS, f"robots.txt {rule}")
     if link.is_seed:
         fetched.sitemaps.extend(map(page_url, robots.sitemaps[:1000]))
-    conditions = {}
-    if prior and link.kind in (Link.PAGE, Link.RECHECK):
+    if prior and link.kind in _PAGE_KINDS:
         fetched.prior.CopyFrom(prior)
-        conditions = {} if link.unconditional else _conditions(prior)
-    limit_for = partial(_body_limit, fetched, downloader.session.options.max_page_bytes)
-    answer, fetched.attempts = await downloader.get(url, conditions, limit_for, rest)
+    answer = await _download(downloader, fetched, url, sleep)
     fetched.status, fetched.fetch_time = answer.status, time.time()
     if isinstance(answer, Failure):
         return conclude(fetched, FAILED, answer.reason, answer.detail)
+    if answer.status in (200, 203, 304) and link.kind in _PAGE_KINDS and not fetched.is_sitemap:
+        downloader.note_good(url)
     if answer.body is not None:
         return _with_body(fetched, answer, answer.body)
-    if answer.status == 304 and conditions:
-        fetched.not_modified = True
-        return fetched
-    return _without_body(fetched, url, answer)
+    return fetched if fetched.not_modified else _without_body(fetched, url, answer)
 
 
-def _conditions(prior: Document) -> dict[str, str]:
-    validators = {"If-None-Match": prior.etag, "If-Modified-Since": prior.last_modified}
-    return {name: value for name, value in validators.items() if value and value.isprintable()}
+async def _download(downloader: Downloader, fetched: Fetched, url: str, sleep: Sleep) -> Answer:
+    """Conditionally where that is allowed. Notes the attempts, and a 304 that can be believed."""
+    session = downloader.session
+    conditions = {} if session.full or fetched.link.unconditional else conditions_for(fetched.prior)
+    limit_for = partial(_body_limit, fetched, session.options.max_page_bytes)
+    answer, fetched.attempts = await downloader.get(url, conditions, limit_for, sleep)
+    if conditions and isinstance(answer, Response) and answer.status == 304:
+        fetched.not_modified = not names_another_version(fetched.prior, answer.headers)
+        if not fetched.not_modified:
+            answer, attempts = await downloader.get(url, {}, limit_for, sleep)
+            fetched.attempts += attempts
+    return answer
 
 
 def _body_limit(
@@ -101,15 +108,15 @@ def _body_limit(
 
 
 def _with_body(fetched: Fetched, response: Response, body: bytes) -> Fetched:
-    validators = {}
+    if _is_login_wall(fetched, body, response.headers.get("Content-Type", "")):
+        return conclude(fetched, FAILED, Reason.LOGIN_WALL, "the site gave a login form instead")
+    kept = {}
     for name, value in response.headers.items():
         if (name := name.lower()) in _HARMLESS_HEADERS:
-            validators[name] = value = _text(value)
+            kept[name] = value = without_logins(storable(value))
             fetched.headers.add(name=name, value=value)
-    if _is_login_wall(fetched, body, validators.get("content-type", "")):
-        return conclude(fetched, FAILED, Reason.LOGIN_WALL, "the site gave a login form instead")
     digest = hashlib.sha256(body)
-    digest.update(repr([validators.get(name) for name in _BEAR_ON_THE_DOCUMENT]).encode())
+    digest.update(repr([kept.get(name) for name in _HASHED_HEADERS]).encode())
     fetched.body_hash = digest.digest()[:12]
     fetched.not_modified = (
         fetched.body_hash == fetched.prior.body_hash and not fetched.link.unconditional
@@ -117,9 +124,6 @@ def _with_body(fetched: Fetched, response: Response, body: bytes) -> Fetched:
     if not fetched.not_modified:
         fetched.body = compress(body)
     return fetched
-
-
-_BEAR_ON_THE_DOCUMENT = sorted(_HARMLESS_HEADERS - {"date"})
 
 
 def _is_login_wall(fetched: Fetched, body: bytes, content_type: str) -> bool:
@@ -144,7 +148,7 @@ def _without_body(fetched: Fetched, url: str, response: Response) -> Fetched:
         media_type = declared_type(response.headers.get("Content-Type", ""))
         return conclude(fetched, SKIPPED, Reason.MEDIA_TYPE, media_type[:100])
     if status in REDIRECTS:
-        if not (target := location(url, response)):
+        if not (target := location(url, response.headers)):
             detail = f"HTTP {status} with no http or https Location"
             return conclude(fetched, FAILED, Reason.BAD_REDIRECT, detail)
         fetched.redirect, page = target, page_url(target)
@@ -157,8 +161,3 @@ def _without_body(fetched: Fetched, url: str, response: Response) -> Fetched:
     fetched.says_gone = status in (404, 410)
     reason = {401: Reason.LOGIN_WALL, 429: Reason.RATE_LIMITED}.get(status, Reason.HTTP_ERROR)
     return conclude(fetched, FAILED, reason, detail)
-
-
-def _text(value: str) -> str:
-    """Header bytes that are not UTF-8 arrive as surrogates, which no message can hold."""
-    return value if value.isascii() else value.encode(errors="replace").decode()

@@ -2,6 +2,7 @@
 
 import asyncio
 import resource
+import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -15,7 +16,7 @@ from trawline.runtime.worker import Worker
 from trawline.storage.ports.log import Message, Record
 from trawline.storage.ports.state import Frontier, Waiting
 from trawline.v1.pipeline_pb2 import FrontierBatch
-from trawline_fetcher.http.client import Network
+from trawline_fetcher.http.network import Network
 from trawline_fetcher.scheduling.leases import Leases
 from trawline_fetcher.scheduling.scheduler import Scheduler
 
@@ -24,8 +25,8 @@ def run(worker: Worker) -> None:
     _allow_many_sockets()
     network = Network(worker.settings)
     consumer = worker.join("fetcher")
-    leases = Leases(worker, consumer.partitions)
-    scheduler = Scheduler(worker, leases, network)
+    leases = Leases(worker, consumer.partitions, time.monotonic)
+    scheduler = Scheduler(worker, leases, network, time.monotonic)
     with asyncio.Runner(loop_factory=uvloop.new_event_loop) as runner:
         loop = runner.get_loop()
 
@@ -38,7 +39,7 @@ def run(worker: Worker) -> None:
 
         worker.run(
             partial(
-                worker.consume, "fetcher", partial(_enqueue, worker.stores.state, tell), consumer
+                worker.consume, "fetcher", partial(enqueue, worker.stores.state, tell), consumer
             ),
             partial(worker.repeat, leases.renew, 0.1),
             wake_to_hand_over,
@@ -46,12 +47,12 @@ def run(worker: Worker) -> None:
         )
 
 
-def _enqueue(
+def enqueue(
     frontier: Frontier,
     tell: Callable[[set[tuple[str, str, int]]], object],
     records: Sequence[Record],
 ) -> list[Message]:
-    """A log is not a scheduler, so its entries move to per-host queues at once."""
+    """Move links to per-host queues in State at once, so that a slow host holds up no other."""
     batches, dead = decode(records, FrontierBatch)
     waiting = defaultdict(list)
     for record, batch in batches:

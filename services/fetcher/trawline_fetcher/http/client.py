@@ -2,106 +2,57 @@
 
 import asyncio
 import socket
-import ssl
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
-from urllib.request import getproxies, proxy_bypass
+from dataclasses import replace
 
 import aiohttp
+from aiohttp.client_proto import ResponseHandler
 from multidict import CIMultiDictProxy
 from yarl import URL
 
 from trawline.crawl.reasons import Reason
-from trawline.errors import InvalidInput, one_line
-from trawline.net.address_guard import AddressRefused, Guard, tls_context
-from trawline.settings import Settings
-from trawline_fetcher.http.codings import CodingError, TooLarge, Truncated, decode_body
+from trawline_fetcher.http import bot_checks
+from trawline_fetcher.http.answers import CONNECT_SECONDS, Answer, Failure, Response, failure_for
+from trawline_fetcher.http.codings import CodingError, TooLarge, decode_body
+from trawline_fetcher.http.headers import retry_after
+from trawline_fetcher.http.network import Network
+from trawline_fetcher.http.resolver import Resolver
 
 _MAX_HEADER_BYTES = 128 << 10
 _MAX_HEADERS = 500
-_CONNECT_SECONDS = 10
 # Reading a small unwanted body keeps the connection, which is cheaper than making a new one.
 _DRAIN_BYTES = 16 << 10
-
-
-@dataclass(slots=True)
-class Response:
-    status: int
-    headers: CIMultiDictProxy[str]
-    # None when it was not wanted.
-    body: bytes | None
-
-
-@dataclass(slots=True)
-class Failure:
-    reason: Reason
-    detail: str
-    status: int = 0
-    # Whether the same request might work in a moment.
-    passing: bool = False
-
+_UNWANTED_BODY_SECONDS = 1
 
 # Given the status and headers, the most bytes to accept, or None to drop the body.
 BodyLimit = Callable[[int, CIMultiDictProxy[str]], int | None]
 
 
-class Network:
-    """What all of a fetcher's connections share."""
-
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
-        self.guard = Guard(settings.allowed_networks())
-        proxies = (
-            dict.fromkeys(("http", "https"), settings.proxy) if settings.proxy else getproxies()
-        )
-        self._proxies = {s: p if "://" in p else f"http://{p}" for s, p in proxies.items()}
-        if any(not self._proxies.get(s, "http").startswith("http") for s in ("http", "https")):
-            raise InvalidInput("the proxy (TRAWLINE_PROXY) must be an http:// or https:// URL")
-        if settings.ca_file:
-            self.tls  # noqa: B018 (a bad file stops the service now)
-
-    @cached_property
-    def tls(self) -> ssl.SSLContext:
-        return tls_context(self._settings)
-
-    def proxy_for(self, url: URL) -> str | None:
-        proxy = self._proxies.get(url.scheme)
-        return None if not proxy or proxy_bypass(url.raw_host or "") else proxy
-
-
 class Connections:
-    """The pooled connections to one origin. `trusted` lifts the address guard."""
+    """A pool of about `size` connections to one origin. `trusted` lifts the address guard."""
 
-    def __init__(self, network: Network, origin: str, trusted: bool) -> None:
+    def __init__(self, network: Network, origin: str, trusted: bool, size: int) -> None:
         self._network = network
         self._origin = URL(origin, encoded=True)
+        self._size = size
+        self._keeps_alive = False
         self._proxy = network.proxy_for(self._origin)
         self._check_by_name = bool(self._proxy) and not trusted
+        guard = None if trusted or self._proxy else network.guard
         secure = origin.startswith("https") or (self._proxy or "").startswith("https")
-        self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(
-                limit=0,
-                ssl=network.tls if secure else True,
-                ttl_dns_cache=300,
-                socket_factory=None if trusted or self._proxy else network.guard.open_socket,
-            ),
-            cookie_jar=aiohttp.DummyCookieJar(),
-            auto_decompress=False,
-            max_line_size=_MAX_HEADER_BYTES,
-            max_field_size=_MAX_HEADER_BYTES,
-            max_headers=_MAX_HEADERS,
-            read_bufsize=1 << 20,
-            timeout=aiohttp.ClientTimeout(sock_connect=_CONNECT_SECONDS),
+        self._connector = aiohttp.TCPConnector(
+            limit=0,
+            ssl=network.tls if secure else True,
+            resolver=Resolver(network.lookups, guard),
+            ttl_dns_cache=300,
+            socket_factory=guard.open_socket if guard else None,
         )
-        # aiohttp would resend at once after a dropped connection, past the host's rate limit.
-        self._session._retry_connection = False
+        self._session = _client_session(self._connector)
 
     async def get(
         self, url: str, headers: Mapping[str, str], seconds: float, limit_for: BodyLimit
-    ) -> Response | Failure:
+    ) -> Answer:
         status = 0
         try:
             async with asyncio.timeout(seconds):
@@ -114,35 +65,89 @@ class Connections:
                     proxy=self._proxy,
                 ) as response:
                     status = response.status
-                    body = await _read(response, limit_for(status, response.headers))
-                    return Response(status, response.headers, body)
+                    return await _answer(response, limit_for(status, response.headers))
         except (aiohttp.ClientError, OSError, CodingError, ValueError) as error:
-            failure = _failure(error, seconds)
-            failure.status = status
-            return failure
+            self._connector.clear_dns_cache()  # The host may come back at another address.
+            return replace(failure_for(error, seconds), status=status)
+        finally:
+            if not self._keeps_alive:
+                self._keep_alive_if_room()
+
+    def _keep_alive_if_room(self) -> None:
+        if self._network.keep_alive_room >= self._size and not self._session.closed:
+            self._network.keep_alive_room -= self._size
+            self._keeps_alive = True
+        else:
+            self.close_idle(self.idle())
 
     async def _check_address(self) -> None:
         """A proxy makes the connection, so the best that can be checked is what the name gives."""
-        try:
-            found = await asyncio.get_running_loop().getaddrinfo(self._origin.raw_host, None)
-        except socket.gaierror:
-            found = []  # Behind some proxies, only the proxy can resolve outside names.
-        for *_, address in found:
-            self._network.guard.check(str(address[0]))
+        with suppress(socket.gaierror):  # Behind some proxies, only they resolve outside names.
+            for _, address in await self._network.lookups.addresses(self._origin.raw_host or "", 0):
+                self._network.guard.check(address)
         self._check_by_name = False
 
+    def idle(self) -> int:
+        return len(self._idle_connections())
+
+    def close_idle(self, count: int) -> None:
+        for connection in self._idle_connections()[: max(0, count)]:
+            connection.abort()
+
+    def _idle_connections(self) -> list[ResponseHandler]:
+        pooled = self._connector._conns.values()  # aiohttp has no public view of them.
+        return [connection for own in pooled for connection, _ in own if connection.is_connected()]
+
     async def close(self) -> None:
+        if self._keeps_alive:
+            self._network.keep_alive_room += self._size
+            self._keeps_alive = False
         await self._session.close()
 
 
-async def _read(response: aiohttp.ClientResponse, limit: int | None) -> bytes | None:
+def _client_session(connector: aiohttp.TCPConnector) -> aiohttp.ClientSession:
+    session = aiohttp.ClientSession(
+        connector=connector,
+        cookie_jar=aiohttp.DummyCookieJar(),
+        auto_decompress=False,
+        max_line_size=_MAX_HEADER_BYTES,
+        max_field_size=_MAX_HEADER_BYTES,
+        max_headers=_MAX_HEADERS,
+        read_bufsize=1 << 20,
+        timeout=aiohttp.ClientTimeout(sock_connect=CONNECT_SECONDS),
+    )
+    # aiohttp would resend at once after a dropped connection, past the host's rate limit.
+    session._retry_connection = False
+    return session
+
+
+async def _answer(response: aiohttp.ClientResponse, limit: int | None) -> Answer:
+    status, headers, body = response.status, response.headers, None
+    if not (challenger := bot_checks.challenger_by_header(headers)):
+        is_html = "html" in headers.get("Content-Type", "html").lower()
+        if limit is None:
+            seen = await _read_unwanted(response, is_html)
+        else:
+            seen = body = await _read(response, limit)
+        challenger = bot_checks.challenger_by_markup(seen) if is_html and seen else ""
+    if challenger:
+        detail = f"a challenge from {challenger}, with HTTP {status}"
+        return Failure(Reason.BOT_CHECK, detail, status, retry_after=retry_after(headers))
+    return Response(status, headers, body)
+
+
+async def _read_unwanted(response: aiohttp.ClientResponse, is_html: bool) -> bytes:
+    """The body, if it is small and comes at once. An error page may turn out to be a bot check."""
+    if is_html or response.content_length:
+        with suppress(aiohttp.ClientError, OSError, CodingError):
+            async with asyncio.timeout(_UNWANTED_BODY_SECONDS):
+                limit = bot_checks.MAX_CHALLENGE_BYTES if is_html else _DRAIN_BYTES
+                return await _read(response, limit)
+    return b""
+
+
+async def _read(response: aiohttp.ClientResponse, limit: int) -> bytes:
     length = response.content_length
-    if limit is None:
-        if length and length <= _DRAIN_BYTES and not response.content.is_eof():
-            with suppress(aiohttp.ClientError, TimeoutError):
-                async with asyncio.timeout(1):
-                    await response.content.readany()
-        return None
     if length and length > limit:
         raise TooLarge(f"its {length:,} bytes pass the limit of {limit:,}")
     coding = ",".join(response.headers.getall("Content-Encoding", ()))
@@ -158,37 +163,3 @@ async def _read(response: aiohttp.ClientResponse, limit: int | None) -> bytes | 
         if not chunks or coding.strip().lower() in ("", "identity"):
             raise
     return decode_body(b"".join(chunks), coding, limit)
-
-
-def _failure(error: Exception, seconds: float) -> Failure:
-    cause: Any = getattr(error, "os_error", error)
-    if isinstance(cause, AddressRefused) or "TRAWLINE_ALLOW_NETWORKS" in str(cause):
-        return Failure(Reason.PRIVATE_ADDRESS, one_line(cause))
-    match error:
-        case aiohttp.ConnectionTimeoutError():
-            return Failure(
-                Reason.CONNECTION, f"no connection in {_CONNECT_SECONDS} s", passing=True
-            )
-        case TimeoutError():
-            return Failure(Reason.TIMEOUT, f"not complete in {seconds:g} s", passing=True)
-        case TooLarge():
-            return Failure(Reason.TOO_LARGE, str(error))
-        case Truncated() | aiohttp.ClientPayloadError():
-            return Failure(Reason.BAD_RESPONSE, "the body is cut short", passing=True)
-        case CodingError():
-            return Failure(Reason.BAD_RESPONSE, str(error))
-        case aiohttp.ClientConnectorCertificateError():
-            return Failure(Reason.TLS, one_line(error.certificate_error))
-        case aiohttp.ClientSSLError():
-            return Failure(Reason.TLS, one_line(cause))
-        case aiohttp.ClientConnectorDNSError():
-            return Failure(Reason.DNS, one_line(cause), passing=cause.errno == socket.EAI_AGAIN)
-        case aiohttp.ClientHttpProxyError():
-            return Failure(Reason.CONNECTION, f"the proxy answered {error.status}")
-        case aiohttp.ClientResponseError():  # Its status is the library's invention.
-            return Failure(Reason.BAD_RESPONSE, " ".join(error.message.split())[:200])
-        case ValueError():
-            return Failure(Reason.DNS, f"not a usable host name: {one_line(error)}")
-        case aiohttp.ServerDisconnectedError():
-            return Failure(Reason.CONNECTION, "the server closed the connection", passing=True)
-    return Failure(Reason.CONNECTION, one_line(cause), passing=True)

@@ -1,48 +1,70 @@
 """The hosts that a fetcher has met, remembered for as long as their limits matter."""
 
-from collections.abc import Container
-from time import monotonic
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable, Container
+from contextlib import asynccontextmanager
 
-from trawline_fetcher.http.client import Network
+from trawline_fetcher.clock import Clock
+from trawline_fetcher.http.network import Network
 from trawline_fetcher.politeness.throttle import Throttle
 from trawline_fetcher.scheduling.request_limit import RequestLimit
 
+# Takes or renews a lease on a host, among all fetchers, for so many seconds.
+HostLease = Callable[[str, float], Awaitable[bool]]
+
 _REMEMBERED = 10_000
 _IDLE_SECONDS = 4
+_LEASE_POLL_SECONDS = 0.1
 
 
 class Throttles:
-    def __init__(self, network: Network, concurrency: int) -> None:
+    def __init__(
+        self, network: Network, patience: float, clock: Clock, lease: HostLease | None = None
+    ) -> None:
+        self.patience = patience
         self._network = network
-        self._slots = RequestLimit(concurrency)
-        self._hosts: dict[str, tuple[Throttle, int]] = {}
+        self._clock = clock
+        self._lease = lease
+        self._request_limit = RequestLimit(network.max_requests)
+        # The least recently asked for come first.
+        self._by_host: dict[str, Throttle] = {}
 
-    def get(self, name: str, partition: int, owned_since: float) -> Throttle:
-        known = self._hosts.pop(name, None)
-        host = known[0] if known else Throttle(self._network, self._slots, 0)
-        # The last owner may have sent a request just before it let go.
-        host.last_request = max(host.last_request, owned_since)
-        self._hosts[name] = host, partition
-        return host
+    def get(self, host: str) -> Throttle:
+        throttle = self._by_host.pop(host, None)
+        throttle = throttle or Throttle(host, self._network, self._request_limit, self._clock)
+        self._by_host[host] = throttle
+        return throttle
+
+    @asynccontextmanager
+    async def borrow(self, host: str, seconds: float) -> AsyncIterator[Throttle]:
+        """For a request to a host that this fetcher may not own. One borrower goes at a time."""
+        throttle = self.get(host)
+        async with throttle.borrowed:
+            while self._lease and not await self._lease(host, seconds + throttle.interval()):
+                await asyncio.sleep(_LEASE_POLL_SECONDS)
+            yield throttle
+            if self._lease:
+                await self._lease(host, throttle.interval())
 
     def forget_job(self, job: str) -> None:
-        for host, _ in self._hosts.values():
-            host.set_limits(job, None)
-            host.robots = {key: file for key, file in host.robots.items() if key[0] != job}
+        for throttle in self._by_host.values():
+            throttle.forget_job(job)
 
-    async def disconnect(self, partitions: Container[int]) -> None:
-        for host, partition in list(self._hosts.values()):
-            if partition in partitions:
-                await host.disconnect()
+    async def disconnect(self, partitions: Container[int | None] | None = None) -> None:
+        """Close the connections to the hosts of these partitions, or to all."""
+        for throttle in list(self._by_host.values()):
+            if partitions is None or throttle.partition in partitions:
+                await throttle.disconnect()
 
     async def tidy(self, in_use: Container[str]) -> None:
-        surplus, idle_since = len(self._hosts) - _REMEMBERED, monotonic() - _IDLE_SECONDS
-        for name, (host, _) in list(self._hosts.items()):
-            if name in in_use or host.active:
+        """Close idle hosts' connections, and forget the hosts that no longer matter."""
+        surplus, idle_since = len(self._by_host) - _REMEMBERED, self._clock() - _IDLE_SECONDS
+        for host, throttle in list(self._by_host.items()):
+            if host in in_use or throttle.active or throttle.borrowed.locked():
                 continue
-            forget = (surplus > 0 or not host.robots) and host.is_forgettable()
+            forget = (surplus > 0 or not throttle.job_count()) and throttle.is_forgettable()
             if forget:
-                del self._hosts[name]
+                del self._by_host[host]
                 surplus -= 1
-            if forget or host.last_request < idle_since:
-                await host.disconnect()
+            if forget or throttle.last_request < idle_since:
+                await throttle.disconnect()

@@ -30,22 +30,23 @@ class Done(NamedTuple):
 
 class HostQueue:
     def __init__(
-        self, downloader: Downloader, name: str, partition: int, report: Callable[[Done], None]
+        self, downloader: Downloader, host: str, partition: int, report: Callable[[Done], None]
     ) -> None:
         self.downloader = downloader
-        self.name = name
+        self.host = host
         self.partition = partition
         self._report = report
         self._ready: deque[Queued] = deque()
         self._tasks: set[asyncio.Task[None]] = set()
-        self._resting = 0
+        self._sleeping = 0
         # Entries that are in the window, from loading until State knows that they are fetched.
         self.entries: set[bytes] = set()
         # State may hold entries that the window does not.
         self.has_more = True
         self.halted = False
-        # Counted only when the job limits them; None until loaded.
-        self.pages: int | None = None
+        # Counted only when the job limits them.
+        self.pages = 0
+        self.has_notes = False
 
     def wants(self, size: int) -> bool:
         if self.halted or not self.has_more or len(self.entries) >= size:
@@ -62,7 +63,7 @@ class HostQueue:
             self._start_workers()
 
     def _start_workers(self) -> None:
-        wanted = self.downloader.session.options.connections + self._resting - len(self._tasks)
+        wanted = self.downloader.session.options.connections + self._sleeping - len(self._tasks)
         for _ in range(min(wanted, len(self._ready))):
             task = asyncio.create_task(self._work())
             self._tasks.add(task)
@@ -78,15 +79,13 @@ class HostQueue:
     def _is_at_limit(self) -> bool:
         """Requests under way may yet turn out not to be pages, so the rest wait for them."""
         limit = self.downloader.session.options.max_pages_per_host
-        return bool(limit) and (self.pages or 0) < limit <= (self.pages or 0) + len(self._tasks)
+        return bool(limit) and self.pages < limit <= self.pages + len(self._tasks)
 
     async def _work(self) -> None:
         options = self.downloader.session.options
-        while self._ready and len(self._tasks) - self._resting <= options.connections + 1:
-            if limit := options.max_pages_per_host:
-                pages = self.pages or 0
-                if pages < limit < pages + len(self._tasks):
-                    break
+        while self._ready and len(self._tasks) - self._sleeping <= options.connections + 1:
+            if self.pages < options.max_pages_per_host < self.pages + len(self._tasks):
+                break
             entry, link, prior = self._ready.popleft()
             try:
                 fetched = await self._fetch(link, prior)
@@ -99,29 +98,29 @@ class HostQueue:
     async def _fetch(self, link: Link, prior: Document | None) -> Fetched:
         session = self.downloader.session
         limit = session.options.max_pages_per_host
-        if limit and (self.pages or 0) >= limit:
+        if limit and self.pages >= limit:
             detail = f"--max-pages-per-host {limit}"
             return conclude(new_result(session, link), SKIPPED, Reason.HOST_LIMIT, detail)
         try:
-            fetched = await fetch(self.downloader, link, prior, self._rest)
+            fetched = await fetch(self.downloader, link, prior, self._sleep)
         except Exception as error:
             log.exception("could not fetch %s", link.url, extra={"job": session.id})
             return conclude(new_result(session, link), FAILED, Reason.BAD_RESPONSE, one_line(error))
         if limit and not (fetched.outcome or fetched.is_sitemap):
-            self.pages = (self.pages or 0) + 1
+            self.pages += 1
         return fetched
 
-    async def _rest(self, seconds: float) -> None:
+    async def _sleep(self, seconds: float) -> None:
         """Wait to retry one URL, and let another have its place meanwhile."""
         if self.halted:
             raise asyncio.CancelledError
-        self._resting += 1
+        self._sleeping += 1
         try:
             if seconds:
                 self._start_workers()
             await asyncio.sleep(seconds)
         finally:
-            self._resting -= 1
+            self._sleeping -= 1
 
     def halt(self, abort: bool = False) -> None:
         """Start nothing more. Requests in flight finish, unless aborted."""
@@ -129,5 +128,5 @@ class HostQueue:
         self.entries.difference_update(item.entry for item in self._ready)
         self._ready.clear()
         for task in self._tasks:
-            if abort or task not in self.downloader.sending:
+            if abort or task not in self.downloader.sender.sending:
                 task.cancel()

@@ -2,9 +2,9 @@
 
 import threading
 from collections.abc import Callable
-from time import monotonic
 
 from trawline.runtime.worker import Worker
+from trawline_fetcher.clock import Clock
 
 # A lease is trusted for less than its length, in case clocks run at different speeds.
 _TRUSTED_SHARE = 0.8
@@ -13,7 +13,10 @@ _TRUSTED_SHARE = 0.8
 class Leases:
     """Kafka says which partitions to take; a lease in State says when the last owner has let go."""
 
-    def __init__(self, worker: Worker, assigned: Callable[[], frozenset[int]]) -> None:
+    def __init__(
+        self, worker: Worker, assigned: Callable[[], frozenset[int]], clock: Clock
+    ) -> None:
+        self._clock = clock
         self._worker = worker
         self._assigned = assigned
         self._seconds = worker.settings.lease_seconds
@@ -24,7 +27,7 @@ class Leases:
 
     def holds(self, partition: int) -> bool:
         """Checked against a local deadline, so that a frozen fetcher that wakes sends nothing."""
-        return monotonic() < self._deadlines.get(partition, 0)
+        return self._clock() < self._deadlines.get(partition, 0)
 
     def since(self, partition: int) -> float:
         return self._since.get(partition, 0)
@@ -39,7 +42,7 @@ class Leases:
 
     def renew(self) -> None:
         with self._lock:
-            now = monotonic()
+            now = self._clock()
             wanted = {partition for partition in self._assigned() if not self.holds(partition)}
             if now > self._renewed + self._seconds / 5:
                 wanted |= set(self._deadlines)
@@ -49,7 +52,7 @@ class Leases:
                     self._deadlines.pop(partition, None)
                     continue
                 if not self.holds(partition):
-                    self._since[partition] = monotonic()
+                    self._since[partition] = self._clock()
                 self._deadlines[partition] = now + self._seconds * _TRUSTED_SHARE
 
     def release(self, partitions: set[int]) -> None:
@@ -57,6 +60,11 @@ class Leases:
             for partition in partitions:
                 self._deadlines.pop(partition, None)
             self._lease(partitions, 0)
+
+    def take_host(self, host: str, seconds: float) -> bool:
+        """For a request to a host outside its queue, which any fetcher may need to make."""
+        stores = self._worker.stores
+        return stores.state.lease([f"host:{host}"], stores.owner, seconds)[0]
 
     def _lease(self, partitions: set[int], seconds: float) -> list[bool]:
         names, stores = [f"frontier:{number}" for number in partitions], self._worker.stores

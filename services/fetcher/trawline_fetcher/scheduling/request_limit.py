@@ -5,7 +5,7 @@ from collections import Counter, deque
 
 
 class RequestLimit:
-    """A freed slot goes to the job that has the fewest, and a job with none never waits."""
+    """The job with the fewest in flight goes next, and a job with none never waits."""
 
     def __init__(self, size: int) -> None:
         self._free = size

@@ -6,13 +6,18 @@ from typing import NamedTuple
 
 from trawline.crawl.documents import page_key
 from trawline.crawl.links import ticket_of
+from trawline.crawl.reasons import Reason
+from trawline.errors import MessageRefused
 from trawline.runtime import metrics
 from trawline.storage.catalog import scratch_table
 from trawline.storage.ports.log import Message, Topic
 from trawline.storage.stores import Stores
+from trawline.v1.crawl_pb2 import FAILED
 from trawline.v1.pipeline_pb2 import Document, Fetched, JobRecord, Link, Secrets, Seeds
+from trawline_fetcher.fetch import conclude
 from trawline_fetcher.http.session import Session, site_of
 from trawline_fetcher.scheduling.host_queue import Queued
+from trawline_fetcher.scheduling.notes import cookies_key
 
 
 class Window(NamedTuple):
@@ -20,6 +25,7 @@ class Window(NamedTuple):
 
     size: int
     known: frozenset[bytes]
+    note_keys: list[str]
 
 
 class Refill(NamedTuple):
@@ -27,19 +33,11 @@ class Refill(NamedTuple):
     has_more: bool
 
 
-def cookies_key(site: str) -> str:
-    return f"cookies:{site}"
-
-
-def pages_key(host: str) -> str:
-    return f"pages:{host}"
-
-
 def load_session(stores: Stores, record: JobRecord) -> Session:
     job_id, catalog = record.job.id, stores.catalog
     secrets = catalog.secrets.get(job_id) if record.has_credentials else None
     seeds = catalog.seeds.get(job_id) if record.has_credentials or record.trust_seeds else None
-    return Session(record, secrets or Secrets(), (seeds or Seeds()).urls)
+    return Session(record, secrets or Secrets(), seeds or Seeds())
 
 
 def save_notes(stores: Stores, notes: Mapping[str, Mapping[str, bytes]]) -> None:
@@ -50,21 +48,30 @@ def save_notes(stores: Stores, notes: Mapping[str, Mapping[str, bytes]]) -> None
 
 
 def publish(stores: Stores, results: Sequence[Fetched]) -> None:
-    stores.log.publish(
-        [
-            Message(
-                _topic_for(fetched),
-                page_key(fetched.collection_id, fetched.link.url),
-                fetched.SerializeToString(),
-            )
-            for fetched in results
-        ]
-    )
+    """A result that the log refuses, as too large, is replaced by that URL's failure."""
+    try:
+        stores.log.publish([_message(fetched) for fetched in results])
+    except MessageRefused as error:
+        failures = (_not_stored(results[number], why) for number, why in error.refused.items())
+        stores.log.publish([_message(fetched) for fetched in failures])
     metrics.FETCHED_BYTES.inc(sum(fetched.ByteSize() for fetched in results))
 
 
+def _message(fetched: Fetched) -> Message:
+    key = page_key(fetched.collection_id, fetched.link.url)
+    return Message(_topic_for(fetched), key, fetched.SerializeToString())
+
+
+def _not_stored(refused: Fetched, why: str) -> Fetched:
+    fetched = Fetched()
+    fetched.CopyFrom(refused)
+    for field in ("body", "body_hash", "headers", "sitemaps", "redirect", "says_gone"):
+        fetched.ClearField(field)
+    return conclude(fetched, FAILED, Reason.NOT_STORED, why)
+
+
 def _topic_for(fetched: Fetched) -> Topic:
-    """Only a new page's body takes its key at once. One that would displace another is judged."""
+    """A body that would replace a stored one goes to the parser, which decides whether it may."""
     is_new_page = fetched.body and not fetched.is_sitemap and not fetched.HasField("prior")
     return Topic.PAGES if is_new_page else Topic.RESULTS
 
@@ -94,8 +101,7 @@ def refill(
         for more in [len(entries) >= window.size]
     }
     keys = [cookies_key(site_of(own[0][1].url)) for own in links.values() if own]
-    if session.options.max_pages_per_host:
-        keys += map(pages_key, windows)
+    keys += (key for window in windows.values() for key in window.note_keys)
     notes = zip(keys, stores.state.get(scratch_table(session.id), keys), strict=True)
     return refills, {key: value for key, value in notes if value}
 

@@ -1,0 +1,67 @@
+"""Recognises the challenges that bot filters serve in place of a page.
+
+Each sign is one that a vendor uses only for a challenge. The headers, cookies and scripts that
+they add to ordinary pages are no sign.
+"""
+
+import re
+from itertools import islice
+
+from multidict import CIMultiDictProxy
+
+# Challenge pages are smaller than this.
+MAX_CHALLENGE_BYTES = 128 << 10
+_MAX_LINKS = 10
+_MAX_TEXT_BYTES = 1200
+
+_HEADERS = (
+    ("Cloudflare", "cf-mitigated", ("challenge",)),
+    ("AWS WAF", "x-amzn-waf-action", ("challenge", "captcha")),
+    ("Vercel", "x-vercel-mitigated", ("challenge",)),
+    ("DataDome", "x-dd-b", ("1", "2", "3")),
+    ("SiteGround", "sg-captcha", ("challenge",)),
+)
+_MARKUP = {
+    b"_cf_chl_opt": "Cloudflare",
+    b"cf-browser-verification": "Cloudflare",
+    b"/orchestrate/chl_page/": "Cloudflare",
+    b"window.gokuProps": "AWS WAF",
+    b"captcha-delivery.com/c.js": "DataDome",
+    b"captcha-delivery.com/i.js": "DataDome",
+    b"captcha-delivery.com/captcha/": "DataDome",
+    b"px-captcha": "HUMAN",
+    b"_Incapsula_Resource?CWUDNSAI": "Imperva",
+    b"_Incapsula_Resource?SWUDNSAI": "Imperva",
+    b"sec-if-cpt-container": "Akamai",
+    b"/_sec/verify?provider=interstitial": "Akamai",
+    b"anubis_challenge": "Anubis",
+    b"sucuri_cloudproxy_js": "Sucuri",
+    b"/ddos-guard/js-challenge/": "DDoS-Guard",
+    b"/.well-known/sgcaptcha/": "SiteGround",
+}
+_LINK = re.compile(rb"<a[ \n]")
+_NOT_TEXT = re.compile(rb"<(script|style)\b.*?(?:</\1|\Z)[^>]*>?|<[^>]*>?", re.I | re.S)
+
+
+def challenger_by_header(headers: CIMultiDictProxy[str]) -> str:
+    """The vendor whose challenge this response is, if its headers say so."""
+    for vendor, name, values in _HEADERS:
+        if name in headers and headers[name].strip().lower() in values:
+            return vendor
+    return ""
+
+
+def challenger_by_markup(html: bytes) -> str:
+    """The vendor whose challenge this is, if it has their markup and next to no text."""
+    # The cheap tests come first, since every page passes here.
+    if len(html) > MAX_CHALLENGE_BYTES or _has_many_links(html):
+        return ""
+    if not (signs := [sign for sign in _MARKUP if sign in html]):
+        return ""
+    text = b" ".join(_NOT_TEXT.sub(b" ", html).split())
+    is_challenge = len(text) <= _MAX_TEXT_BYTES and not any(sign in text for sign in signs)
+    return _MARKUP[signs[0]] if is_challenge else ""
+
+
+def _has_many_links(html: bytes) -> bool:
+    return next(islice(_LINK.finditer(html), _MAX_LINKS, None), None) is not None
