@@ -53,7 +53,9 @@ def test_a_fatal_page_fails_alone_and_its_dead_letter_can_be_retried(operated, s
     ids = wait_until(lambda: len(found := letters()) == 2 and found, "dead letters")
     site.close()
     assert operated.cli_json("dead-letters", "--retry", ids[site.url("/p4")]) == {"retried": 1}
-    assert wait_until(lambda: operated.found("eel pike", crawl)) == [site.url("/p4")]
+    assert operated.found("eel pike", crawl) == [site.url("/p4")]
+    assert operated.finish(job).outcomes(site)["/p4"] == "indexed"
+    assert [p.url for p in operated.client.pages(since=job.id)] == [site.url("/p4")]
     assert list(letters()) == [site.url("/p1")]
     assert "no dead letter" in operated.cli("dead-letters", "--retry", "nothing").stderr
 
@@ -101,7 +103,8 @@ def test_a_document_that_opensearch_refuses_fails_alone(own_cluster, serve):
         lambda: [x.id for x in dead_letters(own_cluster) if x.url == site.url("/p3")]
     )
     own_cluster.cli_json("dead-letters", "--retry", id_)
-    assert wait_until(lambda: own_cluster.found("leaf3", crawl)) == [site.url("/p3")]
+    assert own_cluster.found("leaf3", crawl) == [site.url("/p3")]
+    assert own_cluster.finish(crawl.job).outcomes(site) == dict.fromkeys(site.routes, "indexed")
 
 
 def test_a_full_opensearch_only_delays_a_job(own_cluster, serve):

@@ -3,11 +3,13 @@
 import shutil
 import subprocess
 import time
+from contextlib import closing
 
 from tests.deployment import TRAWLINE, environment, run_cli, wait_until
-from tests.operations.helpers import opensearch, star, stopped
+from tests.operations.helpers import opensearch, star, stopped, stores_of
 from tests.site import Reply, page
 from trawline.settings import Settings
+from trawline.storage.ports.log import Message, Topic
 from trawline.v1.api_pb2 import ReplayRequest
 from trawline.v1.crawl_pb2 import Field, Rule
 from trawline_cli.session import Session
@@ -63,25 +65,24 @@ def test_replay_restores_a_lost_index_and_nothing_older(operated, serve):
     assert operated.finish(refresh.job).job == refresh.job
 
 
-def test_an_older_version_does_not_stand_in_for_an_unreadable_page(own_embedded, serve):
-    client, site = own_embedded.client, serve({"/": page("stale")})
-    crawl = own_embedded.crawl(site.url())
-    # Enough pages for the two versions to be replayed in different batches.
-    own_embedded.crawl(serve(star(520)).url(), connections=8)
-    # Cancelled, because an embedded job that finishes drops the versions that it superseded.
-    site.routes["/"] = page("fresh", "/slow", title="crash")
-    site.routes["/slow"] = Reply(delay=60)
-    job = own_embedded.submit(site.url(), collection=crawl.collection)
-    wait_until(lambda: client.status(job.id).counts.indexed)
-    own_embedded.finish(client.cancel(job.id))
-    lose_index(own_embedded)
+def test_an_older_version_does_not_stand_in_for_an_unreadable_page(own_cluster, serve):
+    """On the cluster, where a superseded version stays until Kafka compacts it."""
+    client, site = own_cluster.client, serve({"/": page("stale")})
+    crawl = own_cluster.crawl(site.url())
+    # Enough records for the two versions to be replayed in different batches.
+    with closing(stores_of(own_cluster).log) as log:
+        partitions = range(log.partition_count(Topic.PAGES))
+        log.publish([Message(Topic.PAGES, b"padding", None, n) for n in partitions] * 520)
+    site.routes["/"] = page("fresh", title="crash")
+    own_cluster.crawl(site.url(), collection=crawl.collection)
+    lose_index(own_cluster)
 
-    own_embedded.settings["POISON"].touch()
+    own_cluster.settings["POISON"].touch()
     assert client.replay(crawl.collection).failed == 1
-    own_embedded.settings["POISON"].unlink()
-    assert own_embedded.found("stale fresh", crawl) == []
+    own_cluster.settings["POISON"].unlink()
+    assert own_cluster.found("stale fresh", crawl) == []
     client.replay(crawl.collection)
-    assert own_embedded.found("fresh", crawl) == [site.url()]
+    assert own_cluster.found("fresh", crawl) == [site.url()]
 
 
 def named(client, collection):

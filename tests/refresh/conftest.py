@@ -1,5 +1,6 @@
 import pytest
 
+from tests.refresh.magazine import Magazine
 from tests.site import page
 
 
@@ -36,3 +37,15 @@ class Shelf:
 @pytest.fixture
 def shelf(deployment, serve):
     return lambda size: Shelf(deployment, serve(), size)
+
+
+@pytest.fixture
+def magazine(deployment, serve):
+    """Makes a site, and crawls it once."""
+
+    def crawled(size):
+        made = Magazine(deployment, serve(), size)
+        made.first = made.crawl()
+        return made
+
+    return crawled

@@ -17,3 +17,5 @@ def unreliable(pages):
     """Fails until the test creates a file."""
     if not Path(os.environ["PAGES_DB"]).with_suffix(".open").exists():
         raise ConnectionError("the warehouse is shut")
+    with Path(os.environ["PAGES_DB"]).with_suffix(".late").open("a") as received:
+        print(*(page.url for page in pages), file=received)

@@ -1,6 +1,6 @@
 import json
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 import pytest
@@ -23,7 +23,7 @@ def test_processors_clean_drop_and_fail_pages_and_sinks_get_every_change(
     }
 
     def received(column="text"):
-        with closing(sqlite3.connect(database)) as table:
+        with closing(sqlite3.connect(database)) as table, suppress(sqlite3.OperationalError):
             rows = table.execute(f"SELECT url, {column} FROM pages")
             return {url.removeprefix(books.site.origin): value for url, value in rows}
 
@@ -36,11 +36,8 @@ def test_processors_clean_drop_and_fail_pages_and_sinks_get_every_change(
             "/3": page("forget"),
             "/behind": page("linked from a draft"),
         }
-        job = deployment.submit(books.site.url())
+        crawl = deployment.crawl(books.site.url())
         wait_until(lambda: "the warehouse is shut" in deployment.log(), "the sink to fail")
-        assert not deployment.client.status(job.id).end_time
-        database.with_suffix(".open").touch()
-        crawl = deployment.finish(job)
         books.collection = crawl.collection
         assert {p: o for p, o in crawl.outcomes(books.site).items() if o != "indexed"} == {
             "/1": "skipped: dropped",
@@ -49,7 +46,10 @@ def test_processors_clean_drop_and_fail_pages_and_sinks_get_every_change(
         }
         assert "measure: ValueError: cannot digest it" in crawl.rows[books.site.url("/2")].detail
         assert (books.found("ada"), books.found("address draft")) == (set(), {"/0", "/behind"})
-        assert received() == books.texts()
+        wait_until(lambda: received() == books.texts(), "the sink beside the failing one")
+        database.with_suffix(".open").touch()
+        late = database.with_suffix(".late")
+        wait_until(lambda: late.exists() and len(set(late.read_text().split())) == 6, "catching up")
         assert json.loads(received("fields")["/0"]) == {"words": ["write", "[address]"]}
         assert deployment.client.try_url(books.site.url("/0")).page.text == "write [address]"
         request = GetPageRequest(url=books.site.url("/0"), parts={"markdown": True}, mark={})
@@ -65,7 +65,7 @@ def test_processors_clean_drop_and_fail_pages_and_sinks_get_every_change(
         }
         books.crawl()
         assert books.texts(since=crawl.id) == {"/0": "edited", "/4": None, "/5": None}
-        assert received() == books.texts()
+        wait_until(lambda: received() == books.texts(), "the sink")
         assert received()["/6"] == "original6"
 
 
