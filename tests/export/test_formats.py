@@ -1,6 +1,7 @@
 import csv
 import gzip
 import json
+import os
 import random
 import re
 import subprocess
@@ -17,6 +18,7 @@ from markdown_it import MarkdownIt
 from warcio.archiveiterator import ArchiveIterator
 
 from tests.export.pages import FORMATS, many_pages, page, removed, write
+from trawline.errors import InvalidInput
 from trawline.export import export
 from trawline.v1.api_pb2 import PageParts
 from trawline.v1.crawl_pb2 import Header
@@ -141,6 +143,39 @@ def test_a_large_sitemap_becomes_an_index_and_parts(tmp_path, count, size, split
     assert [loc.text for loc in index] == [f"https://example.com/map-{n}.xml" for n in (1, 2)]
     parts = [ElementTree.parse(tmp_path / f"map-{n}.xml") for n in (1, 2)]
     assert [len(part.findall("url", SITEMAP)) for part in parts] == split
+
+
+def test_each_host_gets_a_sitemap_of_its_own(tmp_path, capsys):
+    urls = ["https://b.test/", "https://a.test/1", "http://b.test:81/", "https://a.test/2"]
+    assert write(map(page, urls), "sitemap", tmp_path / "map.xml") == 4
+    assert {
+        path.name: [loc.text for loc in ElementTree.parse(path).findall("url/loc", SITEMAP)]
+        for path in tmp_path.iterdir()
+    } == {"map.xml": urls[1::2], "map-b.test.xml": urls[:1], "map-http_b.test_81.xml": urls[2:3]}
+    with pytest.raises(InvalidInput, match="one host"):
+        write(map(page, urls), "sitemap", "-")
+    assert capsys.readouterr().out == ""
+
+
+@pytest.mark.parametrize("format", ["jsonl", "csv", "sitemap-xml", "sitemap-html"])
+def test_no_control_code_reaches_standard_output(format, capsys):
+    codes = "a\x1b]0;x\x07\x9b2J\x7f"
+    texts = dict.fromkeys(("title", "description", "text", "markdown"), codes)
+    write([page(**texts, links=[codes], fields_json=json.dumps({"a": codes}))], format, "-")
+    shown = capsys.readouterr().out
+    assert "example.com" in shown
+    assert not set(shown) & set("\x1b\x07\x9b\x7f")
+    assert format != "jsonl" or json.loads(shown)["title"] == codes
+
+
+@pytest.mark.parametrize("format", ["warc", "parquet"])
+def test_raw_bytes_are_not_written_to_a_terminal(format, monkeypatch):
+    main, other = os.openpty()
+    with os.fdopen(main), os.fdopen(other, "w") as terminal, monkeypatch.context() as patch:
+        patch.setattr("sys.stdout", terminal)
+        for to in ("-", os.ttyname(other)):
+            with pytest.raises(InvalidInput, match="terminal"):
+                write([page()], format, to)
 
 
 def test_sitemap_html_lists_links_and_assets_as_text_and_links_only(tmp_path):

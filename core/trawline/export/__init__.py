@@ -3,44 +3,32 @@
 from collections.abc import Callable, Iterator
 from importlib import import_module
 from itertools import chain, islice
-from typing import NamedTuple
+from typing import TYPE_CHECKING
 
 from trawline.errors import InvalidInput, quoted
-from trawline.v1.api_pb2 import Page, PageParts
+from trawline.export.formats import ALIASES, FORMATS
+
+if TYPE_CHECKING:
+    from trawline.v1.api_pb2 import Page, PageParts
 
 
-class _Format(NamedTuple):
-    # Has `write(pages, to) -> int`. Imported on use, since pyarrow and warcio are slow to load.
-    module: str
-    parts: PageParts
-
-
-_FORMATS = {
-    "jsonl": _Format("json_lines", PageParts(markdown=True)),
-    "csv": _Format("spreadsheet", PageParts()),
-    "parquet": _Format("parquet", PageParts(markdown=True)),
-    "markdown": _Format("markdown_files", PageParts(markdown=True)),
-    "warc": _Format("warc", PageParts(raw=True)),
-    "sitemap-xml": _Format("sitemap_xml", PageParts(links=True)),
-    "sitemap": _Format("sitemap_xml", PageParts(links=True)),
-    "sitemap-html": _Format("sitemap_html", PageParts(links=True)),
-}
-FORMATS = tuple(_FORMATS)
-
-
-def export(pages: Callable[[PageParts], Iterator[Page]], format: str, to: str) -> int:
+def export(pages: Callable[["PageParts"], Iterator["Page"]], format: str, to: str) -> int:
     """Write to a path, `-` or an fsspec URL, and return the number of pages written.
 
     If the pages stop with an error, whatever was at `to` stays as it was. A reader that closes
     standard output early gives BrokenPipeError; other failures give a TrawlineError.
     """
-    if format not in _FORMATS:
+    from trawline.export.places import is_terminal  # `--help` imports this package too.
+    from trawline.v1.api_pb2 import PageParts
+
+    if (chosen := FORMATS.get(ALIASES.get(format, format))) is None:
         raise InvalidInput(f"unknown format {quoted(format)}; the formats are {', '.join(FORMATS)}")
     if not to or "\0" in to:
         raise InvalidInput("give a path or URL to export to, or - for standard output")
-    module, parts = _FORMATS[format]
-    stream = pages(parts)
+    if chosen.is_binary and is_terminal(to):
+        raise InvalidInput(f"{format} is not text for a terminal; give -o FILE, or pipe it on")
+    stream = pages(PageParts(**dict.fromkeys(chosen.parts, True)))
     # A refusal comes with the first page, and must come before any header is written.
     first = list(islice(stream, 1))
-    written: int = import_module(f"{__name__}.{module}").write(chain(first, stream), to)
+    written: int = import_module(f"{__name__}.{chosen.module}").write(chain(first, stream), to)
     return written

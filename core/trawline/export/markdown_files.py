@@ -9,7 +9,7 @@ import orjson
 
 from trawline.crawl.urls import fingerprint, host_of, target_of
 from trawline.export.files import output_folder
-from trawline.export.rows import row_of
+from trawline.export.rows import row_of, without_controls
 from trawline.v1.api_pb2 import Page
 
 _FRONT_MATTER = ("url", "title", "description", "language", "change_time", "aliases", "fields")
@@ -38,7 +38,7 @@ def write(pages: Iterable[Page], to: str) -> int:
 def _content(page: Page) -> str:
     row = row_of(page)
     lines = "".join(f"{name}: {_yaml(row[name])}\n" for name in _FRONT_MATTER if row[name])
-    return f"---\n{lines}---\n\n{page.markdown.rstrip()}\n"
+    return f"---\n{lines}---\n\n{without_controls(page.markdown).rstrip()}\n"
 
 
 def _yaml(value: object) -> str:

@@ -1,8 +1,10 @@
 """Where an export goes, and what to say when it cannot go there."""
 
 import errno
+import os
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -42,6 +44,16 @@ def locate(to: str) -> Path | Remote:
     except ValueError as error:
         raise InvalidInput(f"cannot write {shown(to)}: {one_line(error)}") from None
     return Path(path) if getattr(store, "local_file", False) else Remote(store, path)
+
+
+def is_terminal(to: str) -> bool:
+    if to == STANDARD_OUTPUT:
+        return sys.stdout.isatty()
+    with suppress(OSError):
+        if Path(to).is_char_device():
+            with os.fdopen(os.open(to, os.O_WRONLY | os.O_NOCTTY), "wb") as device:
+                return device.isatty()
+    return False
 
 
 def shown(to: str) -> str:

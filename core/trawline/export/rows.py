@@ -1,11 +1,19 @@
-"""A page as a row of plain values."""
+"""A page as a row of JSON values."""
 
+import re
 from typing import Any
 
 import orjson
 
 from trawline.rpc.json_format import iso_time
 from trawline.v1.api_pb2 import Page
+
+_CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
+
+
+def without_controls(text: str) -> str:
+    """For a format that cannot escape the codes that a terminal obeys."""
+    return _CONTROLS.sub(" ", text)
 
 
 def row_of(page: Page) -> dict[str, Any]:

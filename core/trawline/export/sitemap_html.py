@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from html import escape
 
 from trawline.export.files import output_file
+from trawline.export.rows import without_controls
 from trawline.page.saved_copy import DOCUMENT_END, document_start
 from trawline.v1.api_pb2 import Page
 
@@ -13,7 +14,7 @@ def write(pages: Iterable[Page], to: str) -> int:
     with output_file(to) as stream:
         stream.write(f"{document_start('Site map')}<h1>Site map</h1>\n".encode())
         for page in pages:
-            stream.write(_section(page).encode())
+            stream.write(without_controls(_section(page)).encode())
             count += 1
         stream.write(DOCUMENT_END.encode())
     return count

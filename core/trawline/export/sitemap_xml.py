@@ -4,17 +4,19 @@ import logging
 import re
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
 from html import escape
-from itertools import groupby
-from operator import itemgetter
+from itertools import count
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO
 from urllib.parse import quote
 
 from trawline.crawl.urls import origin_of
+from trawline.errors import InvalidInput
 from trawline.export.files import output_file
-from trawline.export.places import STANDARD_OUTPUT
+from trawline.export.places import STANDARD_OUTPUT, shown
 from trawline.rpc.json_format import iso_time
 from trawline.v1.api_pb2 import Page
 
@@ -29,54 +31,78 @@ _END = b"</urlset>\n"
 _SUFFIXES = re.compile(r"(?:\.xml)?(?:\.gz)?$")
 
 
-class _Entry(NamedTuple):
-    part: int  # The number of the file that it falls in.
-    url: str
-    xml: bytes
+@dataclass(slots=True)
+class _Part:
+    """The `url` elements of one file, gathered on disk."""
+
+    path: Path
+    urls: int = 0
+    size: int = 0
 
 
 def write(pages: Iterable[Page], to: str) -> int:
-    entries = _entries(page for page in pages if not page.removed)
-    if to != STANDARD_OUTPUT:
-        return _write_files(entries, to)
-    with output_file(to) as stream:
-        count, last = _write_urlset(entries, stream)
-    if last and last.part > 1:
-        log.warning("This site map is too large for search engines; export to a file to split it")
-    return count
-
-
-def _write_files(entries: Iterable[_Entry], to: str) -> int:
-    """One file, or an index beside its parts. Which of the two is known only at the end."""
-    total, names = 0, []
+    """A map may name one host. The largest gets `to`, and the others files beside it."""
     with output_file(to) as stream, tempfile.TemporaryDirectory() as aside:
-        for part, group in groupby(entries, itemgetter(0)):
-            with Path(aside, str(part)).open("wb") as staged:
-                count, last = _write_urlset(group, staged)
-            total += count
-            names.append(_SUFFIXES.sub(rf"-{part}\g<0>", to, count=1))
-        if not names:
-            _write_urlset([], stream)
-        elif len(names) == 1:
-            _copy(Path(aside, "1"), stream)
+        sites = _gather((page for page in pages if not page.removed), Path(aside))
+        sizes = {origin: sum(part.urls for part in parts) for origin, parts in sites.items()}
+        largest, *others = sorted(sites, key=lambda origin: (-sizes[origin], origin)) or [""]
+        if to == STANDARD_OUTPUT:
+            _write_one_document(sites, stream)
         else:
-            for part, name in enumerate(names, 1):
-                with output_file(name) as part_stream:
-                    _copy(Path(aside, str(part)), part_stream)
-            assert last
-            stream.write(_index(origin_of(last.url), names))
-    return total
+            _write_site(largest, sites.get(largest, []), to, stream)
+            _write_beside({origin: sites[origin] for origin in others}, to)
+    return sum(sizes.values())
 
 
-def _entries(pages: Iterable[Page]) -> Iterator[_Entry]:
-    part, urls, size = 1, 0, 0
+def _gather(pages: Iterable[Page], aside: Path) -> dict[str, list[_Part]]:
+    sites: dict[str, list[_Part]] = defaultdict(list)
+    paths = (aside / str(number) for number in count())
     for page in pages:
-        xml = _url_element(page).encode()
-        if urls == _MAX_URLS or (urls and size + len(xml) > _MAX_BYTES):
-            part, urls, size = part + 1, 0, 0
-        urls += 1
-        size += len(xml)
-        yield _Entry(part, page.url, xml)
+        xml, parts = _url_element(page).encode(), sites[origin_of(page.url)]
+        if not parts or parts[-1].urls == _MAX_URLS or parts[-1].size + len(xml) > _MAX_BYTES:
+            parts.append(_Part(next(paths)))
+        parts[-1].urls += 1
+        parts[-1].size += len(xml)
+        with parts[-1].path.open("ab") as file:  # There may be more hosts than open files.
+            file.write(xml)
+    return sites
+
+
+def _write_one_document(sites: dict[str, list[_Part]], stream: BinaryIO) -> None:
+    if len(sites) > 1:
+        raise InvalidInput(
+            f"a site map may name one host, and these pages are on {len(sites):,}; "
+            "give -o FILE to get a file for each"
+        )
+    parts = next(iter(sites.values()), [])
+    _write_urlset(parts, stream)
+    if len(parts) > 1:
+        log.warning("This site map is too large for search engines; export to a file to split it")
+
+
+def _write_site(origin: str, parts: list[_Part], name: str, stream: BinaryIO) -> None:
+    """One map, or an index with its parts beside it."""
+    if len(parts) <= 1:
+        _write_urlset(parts, stream)
+        return
+    names = [_beside(name, str(number)) for number in range(1, len(parts) + 1)]
+    for part, part_name in zip(parts, names, strict=True):
+        with output_file(part_name) as part_stream:
+            _write_urlset([part], part_stream)
+    stream.write(_index(origin, names))
+
+
+def _write_beside(sites: dict[str, list[_Part]], to: str) -> None:
+    for origin, parts in sites.items():
+        label = origin.removeprefix("https://").replace("://", "_")
+        name = _beside(to, re.sub(r"[^\w.-]", "_", label))
+        with output_file(name) as stream:
+            _write_site(origin, parts, name, stream)
+        log.warning("The site map of %s is %s", origin, shown(name))
+
+
+def _beside(name: str, label: str) -> str:
+    return _SUFFIXES.sub(rf"-{label}\g<0>", name, count=1)
 
 
 def _url_element(page: Page) -> str:
@@ -93,14 +119,12 @@ def _address(url: str) -> str:
     return escape(quote(url, safe="%/:?#[]@!$&'()*+,;="))
 
 
-def _write_urlset(entries: Iterable[_Entry], stream: BinaryIO) -> tuple[int, _Entry | None]:
-    count, last = 0, None
+def _write_urlset(parts: Iterable[_Part], stream: BinaryIO) -> None:
     stream.write(_START)
-    for last in entries:
-        stream.write(last.xml)
-        count += 1
+    for part in parts:
+        with part.path.open("rb") as source:
+            shutil.copyfileobj(source, stream)
     stream.write(_END)
-    return count, last
 
 
 def _index(origin: str, names: list[str]) -> bytes:
@@ -108,8 +132,3 @@ def _index(origin: str, names: list[str]) -> bytes:
     urls = (f"{origin}/{quote(Path(name).name)}" for name in names)
     lines = "".join(f"<sitemap><loc>{_address(url)}</loc></sitemap>\n" for url in urls)
     return f"{_DECLARATION}<sitemapindex {_NAMESPACE}>\n{lines}</sitemapindex>\n".encode()
-
-
-def _copy(path: Path, stream: BinaryIO) -> None:
-    with path.open("rb") as source:
-        shutil.copyfileobj(source, stream)

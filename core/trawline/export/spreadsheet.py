@@ -9,7 +9,7 @@ import orjson
 
 from trawline.export.files import output_file
 from trawline.export.places import STANDARD_OUTPUT
-from trawline.export.rows import row_of
+from trawline.export.rows import row_of, without_controls
 from trawline.v1.api_pb2 import Page
 
 _COLUMNS = (
@@ -28,7 +28,6 @@ _COLUMNS = (
 # Excel holds 32,767 UTF-16 units, and spills the rest into new cells that nothing has guarded.
 _CELL_UNITS = 32_000
 _FORMULA = re.compile(r"[\t\r\n]|[\s\ufeff]*[-=+@－＝＋＠]")
-_CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f]")
 
 
 def write(pages: Iterable[Page], to: str) -> int:
@@ -54,7 +53,7 @@ def _cells(page: Page) -> list[str]:
 def _text(value: object) -> str:
     if value is None:
         return ""
-    text = _CONTROLS.sub(" ", value) if isinstance(value, str) else orjson.dumps(value).decode()
+    text = without_controls(value if isinstance(value, str) else orjson.dumps(value).decode())
     return f"'{text}" if _FORMULA.match(text) else text
 
 
