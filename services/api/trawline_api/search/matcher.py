@@ -22,6 +22,40 @@ class _Pattern(Protocol):
     def find(self, text: str) -> Iterator[tuple[int, int]]: ...
 
 
+def needs_scan(request: SearchRequest) -> bool:
+    """Whether the index's answer is only candidates. It says no to a query that is not valid."""
+    if not request.query.strip() or len(request.query) > MAX_QUERY_LENGTH:
+        return False
+    if request.regex or request.match_case:
+        return True
+    return any(map(is_literal, split_query(request.query, request.phrase)))
+
+
+def is_heavy(request: SearchRequest) -> bool:
+    """Whether its regular expressions need more memory than nearly all do."""
+    if not request.regex:
+        return False
+    from trawline_api.search.regexes import LIGHT_BYTES, TooLarge
+
+    try:
+        _regexes(request, LIGHT_BYTES)
+    except TooLarge:
+        return True
+    return False
+
+
+def _regex_sources(text: str, request: SearchRequest) -> list[str]:
+    return text.split() if request.all_words and not request.phrase else [text]
+
+
+def _regexes(request: SearchRequest, memory: int) -> list[_Pattern]:
+    from trawline_api.search.regexes import Regex
+
+    sources = _regex_sources(unicodedata.normalize("NFC", request.query), request)
+    share = memory // len(sources)
+    return [Regex(source, request.match_case, request.whole_word, share) for source in sources]
+
+
 class Matcher:
     query: Query
     # Whether the index's answer is only candidates.
@@ -46,10 +80,10 @@ class Matcher:
 
     def _compile_regexes(self, text: str, request: SearchRequest) -> None:
         from trawline_api.search.regex_syntax import narrowing
-        from trawline_api.search.regexes import Regex
+        from trawline_api.search.regexes import HEAVY_BYTES, LIGHT_BYTES
 
-        sources = text.split() if request.all_words and not request.phrase else [text]
-        self._patterns = [Regex(s, request.match_case, request.whole_word) for s in sources]
+        sources = _regex_sources(text, request)
+        self._patterns = _regexes(request, HEAVY_BYTES if is_heavy(request) else LIGHT_BYTES)
         self.query = AllOf(tuple(map(narrowing, sources[:5])))
         self.must_verify = True
 

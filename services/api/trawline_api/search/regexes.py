@@ -16,12 +16,21 @@ _WORD_END = rf"(?:$|[^{_WORD}])"
 # A pattern such as `x*` matches nothing at every character, which is slow to step through.
 _MAX_EMPTY_MATCHES = 5000
 _UNSUPPORTED = re.compile(r"\(\?<?[=!]|\\[1-9]")
+# RE2's memory for all the expressions of one search.
+LIGHT_BYTES = 8 << 20
+HEAVY_BYTES = 64 << 20
+# Enough to tell a mistake from an expression that is only large.
+_CHECK_BYTES = 1 << 20
+
+
+class TooLarge(InvalidInput):
+    pass
 
 
 class Regex:
     folded = False
 
-    def __init__(self, pattern: str, match_case: bool, whole_word: bool) -> None:
+    def __init__(self, pattern: str, match_case: bool, whole_word: bool, memory: int) -> None:
         _check(pattern)
         tokens = tokens_of(unquoted(pattern))
         start = end = whole_word
@@ -34,10 +43,10 @@ class Regex:
         body = _unicode(tokens)
         try:
             self._compiled = _compile(
-                f"(?m){_WORD_START * start}({body}){_WORD_END * end}", match_case
+                f"(?m){_WORD_START * start}({body}){_WORD_END * end}", match_case, memory
             )
         except re2.error:
-            raise InvalidInput("the regular expression is too large; use smaller repeats") from None
+            raise TooLarge("the regular expression is too large; use smaller repeats") from None
 
     def find(self, text: str) -> Iterator[tuple[int, int]]:
         """A run of empty matches gives one empty range."""
@@ -68,19 +77,23 @@ def _unicode(tokens: list[str]) -> str:
     return "".join(map(widen, tokens))
 
 
-def _compile(pattern: str, match_case: bool = True) -> Any:
+def _compile(pattern: str, match_case: bool, memory: int) -> Any:
     options = re2.Options()
     options.case_sensitive, options.never_nl, options.log_errors = match_case, True, False
-    options.max_mem = 64 << 20
-    return re2.compile(pattern.encode(), options)
+    options.max_mem = memory
+    try:
+        return re2.compile(pattern.encode(), options)
+    finally:
+        re2.purge()  # Its cache would keep 128 expressions, each with all that it has built.
 
 
 def _problem(pattern: str) -> str:
     try:
-        _compile(pattern)
+        _compile(pattern, True, _CHECK_BYTES)
     except re2.error as error:
         message = error.args[0]
-        return message.decode(errors="replace") if isinstance(message, bytes) else str(message)
+        text = message.decode(errors="replace") if isinstance(message, bytes) else str(message)
+        return "" if text.startswith("pattern too large") else text
     return ""
 
 

@@ -22,8 +22,8 @@ def snippets_of(content: Content, matcher: Matcher) -> list[Snippet]:
     text, ranges = _first_ranges(content.text, matcher)
     if not ranges:
         # The description is not searched, so a match in it would go unmarked.
-        plain = content.description and not any(matcher.ranges(content.description))
-        lead = content.description if plain else text
+        has_no_match = content.description and not any(matcher.ranges(content.description))
+        lead = content.description if has_no_match else text
         return [_snippet(lead, [], *_window(lead, [(0, 0)], []))] if lead else []
     passages: list[Ranges] = []
     for start, end in ranges:

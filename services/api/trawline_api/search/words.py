@@ -1,4 +1,4 @@
-"""Plain words and phrases: what to ask the index, and how to find them in a text."""
+"""Words and phrases: what to ask the index, and how to find them in a text."""
 
 import re
 from collections.abc import Iterator

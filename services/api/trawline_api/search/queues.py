@@ -1,0 +1,48 @@
+"""Bounds the memory of searches that check stored text, by running few of them at once."""
+
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor, wait
+from typing import TypeVar
+
+from trawline.errors import OverLimit
+from trawline.v1.api_pb2 import SearchRequest
+from trawline_api.search.matcher import is_heavy, needs_scan
+
+T = TypeVar("T")
+
+# Threads of their own, since the allocator keeps freed memory for the thread that used it.
+# Heavy expressions queue apart, so that ordinary ones do not wait behind them.
+_LIGHT = ThreadPoolExecutor(6)
+_HEAVY = ThreadPoolExecutor(2)
+_LONGEST_WAIT_SECONDS = 60
+_USUAL_BUDGET_SECONDS = 5
+_LEAST_BUDGET_SECONDS = 0.25
+
+
+def in_turn(request: SearchRequest, run: Callable[[SearchRequest], T]) -> T:
+    """The wait counts against the request's time budget, which keeps a long queue moving."""
+    if not needs_scan(request):
+        return run(request)
+    queued = time.monotonic()
+    queue = _HEAVY if is_heavy(request) else _LIGHT
+    turn = queue.submit(lambda: run(_after_waiting(request, time.monotonic() - queued)))
+    wait([turn], _LONGEST_WAIT_SECONDS)
+    if turn.cancel():
+        raise OverLimit("too many searches are scanning pages; try again in a moment")
+    return turn.result()
+
+
+def _after_waiting(request: SearchRequest, waited: float) -> SearchRequest:
+    left = (request.budget_seconds or _USUAL_BUDGET_SECONDS) - waited
+    is_spent = left < _LEAST_BUDGET_SECONDS
+    if (
+        request.budget_seconds < 0
+        or waited < _LEAST_BUDGET_SECONDS
+        or not (request.budget_seconds or is_spent)
+    ):
+        return request
+    shortened = SearchRequest()
+    shortened.CopyFrom(request)
+    shortened.budget_seconds = max(left, _LEAST_BUDGET_SECONDS)
+    return shortened
