@@ -5,6 +5,8 @@ from collections.abc import Callable
 from typing import Any, NoReturn
 
 from trawline import __version__
+from trawline.crawl.options import OPTIONS, Option
+from trawline.export.formats import DEFAULT_FORMAT, FORMATS
 
 
 class _Parser(argparse.ArgumentParser):
@@ -28,8 +30,15 @@ def _positive(kind: type, unlimited: str = "") -> Callable[[str], Any]:
     return convert
 
 
+def _pattern(text: str) -> str:
+    if not text.strip():
+        raise argparse.ArgumentTypeError("the pattern is empty")
+    return text
+
+
 _COUNT = {"type": _positive(int), "metavar": "N"}
 _FLAG = {"action": "store_true"}
+_GLOBS = {"action": "append", "type": _pattern, "metavar": "GLOB"}
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -51,6 +60,7 @@ def build_parser() -> argparse.ArgumentParser:
     _crawling(command)
     _finding(command)
     _jobs(command)
+    _held(command)
     _running(command)
     return parser
 
@@ -59,25 +69,17 @@ def _crawling(command: Any) -> None:
     add = command("crawl", "crawl:crawl", "crawl sites; crawling them again refreshes them")
     add("urls", nargs="*", metavar="URL", help="a seed: a page, or a sitemap")
     add("--from", dest="seed_file", metavar="FILE", help="seeds in a list or CSV; - is stdin")
-    add("--depth", type=_positive(int, "all"), metavar="N|all", help="1 is the seeds (default 3)")
-    add("--max-pages", **_COUNT, help="default 100000")
-    add("--max-pages-per-host", **_COUNT)
-    add("--scope", choices=["path", "host", "domain", "any"], help="default host")
-    add("--include", action="append", metavar="GLOB", help="follow only links that match one")
-    add("--exclude", action="append", metavar="GLOB", help="skip links that match")
-    add("--sitemaps", **_FLAG, help="read sitemaps, as --depth all does")
-    add("--follow-traps", **_FLAG, help="follow links that look endless")
-    add(
-        "--rate",
-        type=_positive(float, "max"),
-        metavar="N|max",
-        help="a second per host (default 4)",
-    )
-    add("--connections", **_COUNT, help="per host (default 2)")
+    _options(add, per_request=False)
     _requesting(add)
     add("--collection", metavar="NAME", help="default: the first seed's host")
     add("--webhook", metavar="URL", help="told when the job ends; needs TRAWLINE_WEBHOOK_SECRET")
     add("--force", **_FLAG, help="crawl again even if this ran within the hour")
+    add("--detach", **_FLAG, help="print the job and leave it running")
+
+    add = command("refresh", "crawl:refresh", "crawl a collection again, as it was last crawled")
+    add("collection", metavar="COLLECTION")
+    add("--full", **_FLAG, help="download every page, even if the site says it is unchanged")
+    _credentials(add)
     add("--detach", **_FLAG, help="print the job and leave it running")
 
     add = command("try", "crawl:try_url", "show what one page would give, and store nothing")
@@ -88,13 +90,33 @@ def _crawling(command: Any) -> None:
 
 def _requesting(add: Any) -> None:
     add("-f", "--file", metavar="CRAWL.toml", help="seeds, options and extraction rules")
-    add("--user-agent", metavar="TEXT")
+    _options(add, per_request=True)
+    _credentials(add)
+
+
+def _credentials(add: Any) -> None:
     add("--header", action="append", metavar="'NAME: VALUE'", help="sent to the seeds' hosts only")
     add("--cookie", action="append", metavar="NAME=VALUE", help="likewise")
     add("--basic-auth", metavar="USER:PASSWORD", help="likewise")
-    add("--max-page-bytes", **_COUNT, help="default 10485760")
-    seconds = {"type": _positive(float), "metavar": "SECONDS"}
-    add("--timeout", dest="timeout_seconds", **seconds, help="for one request (default 30)")
+
+
+def _options(add: Any, per_request: bool) -> None:
+    for name, option in OPTIONS.items():
+        if option.per_request == per_request:
+            default = f" (default {option.default})" if option.default else ""
+            flag = option.flag or f"--{name.replace('_', '-')}"
+            add(flag, dest=name, help=(option.help + default).strip(), **_how_to_read(option))
+
+
+def _how_to_read(option: Option) -> dict[str, Any]:
+    if option.kind is bool:
+        return _FLAG
+    if option.kind is list:
+        return _GLOBS
+    if option.kind is str:
+        return {"choices": option.choices} if option.choices else {"metavar": "TEXT"}
+    metavar = option.metavar or f"N|{option.unlimited}".removesuffix("|")
+    return {"type": _positive(option.kind, option.unlimited), "metavar": metavar}
 
 
 def _finding(command: Any) -> None:
@@ -126,13 +148,18 @@ def _finding(command: Any) -> None:
 
     add = command("export", "data:export", "write a collection's pages out")
     add("--collection", metavar="NAME", default="")
-    formats = "jsonl, csv, parquet, markdown, warc, sitemap-xml or sitemap-html"
-    add("--format", help=f"{formats}; by default from the name, else jsonl")
+    add("--format", help=f"{', '.join(FORMATS)}; by default from the name, else {DEFAULT_FORMAT}")
     add("-o", "--output", default="-", metavar="PATH", help="a path, a URL such as s3://…, or -")
     add("--since", metavar="JOB", default="", help="only what changed after this job")
     add("--duplicates", **_FLAG, help="also the pages that search hides as duplicates")
 
+    add = command("changes", "data:changes", "print a collection's changes in order, as JSON Lines")
+    add("--collection", metavar="NAME", default="")
+    add("--after", metavar="CURSOR", default="", help="that of the last change that you applied")
+    add("--duplicates", **_FLAG, help="also the pages that search hides as duplicates")
+
     command("collections", "data:collections", "list the collections")
+    command("recover", "data:recover", "give documents that have lost their collection one again")
 
     add = command("replay", "data:replay", "rebuild the index from stored pages, with no requests")
     add("--collection", metavar="NAME", default="")
@@ -160,11 +187,25 @@ def _jobs(command: Any) -> None:
     add = command("retry", "jobs:retry", "crawl a job's failed URLs again")
     add("job", metavar="JOB")
     add("--detach", **_FLAG, help="print the new job and leave it running")
-    add = command("confirm", "jobs:confirm", "remove the pages that a refresh held back")
-    add("job", metavar="JOB")
-    add = command("delete", "jobs:delete", "delete a job, or a collection and its stored pages")
+    add = command("delete", "jobs:delete", "delete a job, a collection, or some of its pages")
     add("job", nargs="?", metavar="JOB", help="cancelled if need be; its pages stay")
-    add("--collection", metavar="NAME", help="deleted at once, and for good")
+    add(
+        "--collection", metavar="NAME", help="deleted at once and for good, unless --match is given"
+    )
+    add("--match", **_GLOBS, help="remove only the collection's pages whose URL matches")
+
+
+def _held(command: Any) -> None:
+    add = command("held", "held:held", "list the replacements and removals that are held back")
+    add("job", nargs="?", metavar="JOB", default="")
+    add("--collection", metavar="NAME", default="", help="default: that of the latest job")
+    for name, about in (
+        ("confirm", "apply the replacements and removals that a job held back"),
+        ("drop", "forget what a job held back, and keep the stored pages"),
+    ):
+        add = command(name, f"held:{name}", about)
+        add("job", metavar="JOB")
+        add("--match", **_GLOBS, help="only for the pages whose URL matches")
 
 
 def _running(command: Any) -> None:

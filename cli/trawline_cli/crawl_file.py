@@ -1,23 +1,22 @@
 """A crawl file: a job's seeds, options and extraction rules in TOML."""
 
 import os
-import re
 import tomllib
 from pathlib import Path
 from typing import Any
 
+from trawline.crawl.options import OPTIONS
+from trawline.crawl.references import expand, variables_in
 from trawline.crawl.urls import seed_url
 from trawline.errors import InvalidInput, one_line
 from trawline.page.rules import MAX_NESTING, check_rules
 from trawline.rpc.json_format import from_plain, unknown_key
 from trawline.v1.api_pb2 import SubmitUrlRequest
-from trawline.v1.crawl_pb2 import CrawlOptions, Field
+from trawline.v1.crawl_pb2 import Field, Rule
 
-_OPTIONS = [field.name for field in CrawlOptions.DESCRIPTOR.fields]
 _SECRET_TABLES = ("credentials", "webhook")
-_KEYS = ["seeds", "collection", *_OPTIONS, *_SECRET_TABLES, "rules"]
-_NO_LIMIT = {"depth": ', or "all"', "rate": ', or "max"'}
-_VARIABLE = re.compile(r"\$(\$?)\{([^}]*)\}")
+_CONTENT_KEYS = ["content", "remove"]
+_KEYS = ["seeds", "collection", *OPTIONS, *_CONTENT_KEYS, *_SECRET_TABLES, "rules"]
 
 
 def read_crawl_file(path: Path) -> SubmitUrlRequest:
@@ -37,13 +36,29 @@ def read_crawl_file(path: Path) -> SubmitUrlRequest:
 def _request(values: dict[str, Any]) -> SubmitUrlRequest:
     _check_keys(values, "", _KEYS)
     request = SubmitUrlRequest(urls=_seeds(values.get("seeds", [])))
-    if options := {name: _option(name, values[name]) for name in _OPTIONS if name in values}:
+    if options := {name: _option(name, values[name]) for name in OPTIONS if name in values}:
         from_plain(request.options, options)
     rules = [_rule(rule, f"rules[{n}]") for n, rule in enumerate(_list(values.get("rules", [])), 1)]
     secrets = {name: _secrets(values[name], name) for name in _SECRET_TABLES if name in values}
     from_plain(request, {"collection": values.get("collection"), "rules": rules, **secrets})
     check_rules(request.rules)
+    if for_every_page := {name: values[name] for name in _CONTENT_KEYS if name in values}:
+        _add_general_rule(request, from_plain(Rule(), for_every_page))
+    written = {
+        "credentials": values.get("credentials"),
+        "webhook_secret": values.get("webhook", {}).get("secret"),
+    }
+    if references := _only_references(written):
+        from_plain(request.references, references)
     return request
+
+
+def _add_general_rule(request: SubmitUrlRequest, rule: Rule) -> None:
+    try:
+        check_rules([rule])
+    except InvalidInput as error:
+        raise InvalidInput(str(error).replace("rules[1].", "", 1)) from None
+    request.rules.append(rule)
 
 
 def _check_keys(table: object, key: str, known: list[str]) -> None:
@@ -76,11 +91,13 @@ def _seeds(value: object) -> list[str]:
 def _option(name: str, value: Any) -> object:
     if type(value) not in (int, float):
         return value
-    if name == "scope":
-        return str(value)  # Refused as text, where a number would silently pick a scope.
+    option = OPTIONS[name]
+    if option.choices:
+        return str(value)  # Refused as text, where a number would silently make a choice.
     # In a request, 0 asks for the default, which is not what someone who writes 0 means.
-    if value <= 0 and type(getattr(CrawlOptions(), name)) in (int, float):
-        raise InvalidInput(f"{name} must be more than 0{_NO_LIMIT.get(name, '')}")
+    if value <= 0 and option.range:
+        alternative = f', or "{option.unlimited}"' if option.unlimited else ""
+        raise InvalidInput(f"{name} must be more than 0{alternative}")
     return value
 
 
@@ -92,24 +109,24 @@ def _secrets(table: Any, key: str) -> object:
 
 
 def _expanded(value: object, key: str) -> object:
-    """`${NAME}` is an environment variable, and `$${NAME}` is the text `${NAME}`."""
-
-    def variable(match: re.Match[str]) -> str:
-        if match[1]:
-            return match[0][1:]
-        if not os.environ.get(match[2]):
-            raise InvalidInput(f"{key} needs the environment variable {match[2]}, which is not set")
-        return os.environ[match[2]]
-
     if isinstance(value, dict):
         return {name: _expanded(item, f"{key}.{name}") for name, item in value.items()}
     if not isinstance(value, str):
         raise InvalidInput(f"{key} must be text in quotes, or a table of such values")
-    return _VARIABLE.sub(variable, value)
+    for name in variables_in(value):
+        if not os.environ.get(name):
+            raise InvalidInput(f"{key} needs the environment variable {name}, which is not set")
+    return expand(value, os.environ)
+
+
+def _only_references(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: kept for name, item in value.items() if (kept := _only_references(item))}
+    return value if value and variables_in(value) else None
 
 
 def _rule(table: Any, key: str) -> dict[str, object]:
-    _check_keys(table, key, ["match", "fields"])
+    _check_keys(table, key, ["match", "fields", *_CONTENT_KEYS])
     return {**table, "fields": _fields(table.get("fields", {}), f"{key}.fields", depth=1)}
 
 

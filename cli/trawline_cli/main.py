@@ -27,7 +27,9 @@ def main() -> None:
         status = command(arguments, Settings.from_environment()) or 0
         sys.stdout.flush()
     except TrawlineError as error:
-        print(f"trawline: {error}", file=sys.stderr)
+        from trawline_cli.output import note
+
+        note(f"trawline: {error}")
         status = 2 if isinstance(error, InvalidInput) else 1
     except KeyboardInterrupt:
         status = INTERRUPTED

@@ -31,8 +31,7 @@ def note(text: str) -> None:
 
 
 def print_json(value: Message | object) -> None:
-    plain = to_plain(value) if isinstance(value, Message) else value
-    text = json.dumps(plain, ensure_ascii=False)
+    text = json.dumps(to_plain(value) if isinstance(value, Message) else value, ensure_ascii=False)
     print(_ESCAPED_IN_JSON.sub(lambda match: f"\\u{ord(match[0]):04x}", text))
 
 
@@ -59,10 +58,6 @@ def print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None
         say("  ".join(c.rjust(w) if right else c.ljust(w) for c, w, right in columns).rstrip())
 
 
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 class Progress:
     """One line that rewrites itself on a terminal, and a line now and then elsewhere."""
 
@@ -76,7 +71,7 @@ class Progress:
         self._shown = time.monotonic()
         if self._is_terminal:
             width = shutil.get_terminal_size().columns - 1
-            print(f"\r\x1b[K{text[:width]}", end="", file=sys.stderr, flush=True)
+            print(f"\r\x1b[K{safe(text)[:width]}", end="", file=sys.stderr, flush=True)
         else:
             note(text)
 

@@ -1,21 +1,28 @@
 """The embedded pipeline: the cluster's services, as child processes on one data folder."""
 
-import fcntl
 import multiprocessing
 import os
 import signal
 import sys
 import threading
+import time
 from collections.abc import Sequence
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from types import TracebackType
-from typing import TYPE_CHECKING, Self
+from typing import IO, TYPE_CHECKING, Self
 
-from trawline.errors import TrawlineError, error_for
+from trawline.crawl.changes import sink_problems
+from trawline.errors import TrawlineError, WrongState, error_for
+from trawline.hooks import load_hooks
+from trawline.runtime.open_files import allow_many_open_files
 from trawline.runtime.processes import follow_parent
+from trawline.runtime.worker_settings import note_settings, noted_settings
 from trawline.settings import Settings
 from trawline.storage.stores import Stores
+from trawline_cli.locks import try_lock, unlock
+from trawline_cli.output import note
+from trawline_cli.settings_checks import check_own_settings, check_unfinished_work
 
 if TYPE_CHECKING:
     from trawline.runtime.worker import Worker
@@ -24,6 +31,8 @@ if TYPE_CHECKING:
 WITHOUT_FETCHING = (("parser",), ("indexer", "api"))
 EVERYTHING = (("fetcher",), *WITHOUT_FETCHING)
 _DRAIN_SECONDS = 8
+_HANDOVER_SECONDS = 2
+_WEBHOOK_SECONDS = 10
 
 
 class Pipeline:
@@ -34,12 +43,19 @@ class Pipeline:
         stores: Stores,
         groups: Sequence[tuple[str, ...]] = EVERYTHING,
         as_service: bool = False,
+        deleting: str = "",
+        lock: IO[str] | None = None,
     ) -> None:
+        """`deleting` is a collection that is about to go. `lock` is the lock file, if open."""
+        allow_many_open_files()
+        self._stores = stores
+        self._deleting = deleting
+        self._services = [service for group in groups for service in group]
+        self._is_leading = False
         self._settings = stores.settings
         self._groups = groups
         self._as_service = as_service
-        # The system releases the lock however its holder ends.
-        self._lock = (self._settings.data_folder() / "pipeline.lock").open("a")
+        self.lock = lock or (self._settings.data_folder() / "pipeline.lock").open("a")
         self._children: dict[tuple[str, ...], BaseProcess] = {}
         self._stop = threading.Event()
         self._supervisor = threading.Thread(target=self._supervise, daemon=True)
@@ -47,12 +63,32 @@ class Pipeline:
         self._context = multiprocessing.get_context("spawn")
         self._errors, self._report = self._context.Pipe(duplex=False)
 
-    def try_to_lead(self) -> bool:
-        try:
-            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            return False
+    def lead_or_agree(self, strict: bool = True) -> bool:
+        """True if this process leads. If another does, it must have the settings of this one."""
+        load_hooks(self._settings.processors, "TRAWLINE_PROCESSORS")
+        load_hooks(self._settings.sinks, "TRAWLINE_SINKS")
+        deadline = time.monotonic() + _HANDOVER_SECONDS
+        while not self._try_to_lead():
+            try:
+                actual, where = noted_settings(self._stores.state), "another trawline process"
+                check_own_settings(self._settings, self._services, actual, where, strict)
+                return False
+            except WrongState:
+                if time.monotonic() > deadline:  # The other may be just starting, or ending.
+                    raise
+                time.sleep(0.1)
         return True
+
+    def _try_to_lead(self) -> bool:
+        if not self._is_leading and try_lock(self.lock):
+            try:
+                check_unfinished_work(self._stores, self._services, self._deleting)
+                note_settings(self._stores.state, self._settings, self._services)
+            except TrawlineError:
+                unlock(self.lock)
+                raise
+            self._is_leading = True
+        return self._is_leading
 
     def __enter__(self) -> Self:
         # Unwinds the main thread into __exit__, which raises a child's error.
@@ -61,7 +97,14 @@ class Pipeline:
         return self
 
     def _supervise(self) -> None:
-        while not self.try_to_lead():
+        try:
+            self._keep_children_running()
+        except TrawlineError as error:
+            self._error = error
+            signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGUSR1)
+
+    def _keep_children_running(self) -> None:
+        while not self._try_to_lead():
             if self._stop.wait(0.2):
                 return
         while not self._stop.is_set():
@@ -69,9 +112,7 @@ class Pipeline:
                 if group not in self._children or not self._children[group].is_alive():
                     self._start(group)
             if self._wait_for_trouble():
-                self._error = error_for(*self._errors.recv())
-                signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGUSR1)
-                return
+                raise error_for(*self._errors.recv())
 
     def _wait_for_trouble(self) -> bool:
         """True if a child has an error that starting it again would not cure."""
@@ -99,9 +140,24 @@ class Pipeline:
         finally:
             for child in self._children.values():
                 child.kill()
-            self._lock.close()
+            self.lock.close()
         if self._error:
             raise self._error
+
+
+def wait_for_webhooks(stores: Stores, job_id: str = "") -> None:
+    """For one job's, or for all. Later attempts are left to the next pipeline."""
+    from trawline_api.sweeper.requests import wait_for
+
+    def are_sent() -> bool:
+        return not any(id_.startswith(f"webhook-{job_id}") for id_ in stores.catalog.tasks.all())
+
+    wait_for(are_sent, _WEBHOOK_SECONDS)
+
+
+def wait_for_sinks(stores: Stores) -> None:
+    for problem in sink_problems(stores):
+        note(f"trawline: {problem}")
 
 
 def _run_child(

@@ -1,19 +1,23 @@
 """Where a command's calls go: to a server, or to the stores from this very process."""
 
-import subprocess
-import sys
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 from trawline.client import Client
-from trawline.hooks import load_hooks
 from trawline.settings import Settings
 from trawline.storage.stores import Stores
 from trawline_cli.wiring import handlers_for
+
+if TYPE_CHECKING:
+    from trawline_cli.pipeline import Pipeline
 
 
 class Session:
     def __init__(self, settings: Settings) -> None:
         self.is_embedded = not (settings.server or settings.is_cluster)
+        self._settings = settings
+        self._pipeline: Pipeline | None = None
         if settings.server:
             self.client = Client(settings.server)
             return
@@ -21,32 +25,63 @@ class Session:
         self._handlers = handlers_for(self._stores, at_terminal=self.is_embedded)
         self.client = Client(self._handlers)
 
-    def working(self, fetching: bool = True) -> AbstractContextManager[object]:
-        """While this is open, some process runs the pipeline."""
+    def prepare(self, fetching: bool = True, strict: bool = True, deleting: str = "") -> None:
+        """Call before asking for work: it makes sure that this command's settings will apply.
+
+        A command that only follows or ends work is not `strict`, and gets a warning instead.
+        """
         if not self.is_embedded:
-            return nullcontext()
+            self._check_services(fetching, strict)
+            return
         from trawline_cli.pipeline import EVERYTHING, WITHOUT_FETCHING, Pipeline
 
-        # Checked here, so that a wrong name is reported before a job has been submitted.
-        load_hooks(self._stores.settings.processors, "TRAWLINE_PROCESSORS")
-        load_hooks(self._stores.settings.sinks, "TRAWLINE_SINKS")
-        pipeline = Pipeline(self._stores, EVERYTHING if fetching else WITHOUT_FETCHING)
-        self._handlers.resume_interrupted = pipeline.try_to_lead()
-        return pipeline
+        groups = EVERYTHING if fetching else WITHOUT_FETCHING
+        self._pipeline = Pipeline(self._stores, groups, deleting=deleting)
+        self._handlers.resume_interrupted = self._pipeline.lead_or_agree(strict)
 
-    def leave_running(self, job_id: str) -> None:
-        """Have a process in the background see an embedded job through."""
-        if self.is_embedded:
-            command = [sys.executable, "-P", "-m", "trawline_cli", "status", job_id, "--watch"]
-            with (self._stores.settings.data_folder() / "background.log").open("a") as log:
-                quiet = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL}
-                subprocess.Popen([*command, "--json"], stderr=log, start_new_session=True, **quiet)  # type: ignore[call-overload]
+    def _check_services(self, fetching: bool, strict: bool) -> None:
+        from trawline.runtime.worker_settings import CALL, values_of
+        from trawline.v1.api_pb2 import GetSettingsRequest
+        from trawline_cli.settings_checks import check_own_settings
 
-    def finish_chores(self, job_id: str) -> None:
-        """Give an embedded job's tidying and webhook their turn before the pipeline stops."""
+        services = ["parser", "indexer", *(["fetcher", CALL] if fetching else [])]
+        if any(values_of(self._settings, services).values()):
+            actual = self.client.calls.GetSettings(GetSettingsRequest()).settings
+            server = self._settings.server
+            where = f"the server at {server}" if server else "the cluster"
+            check_own_settings(self._settings, services, actual, where, strict)
+
+    @contextmanager
+    def working(self) -> Iterator[None]:
+        """While this is open, some process runs the pipeline that `prepare` chose."""
+        if self._pipeline is None:
+            yield
+            return
+        from trawline_cli.pipeline import wait_for_sinks
+
+        with self._pipeline:
+            yield
+            wait_for_sinks(self._stores)
+
+    @contextmanager
+    def working_offline(self, strict: bool = True, deleting: str = "") -> Iterator[None]:
+        """For work that sends no request to any site."""
+        self.prepare(fetching=False, strict=strict, deleting=deleting)
+        with self.working():
+            yield
+
+    def leave_running(self) -> None:
+        """Have a process in the background run the pipeline that `prepare` chose."""
+        if self._pipeline:
+            from trawline_cli.background import start_background
+
+            start_background(self._settings, self._pipeline.lock)
+
+    def finish_job(self, job_id: str) -> None:
+        """Let an embedded job be cleared away, and its webhook sent, before the pipeline stops."""
         if self.is_embedded:
             from trawline_api.sweeper.requests import wait_for
+            from trawline_cli.pipeline import wait_for_webhooks
 
-            catalog = self._stores.catalog
-            wait_for(lambda: not catalog.live_jobs.get(job_id))
-            wait_for(lambda: not catalog.tasks.get(f"webhook-{job_id}"), 10)
+            wait_for(lambda: not self._stores.catalog.live_jobs.get(job_id))
+            wait_for_webhooks(self._stores, job_id)

@@ -15,6 +15,9 @@ if TYPE_CHECKING:
     from trawline_api.handlers import Handlers
     from trawline_api.jobs.submit import Draft
 
+# Each preview's parse starts a process.
+_PREVIEW_PARSERS = threading.Semaphore(4)
+
 
 def run_service(worker: "Worker") -> None:
     import_module(f"trawline_{worker.service}.service").run(worker)
@@ -50,4 +53,5 @@ def _preview(
     from trawline_parser.preview import parse_one
 
     fetched = fetch_one(settings, draft.record, draft.secrets, draft.seeds.urls[0])
-    return fetched, parse_one(settings, fetched, collection)
+    with _PREVIEW_PARSERS:
+        return fetched, parse_one(settings, fetched, collection)

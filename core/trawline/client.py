@@ -1,5 +1,6 @@
 """The Python client."""
 
+import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from types import TracebackType
 from typing import Literal, Self
@@ -67,6 +68,30 @@ class Client:
         limits = {"depth": depth, "max_pages": max_pages, "rate": rate, "connections": connections}
         from_plain(request.options, {"scope": scope, **patterns, **limits, **more_options})
         return self.calls.SubmitUrl(request)
+
+    def refresh(
+        self,
+        collection: str,
+        *,
+        full: bool = False,
+        credentials: Credentials | None = None,
+        variables: Mapping[str, str] = os.environ,
+    ) -> api.RefreshCollectionResponse:
+        """Crawl a collection as it was last crawled. `full` sends no conditional request.
+
+        Secrets that were given as `${NAME}` are read from `variables`, and no others are sent.
+        """
+        names = self.saved_crawl(collection).variables
+        request = api.RefreshCollectionRequest(
+            collection=collection,
+            full=full,
+            credentials=credentials,
+            variables={name: variables[name] for name in names if name in variables},
+        )
+        return self.calls.RefreshCollection(request)
+
+    def saved_crawl(self, collection: str) -> api.GetSavedCrawlResponse:
+        return self.calls.GetSavedCrawl(api.GetSavedCrawlRequest(collection=collection))
 
     def status(self, job_id: str) -> Job:
         return self.calls.CheckStatus(api.CheckStatusRequest(job_id=job_id)).job

@@ -51,6 +51,7 @@ class Settings:
     processors: str = ""
     sinks: str = ""
     webhook_secret: str = field(default="", repr=False)
+    secret_key: str = field(default="", repr=False)
 
     max_rate: float = 0
     max_connections: int = 0
@@ -81,6 +82,10 @@ class Settings:
                 raise InvalidInput(f"TRAWLINE_{name.upper()}: there is no file {quoted(path)}")
         if bool(self.tls_cert) != bool(self.tls_key):
             raise InvalidInput("set both TRAWLINE_TLS_CERT and TRAWLINE_TLS_KEY, or neither")
+        if 0 < len(self.secret_key) < 32:
+            raise InvalidInput(
+                "TRAWLINE_SECRET_KEY needs 32 characters or more; `openssl rand -hex 32` makes one"
+            )
         self.allowed_networks()
         self._check_urls()
 
@@ -130,17 +135,3 @@ def _convert(name: str, text: str, kind: Any) -> Any:
 
 def split_list(text: str) -> list[str]:
     return text.replace(",", " ").split()
-
-
-def split_address(address: str, setting: str) -> tuple[str, int]:
-    host, _, port = address.rpartition(":")
-    if not host or not port.isdecimal() or int(port) > 65535:
-        raise InvalidInput(f"{setting} must be host:port, not {quoted(address)}")
-    return host.strip("[]"), int(port)
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"

@@ -68,8 +68,11 @@ def test_confirming_removals_and_retrying_failures(tab, client, serve):
     crawl()
     site.routes |= dict.fromkeys(pages, Reply(status=404))
     tab.goto(f"/jobs?job={crawl().id}")
-    expect(tab.get_by_text("30 pages are gone")).to_be_visible()
-    press(tab, "Confirm removals")
+    expect_state(tab, "Incomplete")
+    expect(tab.get_by_text("30 changes are held back")).to_be_visible()
+    follow(tab, "Held back")
+    expect(tab.get_by_role("cell", name="Remove", exact=True)).to_have_count(30)
+    press(tab, "Confirm held changes")
     expect(tab.get_by_text("30 removed")).to_be_visible()
     site.routes |= pages
     press(tab, "Retry failed URLs")

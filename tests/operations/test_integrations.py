@@ -5,6 +5,7 @@ import json
 from base64 import b64encode
 
 import pytest
+import standardwebhooks
 from confluent_kafka import Producer
 
 from tests.deployment import wait_until
@@ -30,7 +31,8 @@ def test_a_webhook_is_signed_and_tried_until_accepted(operated, serve):
     assert [(r.method, r.target) for r in receiver.requests] == [("POST", "/hook")] * 2
     assert all(is_signed(request, WEBHOOK_SECRET.encode()) for request in receiver.requests)
     assert len({(r.headers["webhook-id"], r.body) for r in receiver.requests}) == 1
-    event = json.loads(receiver.requests[0].body)
+    first = receiver.requests[0]
+    event = standardwebhooks.Webhook(WEBHOOK_SECRET.encode()).verify(first.body, first.headers)
     assert event == {"type": "job.ended", "job": operated.cli_json("status", crawl.id)}
 
 
@@ -40,7 +42,8 @@ def test_a_failed_job_calls_its_webhook_with_its_own_secret(operated, serve):
     operated.crawl(serve().url(), webhook=webhook)
     [request] = wait_until(lambda: receiver.requests, "the webhook")
     assert is_signed(request, key)
-    assert json.loads(request.body)["job"]["state"] == "failed"
+    job = standardwebhooks.Webhook(webhook.secret).verify(request.body, request.headers)["job"]
+    assert (job["state"], job["verdict"]) == ("failed", "unsuccessful")
     with pytest.raises(InvalidInput, match="base64"):
         operated.submit(receiver.url(), webhook=Webhook(url=receiver.url(), secret="whsec_?"))
 

@@ -104,10 +104,11 @@ def test_other_terminals_search_and_submit_while_a_crawl_runs(folder, gated, ser
     assert data(folder, "search", "cherry damson")["total"] == 2
 
 
-def test_a_detached_crawl_finishes_by_itself(folder, serve):
-    job = data(folder, "crawl", serve({"/": page("elder")}).url(), "--detach", "--rate", "max")
-    wait_until(lambda: data(folder, "status", job["id"])["state"] == "finished")
-    assert data(folder, "search", "elder")["total"] == 1
+def test_help_does_not_import_protobuf():
+    result = run_cli({"PYTHONPROFILEIMPORTTIME": 1}, "crawl", "--help")
+    assert "--max-pages N" in result.stdout
+    assert "trawline.crawl.options" in result.stderr
+    assert "protobuf" not in result.stderr
 
 
 @pytest.mark.parametrize(
@@ -119,6 +120,9 @@ def test_a_detached_crawl_finishes_by_itself(folder, serve):
         (["crawl", "localhost:1", "--depth", "0"], {}, "--depth"),
         (["crawl", "localhost:1", "--connections", "9999"], {}, "connections must be"),
         (["crawl", "--from", "missing.txt"], {}, "cannot read missing.txt"),
+        (["refresh", "nope"], {}, "no collection 'nope'"),
+        (["delete", "--collection", "c", "--match", ""], {}, "the pattern is empty"),
+        (["delete", "job", "--match", "*"], {}, "takes --collection"),
         (["status", "nope"], {}, "no job 'nope'"),
         (["search", "x", "--collection", "nope"], {}, "no collection 'nope'"),
         (["serve", "fetcher"], {}, "TRAWLINE_KAFKA"),

@@ -1,4 +1,7 @@
 import json
+import os
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from http.client import HTTPConnection
 from urllib.parse import urlencode
 
@@ -6,7 +9,7 @@ import jsonschema
 import pytest
 
 from tests.deployment import wait_until
-from tests.site import page
+from tests.site import Reply, page
 from trawline.rpc.service import SERVICE
 
 
@@ -76,6 +79,7 @@ def test_a_crawl_from_submit_to_search_fits_the_description(deployment, serve):
         ("GET", "/v1/CountWords?url=x&sort=7", None, 400, "one of count, alpha"),
         ("POST", "/v1/ListUrls", '{"outcome": 9}', 400, "outcome must be one of"),
         ("GET", "/v1/DeleteCollection?collection=x", None, 400, "takes a POST"),
+        ("GET", "/v1/RefreshCollection?collection=x", None, 400, "takes a POST"),
         ("POST", "/v1/Search", "{", 400, "not JSON"),
         ("POST", "/v1/Search", b"\xff", 400, "not JSON"),
         ("POST", "/v1/Search", "[]", 400, "names and values"),
@@ -104,6 +108,22 @@ def test_other_origins_are_refused(embedded, serve):
     assert "foreign" not in [collection.name for collection in embedded.client.collections()]
     own = {"Origin": f"http://{embedded.http}", "Sec_Fetch_Site": "same-origin"}
     assert request(embedded, "GET", "/v1/ListCollections", **own)[0] == 200
+
+
+def test_slow_calls_do_not_hold_up_a_search(embedded, serve):
+    gate = threading.Event()
+    site = serve(default=lambda _: gate.wait(100) and Reply(status=404))
+    site.routes["/robots.txt"] = Reply(status=404)
+    body = json.dumps({"url": site.url(), "options": {"timeout_seconds": 200}})
+    count = min(32, os.cpu_count() + 4)  # All of asyncio's own threads.
+    with ThreadPoolExecutor(count) as callers:
+        slow = [callers.submit(request, embedded, "POST", "/v1/TryUrl", body) for _ in range(count)]
+        try:
+            wait_until(lambda: site.hits()["/"] == count)
+            assert request(embedded, "GET", "/v1/Search?query=anything")[0] == 200
+            assert not any(call.done() for call in slow)
+        finally:
+            gate.set()
 
 
 def test_every_unary_call_is_described(embedded):

@@ -62,6 +62,10 @@ def test_a_whole_file(read, text):
         },
         webhook={"url": "https://example.com/done", "secret": "s3cret"},
         rules=[Rule(match="/products/*", fields=fields)],
+        references={
+            "credentials": {"headers": {"Authorization": "Bearer ${TOKEN}"}},
+            "webhook_secret": "${TOKEN}",
+        },
     )
 
 

@@ -7,9 +7,10 @@ from typing import Any
 
 from trawline import Client
 from trawline.errors import Unavailable, one_line
+from trawline.net.listening import split_address
 from trawline.rpc.grpc_client import connect
 from trawline.rpc.service import Calls
-from trawline.settings import Settings, split_address
+from trawline.settings import Settings
 
 
 @cache

@@ -12,7 +12,7 @@ from starlette.responses import HTMLResponse, PlainTextResponse, RedirectRespons
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
-from trawline.settings import is_loopback
+from trawline.net.same_origin import is_same_origin, names_loopback
 from trawline_ui.launch import HEALTH_PATH
 
 _STREAMLIT_INLINE_SCRIPT = "sha256-THxz9J9+wf7rhwR2YkXJoSZ13UCmYyC+3lNDv2+8ugA="
@@ -66,10 +66,8 @@ class Gate:
     def _is_foreign(self, connection: HTTPConnection) -> bool:
         """Streamlit would trust other local ports, and look up its public address for the rest."""
         host, origin = connection.headers.get("host", ""), connection.headers.get("origin")
-        name = host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
-        if self._loopback_only and not is_loopback(name):
-            return True
-        return origin is not None and origin.partition("://")[2] != host
+        is_rebound = self._loopback_only and not names_loopback(host)
+        return is_rebound or not is_same_origin(host, origin)
 
     def _is_signed_in(self, connection: HTTPConnection) -> bool:
         return not self._password or _same(connection.cookies.get(self._cookie, ""), self._ticket)

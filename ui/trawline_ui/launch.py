@@ -7,15 +7,15 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 
-from trawline.errors import InvalidInput, Unavailable, WrongState
-from trawline.settings import Settings, is_loopback, split_address
+from trawline.errors import Unavailable
+from trawline.net.listening import listen, local_address, split_address
+from trawline.settings import Settings
 
 DEFAULT_PORT = 8501
 HEALTH_PATH = "/_stcore/health"
 _START_SECONDS = 120
-_REACHED_AT = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
 @contextmanager
@@ -25,7 +25,7 @@ def dashboard(
     """Yields the dashboard's URL once it answers. `on_exit` is called if it dies."""
     environment = _environment(settings, api_address)
     with _listen(settings) as listener:
-        host, port = listener.getsockname()[:2]
+        address = local_address(*listener.getsockname()[:2])
         # The child ends when its input closes, which happens however this process ends.
         child = subprocess.Popen(
             [sys.executable, "-P", "-m", "trawline_ui.server", str(listener.fileno())],
@@ -44,36 +44,26 @@ def dashboard(
 
     with child:
         try:
-            _wait_for_answer(_REACHED_AT.get(host, host), port)
+            _wait_for_answer(address)
             threading.Thread(target=watch, daemon=True).start()
-            yield f"http://{_reachable(host, port)}"
+            yield f"http://{address}"
         finally:
             leaving.set()
             child.kill()  # It keeps nothing that needs saving.
 
 
 def _listen(settings: Settings) -> socket.socket:
-    if not settings.ui_listen:
-        with suppress(OSError):
-            return socket.create_server(("127.0.0.1", DEFAULT_PORT))
-        return socket.create_server(("127.0.0.1", 0))
-    address = settings.ui_listen
-    host, port = split_address(address, "TRAWLINE_UI_LISTEN")
-    if not is_loopback(host) and not settings.ui_password:
-        raise InvalidInput(f"to listen on {address}, beyond loopback, set TRAWLINE_UI_PASSWORD")
-    try:
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
-        return socket.create_server((host, port), family=family)
-    except OSError as error:
-        cause = str(error.strerror).partition(" (")[0]
-        raise WrongState(f"cannot listen on {address} (TRAWLINE_UI_LISTEN): {cause}") from None
+    missing = "" if settings.ui_password else "TRAWLINE_UI_PASSWORD"
+    return listen(
+        settings.ui_listen, "TRAWLINE_UI_LISTEN", usual_port=DEFAULT_PORT, missing_secret=missing
+    )
 
 
 def _environment(settings: Settings, api_address: str) -> dict[str, str]:
     """Only the settings that a client needs. A certificate there is the API's own."""
     host, port = split_address(api_address, "the server's address (TRAWLINE_SERVER)")
     values = {
-        "SERVER": _reachable(host, port),
+        "SERVER": local_address(host, port),
         "TOKEN": settings.token,
         "UI_PASSWORD": settings.ui_password,
         "TLS": str(settings.tls),
@@ -85,15 +75,10 @@ def _environment(settings: Settings, api_address: str) -> dict[str, str]:
     return others | {f"TRAWLINE_{name}": value for name, value in values.items()}
 
 
-def _reachable(host: str, port: int) -> str:
-    host = _REACHED_AT.get(host, host)
-    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
-
-
-def _wait_for_answer(host: str, port: int) -> None:
+def _wait_for_answer(address: str) -> None:
     """The request waits in the socket's queue until the child serves it, or dies."""
     try:
-        with closing(http.client.HTTPConnection(host, port, timeout=_START_SECONDS)) as connection:
+        with closing(http.client.HTTPConnection(address, timeout=_START_SECONDS)) as connection:
             connection.request("GET", HEALTH_PATH)
             connection.getresponse().read()
     except (OSError, http.client.HTTPException):

@@ -13,8 +13,9 @@ from markupsafe import Markup, escape
 
 from trawline.errors import TrawlineError
 from trawline.v1.api_pb2 import Range
+from trawline.wording import sentence
 
-Tone = Literal["plain", "good", "busy", "warn", "bad"]
+Tone = Literal["neutral", "good", "busy", "warn", "bad"]
 
 
 def tag(name: str, *children: object, **attributes: str) -> Markup:
@@ -81,10 +82,6 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> Markup:
 
 def _formatted(value: object) -> object:
     return f"{value:,}" if isinstance(value, int) else value
-
-
-def sentence(text: str) -> str:
-    return text[:1].upper() + text[1:]
 
 
 @contextmanager

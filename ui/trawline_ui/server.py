@@ -12,7 +12,8 @@ from starlette.responses import FileResponse
 from starlette.routing import Route
 from streamlit.web.bootstrap import load_config_options
 
-from trawline.settings import Settings, is_loopback
+from trawline.net.listening import is_loopback
+from trawline.settings import Settings
 from trawline_ui.app import LINKS_SCRIPT, STATIC, main
 from trawline_ui.gate import Gate
 

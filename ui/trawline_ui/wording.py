@@ -1,10 +1,6 @@
-"""Numbers and times in words."""
+"""Times in words."""
 
 import time
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def duration(seconds: float) -> str:

@@ -1,21 +1,23 @@
-"""`crawl` and `try`."""
+"""`crawl`, `refresh` and `try`."""
 
 import json
+import os
 import sys
 from argparse import Namespace
-from contextlib import nullcontext
 from pathlib import Path
 
-from trawline.crawl.accounting import OUTCOME_NAMES
+from trawline.crawl.options import OPTIONS
 from trawline.crawl.reasons import REASONS
+from trawline.crawl.references import WEBHOOK_SECRET_REFERENCE
 from trawline.crawl.urls import seed_url
 from trawline.errors import InvalidInput
-from trawline.rpc.json_format import from_plain, to_plain
+from trawline.rpc.json_format import enum_name, from_plain, to_plain
 from trawline.settings import Settings
 from trawline.v1.api_pb2 import SubmitUrlRequest, TryUrlRequest
-from trawline.v1.crawl_pb2 import INDEXED, Credentials, Job
-from trawline_cli.job_report import follow, print_job
-from trawline_cli.output import note, plural, print_json, say
+from trawline.v1.crawl_pb2 import INDEXED, Credentials, Job, Outcome
+from trawline.wording import plural
+from trawline_cli.following import see_through
+from trawline_cli.output import note, print_json, say
 from trawline_cli.session import Session
 
 _PROBLEMS_SHOWN = 50
@@ -25,37 +27,45 @@ def crawl(arguments: Namespace, settings: Settings) -> int:
     request = _request(arguments)
     request.urls.extend(map(seed_url, arguments.urls))
     if arguments.seed_file:
-        request.urls.extend(_seeds_from(arguments.seed_file))
+        request.listed_urls.extend(_seeds_from(arguments.seed_file))
     request.force = request.force or arguments.force
     if arguments.webhook:
         request.webhook.url = arguments.webhook
-    if request.webhook.url:
-        request.webhook.secret = request.webhook.secret or settings.webhook_secret
+    if request.webhook.url and settings.webhook_secret and not request.webhook.secret:
+        request.webhook.secret = settings.webhook_secret
+        request.references.webhook_secret = WEBHOOK_SECRET_REFERENCE
     session = Session(settings)
-    pipeline = nullcontext() if arguments.detach else session.working()
-    job = _start(session, request)
-    is_old = bool(job.end_time)
-    if not is_old and arguments.detach:
-        session.leave_running(job.id)
-    elif not is_old:
-        with pipeline:
-            job = follow(session, job, is_own=True)
-    print_job(job, arguments.json)
+    session.prepare()
+    response = session.client.calls.SubmitUrl(request)
+    _report(list(response.refused), "seed")
+    is_old = response.reused and bool(response.job.end_time)
+    status = _run(session, response.job, response.reused, arguments)
     if is_old:  # Said last, where it cannot be missed.
         sys.stdout.flush()
         note("Nothing was fetched: that job did the same crawl within the hour. Use --force.")
-    return 0 if arguments.detach or job.state == Job.FINISHED else 1
+    return status
 
 
-def _start(session: Session, request: SubmitUrlRequest) -> Job:
-    response = session.client.calls.SubmitUrl(request)
-    job = response.job
-    _report(list(response.refused), "seed")
-    if not response.reused:
+def refresh(arguments: Namespace, settings: Settings) -> int:
+    session = Session(settings)
+    saved = session.client.saved_crawl(arguments.collection)
+    session.prepare()
+    if names := [name for name in saved.variables if name in os.environ]:
+        note(f"Using {', '.join(names)} from the environment, for {', '.join(saved.seeds)}.")
+    response = session.client.refresh(
+        arguments.collection, full=arguments.full, credentials=_credentials(arguments)
+    )
+    return _run(session, response.job, response.reused, arguments)
+
+
+def _run(session: Session, job: Job, is_reused: bool, arguments: Namespace) -> int:
+    if job.state == Job.PAUSED:
+        job = session.client.resume(job.id)
+    if not is_reused:
         note(f"Started job {job.id}.")
     elif not job.end_time:
         note(f"Carrying on with job {job.id}, which is the same crawl.")
-    return session.client.resume(job.id) if job.state == Job.PAUSED else job
+    return see_through(session, job, arguments, is_own=True)
 
 
 def _report(problems: list[str], source: str) -> None:
@@ -87,16 +97,29 @@ def _request(arguments: Namespace) -> SubmitUrlRequest:
         from trawline_cli.crawl_file import read_crawl_file
 
         request = read_crawl_file(Path(arguments.file))
-    for field in request.options.DESCRIPTOR.fields:
-        if value := getattr(arguments, field.name, None):
-            request.options.ClearField(field.name)  # type: ignore[arg-type]
-            from_plain(request.options, {field.name: value})
+    for name in OPTIONS:
+        if value := getattr(arguments, name, None):
+            request.options.ClearField(name)  # type: ignore[arg-type]
+            from_plain(request.options, {name: value})
     request.collection = arguments.collection or request.collection
-    _add_credentials(request.credentials, arguments)
+    typed = _credentials(arguments)
+    request.credentials.MergeFrom(typed)
+    _forget_references(request.references.credentials, typed)
     return request
 
 
-def _add_credentials(credentials: Credentials, arguments: Namespace) -> None:
+def _forget_references(references: Credentials, typed: Credentials) -> None:
+    """A typed value has replaced the file's `${NAME}`."""
+    for name in typed.headers:
+        references.headers.pop(name, None)
+    for name in typed.cookies:
+        references.cookies.pop(name, None)
+    if typed.basic_auth:
+        references.basic_auth = ""
+
+
+def _credentials(arguments: Namespace) -> Credentials:
+    credentials = Credentials(basic_auth=arguments.basic_auth)
     for header in arguments.header or ():
         name, colon, value = header.partition(":")
         if not colon:
@@ -108,8 +131,7 @@ def _add_credentials(credentials: Credentials, arguments: Namespace) -> None:
         if not equals:
             raise InvalidInput("--cookie takes name=value")
         credentials.cookies[name.strip()] = value.strip()
-    if arguments.basic_auth:
-        credentials.basic_auth = arguments.basic_auth
+    return credentials
 
 
 def try_url(arguments: Namespace, settings: Settings) -> int:
@@ -117,7 +139,10 @@ def try_url(arguments: Namespace, settings: Settings) -> int:
     request = TryUrlRequest(url=arguments.url, collection=arguments.collection, rules=given.rules)
     request.options.CopyFrom(given.options)
     request.credentials.CopyFrom(given.credentials)
-    response = Session(settings).client.calls.TryUrl(request)
+    session = Session(settings)
+    if settings.server:  # Otherwise the page is fetched and read by this very process.
+        session.prepare()
+    response = session.client.calls.TryUrl(request)
     record, page = response.record, response.page
     fields = json.loads(page.fields_json or "{}")
     if arguments.json:
@@ -125,7 +150,7 @@ def try_url(arguments: Namespace, settings: Settings) -> int:
         print_json(shown | to_plain(record) | {"fields": fields})
     elif record.outcome != INDEXED:
         reason = REASONS[record.reason]
-        say(f"{record.url}: {OUTCOME_NAMES[record.outcome]}: {reason.meaning}")
+        say(f"{record.url}: {enum_name(Outcome, record.outcome)}: {reason.meaning}")
         say(
             "\n".join(
                 filter(None, (record.detail, reason.remedy and f"To fix it, {reason.remedy}."))

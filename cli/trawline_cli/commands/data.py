@@ -1,22 +1,17 @@
-"""`collections`, `export` and `replay`."""
+"""`collections`, `recover`, `export`, `changes` and `replay`."""
 
+import sys
 from argparse import Namespace
 from contextlib import closing
 from pathlib import Path
 
-from trawline.rpc.json_format import from_plain, to_plain
+from trawline.export.formats import format_for
+from trawline.rpc.json_format import enum_name, from_plain, to_plain
 from trawline.settings import Settings
-from trawline.v1.api_pb2 import ReplayRequest
-from trawline_cli.output import Progress, note, plural, print_json, print_table, say
+from trawline.v1.api_pb2 import Change, PageParts, ReplayRequest
+from trawline.wording import plural
+from trawline_cli.output import Progress, note, print_json, print_table, say
 from trawline_cli.session import Session
-
-_FORMATS_BY_SUFFIX = {
-    ".csv": "csv",
-    ".parquet": "parquet",
-    ".warc": "warc",
-    ".xml": "sitemap-xml",
-    ".html": "sitemap-html",
-}
 
 
 def collections(arguments: Namespace, settings: Settings) -> None:
@@ -30,9 +25,34 @@ def collections(arguments: Namespace, settings: Settings) -> None:
         note("There are no collections yet. Start one with `trawline crawl URL`.")
 
 
+def recover(arguments: Namespace, settings: Settings) -> None:
+    session = Session(settings)
+    with session.working_offline(strict=False):
+        found = session.client.recover_collections()
+    if arguments.json:
+        print_json([to_plain(collection) for collection in found])
+    elif found:
+        print_table(("pages", "collection"), [(c.pages, c.name) for c in found])
+    else:
+        say("There is nothing to recover: every document belongs to a collection.")
+
+
+def changes(arguments: Namespace, settings: Settings) -> None:
+    from trawline.export.json_lines import json_line
+    from trawline.export.rows import row_of
+
+    for change in Session(settings).client.changes(
+        arguments.collection,
+        after=arguments.after,
+        parts=PageParts(markdown=True),
+        duplicates=arguments.duplicates,
+    ):
+        head = {"op": enum_name(Change.Op, change.op), "id": change.id, "cursor": change.cursor}
+        sys.stdout.buffer.write(json_line(head | row_of(change.page)))
+
+
 def export(arguments: Namespace, settings: Settings) -> None:
-    suffix = Path(arguments.output.lower().removesuffix(".gz")).suffix
-    format = arguments.format or _FORMATS_BY_SUFFIX.get(suffix, "jsonl")
+    format = arguments.format or format_for(arguments.output)
     count = Session(settings).client.export(
         *(arguments.collection, format, arguments.output),
         since=arguments.since,
@@ -57,7 +77,7 @@ def replay(arguments: Namespace, settings: Settings) -> int:
         request.collection, request.replace_rules = request.collection or named, True
         request.rules.extend(crawl.rules)
     session = Session(settings)
-    with session.working(fetching=False), closing(Progress()) as progress:
+    with session.working_offline(), closing(Progress()) as progress:
         for update in session.client.calls.Replay(request):
             share = update.scanned / max(1, update.total)
             progress.show(f"replaying: {share:.0%}, {plural(update.pages, 'page')}")

@@ -7,7 +7,8 @@ from trawline.client import Client
 from trawline.errors import InvalidInput
 from trawline.settings import Settings
 from trawline.v1.api_pb2 import SearchRequest, SearchResponse
-from trawline_cli.output import marked, note, plural, print_json, print_table, say, styled
+from trawline.wording import plural
+from trawline_cli.output import marked, note, print_json, print_table, say, styled
 from trawline_cli.session import Session
 
 # A program that asks for JSON would rather wait than get a lower bound.

@@ -3,25 +3,19 @@
 import time
 from argparse import Namespace
 
-from trawline.crawl.accounting import OUTCOME_NAMES
+from trawline.crawl.remarks import state_name
 from trawline.errors import InvalidInput, NotFound
-from trawline.rpc.json_format import to_plain
+from trawline.rpc.json_format import enum_name, to_plain
 from trawline.settings import Settings
-from trawline.v1.crawl_pb2 import Job
-from trawline_cli.job_report import follow, print_job, state_name
+from trawline.v1.crawl_pb2 import Job, Outcome
+from trawline.wording import plural
+from trawline_cli.following import follow, see_through
+from trawline_cli.job_report import COUNTS, print_job
 from trawline_cli.output import note, print_json, print_table, say
 from trawline_cli.session import Session
 
 
-def _see_through(session: Session, job: Job, arguments: Namespace) -> int:
-    if not job.end_time:
-        with session.working():
-            job = follow(session, job)
-    print_job(job, arguments.json)
-    return 0 if job.state == Job.FINISHED else 1
-
-
-def _latest(session: Session) -> Job:
+def latest_job(session: Session) -> Job:
     if jobs := session.client.jobs(limit=1):
         return jobs[0]
     raise NotFound("there are no jobs yet; start one with `trawline crawl URL`")
@@ -29,9 +23,11 @@ def _latest(session: Session) -> Job:
 
 def status(arguments: Namespace, settings: Settings) -> int:
     session = Session(settings)
-    job = session.client.status(arguments.job) if arguments.job else _latest(session)
+    job = session.client.status(arguments.job) if arguments.job else latest_job(session)
     if arguments.watch:
-        return _see_through(session, job, arguments)
+        if not job.end_time:
+            session.prepare(strict=False)
+        return see_through(session, job, arguments)
     print_job(job, arguments.json)
     return 0
 
@@ -43,15 +39,15 @@ def list_jobs(arguments: Namespace, settings: Settings) -> None:
     elif not jobs:
         note("There are no jobs yet. Start one with `trawline crawl URL`.")
     else:
-        counts = ("indexed", "unchanged", "skipped", "failed", "pending")
-        rows = [
-            (
-                *(job.id, time.strftime("%Y-%m-%d %H:%M", time.localtime(job.submit_time))),
-                *(state_name(job), *(getattr(job.counts, name) for name in counts), job.collection),
-            )
-            for job in jobs
-        ]
-        print_table(("job", "submitted", "state", *counts, "collection"), rows)
+        header = ("job", "submitted", "state", *COUNTS, "collection", "")
+        print_table(header, [_row(job) for job in jobs])
+
+
+def _row(job: Job) -> list[object]:
+    submitted = time.strftime("%Y-%m-%d %H:%M", time.localtime(job.submit_time))
+    counts = [getattr(job.counts, name) for name in COUNTS]
+    why = f"waiting: {job.waiting}" if job.waiting else "".join(job.problems[:1])
+    return [job.id, submitted, state_name(job), *counts, job.collection, why]
 
 
 def urls(arguments: Namespace, settings: Settings) -> None:
@@ -59,7 +55,7 @@ def urls(arguments: Namespace, settings: Settings) -> None:
         if arguments.json:
             print_json(row)
             continue
-        say(f"{OUTCOME_NAMES[row.outcome]:<9} {row.status or '-':>3} {row.url}")
+        say(f"{enum_name(Outcome, row.outcome):<9} {row.status or '-':>3} {row.url}")
         if row.reason:
             why = f"{row.reason}: {row.detail}" if row.detail else row.reason
             say(f"{'':14}{why}" + (f"; linked from {row.parent}" if row.parent else ""))
@@ -71,47 +67,46 @@ def pause(arguments: Namespace, settings: Settings) -> None:
 
 def resume(arguments: Namespace, settings: Settings) -> None:
     session = Session(settings)
+    session.prepare()
     job = session.client.resume(arguments.job)
-    session.leave_running(job.id)
+    session.leave_running()
     print_job(job, arguments.json)
 
 
 def cancel(arguments: Namespace, settings: Settings) -> None:
     session = Session(settings)
-    with session.working(fetching=False):
+    with session.working_offline(strict=False):
         job = follow(session, session.client.cancel(arguments.job))
     print_job(job, arguments.json)
 
 
 def retry(arguments: Namespace, settings: Settings) -> int:
     session = Session(settings)
-    job = session.client.retry(arguments.job)
-    if not arguments.detach:
-        return _see_through(session, job, arguments)
-    session.leave_running(job.id)
-    print_job(job, arguments.json)
-    return 0
-
-
-def confirm(arguments: Namespace, settings: Settings) -> None:
-    session = Session(settings)
-    with session.working(fetching=False):
-        job = session.client.confirm_removals(arguments.job)
-    print_job(job, arguments.json)
+    session.prepare()
+    return see_through(session, session.client.retry(arguments.job), arguments)
 
 
 def delete(arguments: Namespace, settings: Settings) -> None:
     if bool(arguments.job) == bool(arguments.collection):
         raise InvalidInput("give either a job or --collection NAME")
-    session = Session(settings)
-    with session.working(fetching=False):
-        if arguments.job:
-            session.client.delete_job(arguments.job)
-        else:
-            session.client.delete_collection(arguments.collection)
+    if arguments.job and arguments.match is not None:
+        raise InvalidInput("--match removes pages, so it takes --collection NAME and no job")
+    result, summary = _delete(Session(settings), arguments)
     if arguments.json:
-        print_json({"deleted": arguments.job or arguments.collection})
-    elif arguments.job:
-        say(f"Deleted job {arguments.job}. Its pages stay in their collection.")
+        print_json(result)
     else:
-        say(f"Deleted the collection {arguments.collection}, its jobs and its stored pages.")
+        say(summary)
+
+
+def _delete(session: Session, arguments: Namespace) -> tuple[object, str]:
+    job, name = arguments.job, arguments.collection
+    if arguments.match is not None:
+        with session.working_offline():
+            removed = session.client.delete_pages(name, arguments.match)
+        return {"removed": removed}, f"Removed {plural(removed, 'page')} from {name}."
+    with session.working_offline(strict=False, deleting=name or ""):
+        if job:
+            session.client.delete_job(job)
+            return {"deleted": job}, f"Deleted job {job}. Its pages stay in their collection."
+        session.client.delete_collection(name)
+    return {"deleted": name}, f"Deleted the collection {name}, its jobs and its stored pages."

@@ -8,13 +8,15 @@ import time
 import webbrowser
 from argparse import Namespace
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import replace
 
 from trawline.errors import InvalidInput
 from trawline.runtime.health import serve_metrics
 from trawline.runtime.logging import log_as_service, log_to_terminal
-from trawline.runtime.worker import Worker
+from trawline.runtime.open_files import allow_many_open_files
+from trawline.runtime.worker import Stopping, Worker
+from trawline.runtime.worker_settings import note_settings
 from trawline.settings import Settings
 from trawline.storage.stores import Stores
 from trawline_cli.output import say
@@ -37,9 +39,10 @@ def serve(arguments: Namespace, settings: Settings) -> None:
             "`serve` runs one service of a cluster: set TRAWLINE_KAFKA, TRAWLINE_REDIS and "
             "TRAWLINE_OPENSEARCH, or use `trawline up`, which needs no servers"
         )
+    allow_many_open_files()
     stores = Stores(settings)
     worker = Worker(arguments.service, stores, stop)
-    with ExitStack() as running:
+    with suppress(Stopping), ExitStack() as running:
         running.callback(stores.close)
         serve_metrics(worker, settings.metrics_listen)
         if arguments.service == "api":
@@ -47,6 +50,8 @@ def serve(arguments: Namespace, settings: Settings) -> None:
 
             addresses = running.enter_context(listening(settings, handlers_for(stores)))
             log.info("gRPC on %s, HTTP on %s", *addresses)
+        else:
+            worker.patiently(lambda: note_settings(stores.state, settings, [worker.service]))
         log.info("started; metrics and health on %s", worker.metrics_address)
         run_service(worker)
     log.info("stopped")
@@ -65,8 +70,10 @@ def up(arguments: Namespace, settings: Settings, first: Callable[[], str] = lamb
     stores.state.check()
     try:
         with ExitStack() as running:
+            pipeline = Pipeline(stores, as_service=True)
+            pipeline.lead_or_agree()
             addresses = running.enter_context(listening(settings, handlers_for(stores)))
-            running.enter_context(Pipeline(stores, as_service=True))
+            running.enter_context(pipeline)
             query = first()
             url = ""
             if not arguments.no_dashboard:
@@ -94,7 +101,8 @@ def _has_a_screen() -> bool:
 
 def demo(arguments: Namespace, settings: Settings) -> None:
     from trawline_cli.commands.find import print_hits
-    from trawline_cli.job_report import follow, print_job
+    from trawline_cli.following import follow
+    from trawline_cli.job_report import print_job
     from trawline_cli.sample_site import SAMPLE_PATH, SAMPLE_QUERY, sample_site
     from trawline_cli.session import Session
 

@@ -5,7 +5,8 @@ from argparse import Namespace
 from trawline.rpc.json_format import iso_time, to_plain
 from trawline.settings import Settings
 from trawline.v1.api_pb2 import ListDeadLettersRequest, RetryDeadLettersRequest
-from trawline_cli.output import plural, print_json, print_table, say
+from trawline.wording import plural
+from trawline_cli.output import print_json, print_table, say
 from trawline_cli.session import Session
 
 
@@ -35,9 +36,11 @@ def doctor(arguments: Namespace, settings: Settings) -> int:
 
 
 def dead_letters(arguments: Namespace, settings: Settings) -> None:
-    calls = Session(settings).client.calls
+    session = Session(settings)
+    calls = session.client.calls
     if arguments.retry is not None:
-        response = calls.RetryDeadLetters(RetryDeadLettersRequest(ids=arguments.retry))
+        with session.working_offline():
+            response = calls.RetryDeadLetters(RetryDeadLettersRequest(ids=arguments.retry))
         if arguments.json:
             print_json(response)
         else:

@@ -58,6 +58,15 @@ class Reason(StrEnum):
     INDEX_REFUSED = "index_refused", "the index refused it", "see `trawline dead-letters`"
 
 
-REASONS = {reason.value: reason for reason in Reason}
+class _Reasons(dict[str, Reason]):
+    def __missing__(self, code: str) -> Reason:
+        """A code from a newer version has itself as its meaning."""
+        reason = str.__new__(Reason, code)
+        reason._name_ = reason._value_ = reason.meaning = code
+        reason.remedy = ""
+        return reason
+
+
+REASONS = _Reasons({reason.value: reason for reason in Reason})
 # A job with one of these did not see its whole site.
 LIMITS = (Reason.PAGE_LIMIT, Reason.HOST_LIMIT, Reason.DEPTH_LIMIT)

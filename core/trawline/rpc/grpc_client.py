@@ -8,13 +8,29 @@ from typing import Any, cast
 import grpc
 
 from trawline.errors import TrawlineError, Unavailable, error_for
-from trawline.rpc.service import MAX_MESSAGE_BYTES, SERVICE, Calls
-from trawline.settings import Settings, split_address
+from trawline.net.listening import split_address
+from trawline.rpc.service import MAX_MESSAGE_BYTES, SERVICE, Calls, is_read_only
+from trawline.settings import Settings
 from trawline.v1.api_pb2_grpc import TrawlineStub
 
 # Set by the API on the errors that it raises itself, to tell them from the transport's.
 OWN_ERROR = ("trawline-error", "1")
+PING_MILLISECONDS = 5000
+_PING_REPLY_MILLISECONDS = 10_000
+# Beyond any time that the request itself allows.
+_READ_SECONDS = 120
+_WRITE_SECONDS = 600
+# These take as long as their data or their site does. Like streams, they rely on the pings.
+_UNTIMED = frozenset(
+    {"CountWords", "TryUrl", "ConfirmRemovals", "DropHeldChanges", "DeletePages"}
+    | {"RecoverCollections", "RetryDeadLetters"}
+)
 _OPTIONS = [
+    # An API that is frozen or cut off answers no ping, however long a call may rightly take.
+    ("grpc.keepalive_time_ms", PING_MILLISECONDS),
+    ("grpc.keepalive_timeout_ms", _PING_REPLY_MILLISECONDS),
+    ("grpc.http2.ping_timeout_ms", _PING_REPLY_MILLISECONDS),
+    ("grpc.http2.max_pings_without_data", 0),
     ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
     ("grpc.enable_http_proxy", 0),  # Proxy variables are meant for the crawl.
     ("grpc.initial_reconnect_backoff_ms", 100),
@@ -40,6 +56,14 @@ def connect(
     return cast(Calls, _Remote(channel, address, token or settings.token))
 
 
+def _deadline(method: Any, request: Any) -> float | None:
+    if method.name in _UNTIMED:
+        return None
+    allowed: float = getattr(request, "budget_seconds", 0)
+    seconds = _READ_SECONDS if is_read_only(method) else _WRITE_SECONDS
+    return seconds + (allowed if 0 < allowed < 2**31 else 0)
+
+
 class _Remote:
     def __init__(self, channel: grpc.Channel, address: str, token: str) -> None:
         self.close = channel.close
@@ -47,13 +71,14 @@ class _Remote:
         self._metadata = [("authorization", f"Bearer {token}")] if token else []
         stub = TrawlineStub(channel)
         for method in SERVICE.methods:
-            wrap = self._streaming if method.server_streaming else self._unary
-            setattr(self, method.name, wrap(getattr(stub, method.name)))
+            rpc = getattr(stub, method.name)
+            call = self._streaming(rpc) if method.server_streaming else self._unary(rpc, method)
+            setattr(self, method.name, call)
 
-    def _unary(self, rpc: Any) -> Callable[[Any], Any]:
+    def _unary(self, rpc: Any, method: Any) -> Callable[[Any], Any]:
         def call(request: Any) -> Any:
             with self._translated():
-                return rpc(request, metadata=self._metadata)
+                return rpc(request, metadata=self._metadata, timeout=_deadline(method, request))
 
         return call
 
@@ -76,6 +101,8 @@ class _Remote:
         if OWN_ERROR in (error.trailing_metadata() or ()):
             return error_for(code, error.details())
         cause = " ".join((error.details() or code).split()).rpartition("last error: ")[2]
+        if code == "DEADLINE_EXCEEDED":
+            return Unavailable(f"the Trawline API at {self._address} did not answer in time")
         if code not in ("UNAVAILABLE", "CANCELLED", "UNKNOWN"):
             return error_for(code, cause)
         return Unavailable(

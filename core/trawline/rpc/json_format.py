@@ -1,4 +1,4 @@
-"""Messages as plain JSON values: lower-case enums, numbers as numbers, times in ISO 8601."""
+"""Messages as JSON values: lower-case enums, numbers as numbers, times in ISO 8601."""
 
 import base64
 import math
@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.message import Message
 
+from trawline.crawl.options import UNLIMITED
 from trawline.errors import InvalidInput, quoted
 
 M = TypeVar("M", bound=Message)
@@ -33,12 +34,18 @@ def _one_value(field: Any, value: Any) -> Any:
     if field.message_type:
         return to_plain(value)
     if field.enum_type:
-        return field.enum_type.values_by_number[value].name.lower()
+        known = field.enum_type.values_by_number.get(value)
+        return known.name.lower() if known else value
     if isinstance(value, bytes):
         return base64.b64encode(value).decode()
     if field.name.endswith("_time"):
         return iso_time(value) if value else None
     return value
+
+
+def enum_name(enum: Any, value: int) -> str:
+    """In lower case. A value from a newer version is shown as its number."""
+    return str(enum.Name(value)).lower() if value in enum.values() else str(value)
 
 
 def is_map(field: Any) -> bool:
@@ -72,10 +79,6 @@ def unknown_key(key: str, known: list[str]) -> InvalidInput:
     close = get_close_matches(key.rpartition(".")[2], known, n=1)
     hint = f"did you mean {close[0]}?" if close else f"the keys are {', '.join(known)}"
     return InvalidInput(f"unknown key {quoted(key)}; {hint}")
-
-
-# Words that read better than -1.
-UNLIMITED = {"depth": "all", "rate": "max"}
 
 
 def _set(message: Message, field: Any, value: Any, key: str) -> None:

@@ -1,7 +1,7 @@
 """The API's calls as Python sees them, whether they are served in this process or over gRPC."""
 
 from collections.abc import Iterator
-from typing import Protocol
+from typing import Any, Protocol
 
 from trawline.v1 import api_pb2 as api
 
@@ -10,10 +10,21 @@ SERVICE = api.DESCRIPTOR.services_by_name["Trawline"]
 MAX_MESSAGE_BYTES = 256 << 20
 
 
+def is_read_only(method: Any) -> bool:
+    """For a method of `SERVICE`."""
+    from google.protobuf.descriptor_pb2 import MethodOptions  # Embedded commands never need it.
+
+    return bool(method.GetOptions().idempotency_level == MethodOptions.NO_SIDE_EFFECTS)
+
+
 class Calls(Protocol):
     """proto/trawline/v1/api.proto describes each. Failures are `TrawlineError`."""
 
     def SubmitUrl(self, request: api.SubmitUrlRequest) -> api.SubmitUrlResponse: ...
+    def RefreshCollection(
+        self, request: api.RefreshCollectionRequest
+    ) -> api.RefreshCollectionResponse: ...
+    def GetSavedCrawl(self, request: api.GetSavedCrawlRequest) -> api.GetSavedCrawlResponse: ...
     def CheckStatus(self, request: api.CheckStatusRequest) -> api.CheckStatusResponse: ...
     def WatchStatus(self, request: api.WatchStatusRequest) -> Iterator[api.WatchStatusResponse]: ...
     def ListJobs(self, request: api.ListJobsRequest) -> api.ListJobsResponse: ...
@@ -57,4 +68,5 @@ class Calls(Protocol):
         self, request: api.RetryDeadLettersRequest
     ) -> api.RetryDeadLettersResponse: ...
     def GetSystem(self, request: api.GetSystemRequest) -> api.GetSystemResponse: ...
+    def GetSettings(self, request: api.GetSettingsRequest) -> api.GetSettingsResponse: ...
     def close(self) -> None: ...

@@ -1,14 +1,12 @@
 """A service's /metrics and /healthz."""
 
-import socket
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
-from trawline.errors import WrongState
+from trawline.net.listening import listen
 from trawline.runtime.worker import Worker
-from trawline.settings import split_address
 
 
 def serve_metrics(worker: Worker, address: str) -> None:
@@ -28,16 +26,9 @@ def serve_metrics(worker: Worker, address: str) -> None:
         def log_message(self, format: str, *args: object) -> None:
             """Scrapes are not news."""
 
-    host, port = split_address(address, "TRAWLINE_METRICS_LISTEN")
-
-    class Server(ThreadingHTTPServer):
-        address_family = socket.AF_INET6 if ":" in host else socket.AF_INET
-
-    try:
-        server = Server((host, port), Handler)
-    except OSError as error:
-        raise WrongState(
-            f"cannot listen on {address} (TRAWLINE_METRICS_LISTEN): {error.strerror}"
-        ) from None
-    worker.metrics_address = f"{address.rpartition(':')[0]}:{server.server_port}"
+    listener = listen(address, "TRAWLINE_METRICS_LISTEN")
+    server = ThreadingHTTPServer(listener.getsockname()[:2], Handler, bind_and_activate=False)
+    server.socket.close()
+    server.socket = listener
+    worker.metrics_address = f"{address.rpartition(':')[0]}:{listener.getsockname()[1]}"
     threading.Thread(target=server.serve_forever, args=[60], daemon=True).start()

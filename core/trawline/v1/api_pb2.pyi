@@ -34,6 +34,8 @@ class SubmitUrlRequest(_message.Message):
     RULES_FIELD_NUMBER: _builtins.int
     WEBHOOK_FIELD_NUMBER: _builtins.int
     FORCE_FIELD_NUMBER: _builtins.int
+    LISTED_URLS_FIELD_NUMBER: _builtins.int
+    REFERENCES_FIELD_NUMBER: _builtins.int
     url: _builtins.str
     """One seed. The scheme may be left out."""
     collection: _builtins.str
@@ -54,6 +56,12 @@ class SubmitUrlRequest(_message.Message):
 
     @_builtins.property
     def webhook(self) -> _crawl_pb2.Webhook: ...
+    @_builtins.property
+    def listed_urls(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Seeds that came from a list and were not typed. They never lift the address guard."""
+
+    @_builtins.property
+    def references(self) -> Global___SecretReferences: ...
     def __init__(
         self,
         *,
@@ -65,14 +73,43 @@ class SubmitUrlRequest(_message.Message):
         rules: _abc.Iterable[_crawl_pb2.Rule] | None = ...,
         webhook: _crawl_pb2.Webhook | None = ...,
         force: _builtins.bool = ...,
+        listed_urls: _abc.Iterable[_builtins.str] | None = ...,
+        references: Global___SecretReferences | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["credentials", b"credentials", "options", b"options", "webhook", b"webhook"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["credentials", b"credentials", "options", b"options", "references", b"references", "webhook", b"webhook"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "credentials", b"credentials", "force", b"force", "options", b"options", "rules", b"rules", "url", b"url", "urls", b"urls", "webhook", b"webhook"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "credentials", b"credentials", "force", b"force", "listed_urls", b"listed_urls", "options", b"options", "references", b"references", "rules", b"rules", "url", b"url", "urls", b"urls", "webhook", b"webhook"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___SubmitUrlRequest: _TypeAlias = SubmitUrlRequest  # noqa: Y015
+
+@_typing.final
+class SecretReferences(_message.Message):
+    """Those of a request's secrets that came from the caller's variables, written with `${NAME}`.
+    A collection remembers this form in place of the secret.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CREDENTIALS_FIELD_NUMBER: _builtins.int
+    WEBHOOK_SECRET_FIELD_NUMBER: _builtins.int
+    webhook_secret: _builtins.str
+    @_builtins.property
+    def credentials(self) -> _crawl_pb2.Credentials: ...
+    def __init__(
+        self,
+        *,
+        credentials: _crawl_pb2.Credentials | None = ...,
+        webhook_secret: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["credentials", b"credentials"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["credentials", b"credentials", "webhook_secret", b"webhook_secret"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SecretReferences: _TypeAlias = SecretReferences  # noqa: Y015
 
 @_typing.final
 class SubmitUrlResponse(_message.Message):
@@ -103,6 +140,139 @@ class SubmitUrlResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___SubmitUrlResponse: _TypeAlias = SubmitUrlResponse  # noqa: Y015
+
+@_typing.final
+class RefreshCollectionRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class VariablesEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    COLLECTION_FIELD_NUMBER: _builtins.int
+    FULL_FIELD_NUMBER: _builtins.int
+    CREDENTIALS_FIELD_NUMBER: _builtins.int
+    VARIABLES_FIELD_NUMBER: _builtins.int
+    collection: _builtins.str
+    full: _builtins.bool
+    """Send no conditional request."""
+    @_builtins.property
+    def credentials(self) -> _crawl_pb2.Credentials:
+        """Any headers replace all the remembered headers; likewise cookies, and the login."""
+
+    @_builtins.property
+    def variables(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """The values of the variables that GetSavedCrawl names. The server's own are never used."""
+
+    def __init__(
+        self,
+        *,
+        collection: _builtins.str = ...,
+        full: _builtins.bool = ...,
+        credentials: _crawl_pb2.Credentials | None = ...,
+        variables: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["credentials", b"credentials"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "credentials", b"credentials", "full", b"full", "variables", b"variables"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RefreshCollectionRequest: _TypeAlias = RefreshCollectionRequest  # noqa: Y015
+
+@_typing.final
+class RefreshCollectionResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    JOB_FIELD_NUMBER: _builtins.int
+    REUSED_FIELD_NUMBER: _builtins.int
+    reused: _builtins.bool
+    """The job is the same refresh, which was interrupted."""
+    @_builtins.property
+    def job(self) -> _crawl_pb2.Job: ...
+    def __init__(
+        self,
+        *,
+        job: _crawl_pb2.Job | None = ...,
+        reused: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["job", b"job"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["job", b"job", "reused", b"reused"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RefreshCollectionResponse: _TypeAlias = RefreshCollectionResponse  # noqa: Y015
+
+@_typing.final
+class GetSavedCrawlRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    COLLECTION_FIELD_NUMBER: _builtins.int
+    collection: _builtins.str
+    def __init__(
+        self,
+        *,
+        collection: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetSavedCrawlRequest: _TypeAlias = GetSavedCrawlRequest  # noqa: Y015
+
+@_typing.final
+class GetSavedCrawlResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SEEDS_FIELD_NUMBER: _builtins.int
+    SEED_COUNT_FIELD_NUMBER: _builtins.int
+    OPTIONS_FIELD_NUMBER: _builtins.int
+    VARIABLES_FIELD_NUMBER: _builtins.int
+    seed_count: _builtins.int
+    @_builtins.property
+    def seeds(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The first ten seeds."""
+
+    @_builtins.property
+    def options(self) -> _crawl_pb2.CrawlOptions: ...
+    @_builtins.property
+    def variables(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The variables that its secrets refer to."""
+
+    def __init__(
+        self,
+        *,
+        seeds: _abc.Iterable[_builtins.str] | None = ...,
+        seed_count: _builtins.int = ...,
+        options: _crawl_pb2.CrawlOptions | None = ...,
+        variables: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["options", b"options"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["options", b"options", "seed_count", b"seed_count", "seeds", b"seeds", "variables", b"variables"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetSavedCrawlResponse: _TypeAlias = GetSavedCrawlResponse  # noqa: Y015
 
 @_typing.final
 class CheckStatusRequest(_message.Message):
@@ -954,7 +1124,7 @@ class SearchRequest(_message.Message):
     """The query is a regular expression (RE2), matched like grep."""
     match_case: _builtins.bool
     whole_word: _builtins.bool
-    """A regular expression must match whole words, as plain words always do."""
+    """A regular expression must match whole words, as other queries always do."""
     collection: _builtins.str
     host: _builtins.str
     language: _builtins.str
@@ -1826,6 +1996,65 @@ class RetryDeadLettersResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___RetryDeadLettersResponse: _TypeAlias = RetryDeadLettersResponse  # noqa: Y015
+
+@_typing.final
+class GetSettingsRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetSettingsRequest: _TypeAlias = GetSettingsRequest  # noqa: Y015
+
+@_typing.final
+class GetSettingsResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class SettingsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    SETTINGS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def settings(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """By name, such as `processors`, with no secret in them. A default is empty, and those of a
+        service that has never started are absent.
+        """
+
+    def __init__(
+        self,
+        *,
+        settings: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["settings", b"settings"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetSettingsResponse: _TypeAlias = GetSettingsResponse  # noqa: Y015
 
 @_typing.final
 class GetSystemRequest(_message.Message):

@@ -26,7 +26,7 @@ if _version_not_supported:
 
 
 class TrawlineStub:
-    """Crawls websites, and searches what it found.
+    """Crawls websites, and searches what it found. A call that only reads says NO_SIDE_EFFECTS.
     """
 
     def __init__(self, channel):
@@ -39,6 +39,16 @@ class TrawlineStub:
                 '/trawline.v1.Trawline/SubmitUrl',
                 request_serializer=trawline_dot_v1_dot_api__pb2.SubmitUrlRequest.SerializeToString,
                 response_deserializer=trawline_dot_v1_dot_api__pb2.SubmitUrlResponse.FromString,
+                _registered_method=True)
+        self.RefreshCollection = channel.unary_unary(
+                '/trawline.v1.Trawline/RefreshCollection',
+                request_serializer=trawline_dot_v1_dot_api__pb2.RefreshCollectionRequest.SerializeToString,
+                response_deserializer=trawline_dot_v1_dot_api__pb2.RefreshCollectionResponse.FromString,
+                _registered_method=True)
+        self.GetSavedCrawl = channel.unary_unary(
+                '/trawline.v1.Trawline/GetSavedCrawl',
+                request_serializer=trawline_dot_v1_dot_api__pb2.GetSavedCrawlRequest.SerializeToString,
+                response_deserializer=trawline_dot_v1_dot_api__pb2.GetSavedCrawlResponse.FromString,
                 _registered_method=True)
         self.CheckStatus = channel.unary_unary(
                 '/trawline.v1.Trawline/CheckStatus',
@@ -175,14 +185,34 @@ class TrawlineStub:
                 request_serializer=trawline_dot_v1_dot_api__pb2.GetSystemRequest.SerializeToString,
                 response_deserializer=trawline_dot_v1_dot_api__pb2.GetSystemResponse.FromString,
                 _registered_method=True)
+        self.GetSettings = channel.unary_unary(
+                '/trawline.v1.Trawline/GetSettings',
+                request_serializer=trawline_dot_v1_dot_api__pb2.GetSettingsRequest.SerializeToString,
+                response_deserializer=trawline_dot_v1_dot_api__pb2.GetSettingsResponse.FromString,
+                _registered_method=True)
 
 
 class TrawlineServicer:
-    """Crawls websites, and searches what it found.
+    """Crawls websites, and searches what it found. A call that only reads says NO_SIDE_EFFECTS.
     """
 
     def SubmitUrl(self, request, context):
-        """Starts a job. The same request returns the same job while it runs and for an hour after.
+        """Starts a job. The same request returns the same job while it runs and, if it is complete, for
+        an hour after.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RefreshCollection(self, request, context):
+        """Starts a job that crawls a collection as it was last crawled.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetSavedCrawl(self, request, context):
+        """How a collection was last crawled, without its secrets.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -377,6 +407,13 @@ class TrawlineServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def GetSettings(self, request, context):
+        """The settings that the workers were started with, and this API's caps.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_TrawlineServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -384,6 +421,16 @@ def add_TrawlineServicer_to_server(servicer, server):
                     servicer.SubmitUrl,
                     request_deserializer=trawline_dot_v1_dot_api__pb2.SubmitUrlRequest.FromString,
                     response_serializer=trawline_dot_v1_dot_api__pb2.SubmitUrlResponse.SerializeToString,
+            ),
+            'RefreshCollection': grpc.unary_unary_rpc_method_handler(
+                    servicer.RefreshCollection,
+                    request_deserializer=trawline_dot_v1_dot_api__pb2.RefreshCollectionRequest.FromString,
+                    response_serializer=trawline_dot_v1_dot_api__pb2.RefreshCollectionResponse.SerializeToString,
+            ),
+            'GetSavedCrawl': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetSavedCrawl,
+                    request_deserializer=trawline_dot_v1_dot_api__pb2.GetSavedCrawlRequest.FromString,
+                    response_serializer=trawline_dot_v1_dot_api__pb2.GetSavedCrawlResponse.SerializeToString,
             ),
             'CheckStatus': grpc.unary_unary_rpc_method_handler(
                     servicer.CheckStatus,
@@ -520,6 +567,11 @@ def add_TrawlineServicer_to_server(servicer, server):
                     request_deserializer=trawline_dot_v1_dot_api__pb2.GetSystemRequest.FromString,
                     response_serializer=trawline_dot_v1_dot_api__pb2.GetSystemResponse.SerializeToString,
             ),
+            'GetSettings': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetSettings,
+                    request_deserializer=trawline_dot_v1_dot_api__pb2.GetSettingsRequest.FromString,
+                    response_serializer=trawline_dot_v1_dot_api__pb2.GetSettingsResponse.SerializeToString,
+            ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
             'trawline.v1.Trawline', rpc_method_handlers)
@@ -529,7 +581,7 @@ def add_TrawlineServicer_to_server(servicer, server):
 
  # This class is part of an EXPERIMENTAL API.
 class Trawline:
-    """Crawls websites, and searches what it found.
+    """Crawls websites, and searches what it found. A call that only reads says NO_SIDE_EFFECTS.
     """
 
     @staticmethod
@@ -549,6 +601,60 @@ class Trawline:
             '/trawline.v1.Trawline/SubmitUrl',
             trawline_dot_v1_dot_api__pb2.SubmitUrlRequest.SerializeToString,
             trawline_dot_v1_dot_api__pb2.SubmitUrlResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RefreshCollection(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/trawline.v1.Trawline/RefreshCollection',
+            trawline_dot_v1_dot_api__pb2.RefreshCollectionRequest.SerializeToString,
+            trawline_dot_v1_dot_api__pb2.RefreshCollectionResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetSavedCrawl(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/trawline.v1.Trawline/GetSavedCrawl',
+            trawline_dot_v1_dot_api__pb2.GetSavedCrawlRequest.SerializeToString,
+            trawline_dot_v1_dot_api__pb2.GetSavedCrawlResponse.FromString,
             options,
             channel_credentials,
             insecure,
@@ -1278,6 +1384,33 @@ class Trawline:
             '/trawline.v1.Trawline/GetSystem',
             trawline_dot_v1_dot_api__pb2.GetSystemRequest.SerializeToString,
             trawline_dot_v1_dot_api__pb2.GetSystemResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetSettings(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/trawline.v1.Trawline/GetSettings',
+            trawline_dot_v1_dot_api__pb2.GetSettingsRequest.SerializeToString,
+            trawline_dot_v1_dot_api__pb2.GetSettingsResponse.FromString,
             options,
             channel_credentials,
             insecure,

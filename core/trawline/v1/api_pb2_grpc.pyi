@@ -27,14 +27,20 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class TrawlineStub:
-    """Crawls websites, and searches what it found."""
+    """Crawls websites, and searches what it found. A call that only reads says NO_SIDE_EFFECTS."""
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
     @_typing.overload
     def __new__(cls, channel: _aio.Channel) -> TrawlineAsyncStub: ...
     SubmitUrl: _grpc.UnaryUnaryMultiCallable[_api_pb2.SubmitUrlRequest, _api_pb2.SubmitUrlResponse]
-    """Starts a job. The same request returns the same job while it runs and for an hour after."""
+    """Starts a job. The same request returns the same job while it runs and, if it is complete, for
+    an hour after.
+    """
+    RefreshCollection: _grpc.UnaryUnaryMultiCallable[_api_pb2.RefreshCollectionRequest, _api_pb2.RefreshCollectionResponse]
+    """Starts a job that crawls a collection as it was last crawled."""
+    GetSavedCrawl: _grpc.UnaryUnaryMultiCallable[_api_pb2.GetSavedCrawlRequest, _api_pb2.GetSavedCrawlResponse]
+    """How a collection was last crawled, without its secrets."""
     CheckStatus: _grpc.UnaryUnaryMultiCallable[_api_pb2.CheckStatusRequest, _api_pb2.CheckStatusResponse]
     """A job's state and counts."""
     WatchStatus: _grpc.UnaryStreamMultiCallable[_api_pb2.WatchStatusRequest, _api_pb2.WatchStatusResponse]
@@ -89,14 +95,22 @@ class TrawlineStub:
     """Puts dead letters back on their topics."""
     GetSystem: _grpc.UnaryUnaryMultiCallable[_api_pb2.GetSystemRequest, _api_pb2.GetSystemResponse]
     """The stores' health, live workers and lag."""
+    GetSettings: _grpc.UnaryUnaryMultiCallable[_api_pb2.GetSettingsRequest, _api_pb2.GetSettingsResponse]
+    """The settings that the workers were started with, and this API's caps."""
 
 @_typing.type_check_only
 class TrawlineAsyncStub(TrawlineStub):
-    """Crawls websites, and searches what it found."""
+    """Crawls websites, and searches what it found. A call that only reads says NO_SIDE_EFFECTS."""
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     SubmitUrl: _aio.UnaryUnaryMultiCallable[_api_pb2.SubmitUrlRequest, _api_pb2.SubmitUrlResponse]  # type: ignore[assignment]
-    """Starts a job. The same request returns the same job while it runs and for an hour after."""
+    """Starts a job. The same request returns the same job while it runs and, if it is complete, for
+    an hour after.
+    """
+    RefreshCollection: _aio.UnaryUnaryMultiCallable[_api_pb2.RefreshCollectionRequest, _api_pb2.RefreshCollectionResponse]  # type: ignore[assignment]
+    """Starts a job that crawls a collection as it was last crawled."""
+    GetSavedCrawl: _aio.UnaryUnaryMultiCallable[_api_pb2.GetSavedCrawlRequest, _api_pb2.GetSavedCrawlResponse]  # type: ignore[assignment]
+    """How a collection was last crawled, without its secrets."""
     CheckStatus: _aio.UnaryUnaryMultiCallable[_api_pb2.CheckStatusRequest, _api_pb2.CheckStatusResponse]  # type: ignore[assignment]
     """A job's state and counts."""
     WatchStatus: _aio.UnaryStreamMultiCallable[_api_pb2.WatchStatusRequest, _api_pb2.WatchStatusResponse]  # type: ignore[assignment]
@@ -151,9 +165,11 @@ class TrawlineAsyncStub(TrawlineStub):
     """Puts dead letters back on their topics."""
     GetSystem: _aio.UnaryUnaryMultiCallable[_api_pb2.GetSystemRequest, _api_pb2.GetSystemResponse]  # type: ignore[assignment]
     """The stores' health, live workers and lag."""
+    GetSettings: _aio.UnaryUnaryMultiCallable[_api_pb2.GetSettingsRequest, _api_pb2.GetSettingsResponse]  # type: ignore[assignment]
+    """The settings that the workers were started with, and this API's caps."""
 
 class TrawlineServicer(metaclass=_abc_1.ABCMeta):
-    """Crawls websites, and searches what it found."""
+    """Crawls websites, and searches what it found. A call that only reads says NO_SIDE_EFFECTS."""
 
     @_abc_1.abstractmethod
     def SubmitUrl(
@@ -161,7 +177,25 @@ class TrawlineServicer(metaclass=_abc_1.ABCMeta):
         request: _api_pb2.SubmitUrlRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_api_pb2.SubmitUrlResponse, _abc.Awaitable[_api_pb2.SubmitUrlResponse]]:
-        """Starts a job. The same request returns the same job while it runs and for an hour after."""
+        """Starts a job. The same request returns the same job while it runs and, if it is complete, for
+        an hour after.
+        """
+
+    @_abc_1.abstractmethod
+    def RefreshCollection(
+        self,
+        request: _api_pb2.RefreshCollectionRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_api_pb2.RefreshCollectionResponse, _abc.Awaitable[_api_pb2.RefreshCollectionResponse]]:
+        """Starts a job that crawls a collection as it was last crawled."""
+
+    @_abc_1.abstractmethod
+    def GetSavedCrawl(
+        self,
+        request: _api_pb2.GetSavedCrawlRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_api_pb2.GetSavedCrawlResponse, _abc.Awaitable[_api_pb2.GetSavedCrawlResponse]]:
+        """How a collection was last crawled, without its secrets."""
 
     @_abc_1.abstractmethod
     def CheckStatus(
@@ -378,5 +412,13 @@ class TrawlineServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_api_pb2.GetSystemResponse, _abc.Awaitable[_api_pb2.GetSystemResponse]]:
         """The stores' health, live workers and lag."""
+
+    @_abc_1.abstractmethod
+    def GetSettings(
+        self,
+        request: _api_pb2.GetSettingsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_api_pb2.GetSettingsResponse, _abc.Awaitable[_api_pb2.GetSettingsResponse]]:
+        """The settings that the workers were started with, and this API's caps."""
 
 def add_TrawlineServicer_to_server(servicer: TrawlineServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -438,6 +438,26 @@ class Job(_message.Message):
     UNSUCCESSFUL: Job.Verdict.ValueType  # 3
     """Exit status 1: it failed, or was cancelled."""
 
+    @_typing.final
+    class SettingsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     ID_FIELD_NUMBER: _builtins.int
     STATE_FIELD_NUMBER: _builtins.int
     COLLECTION_FIELD_NUMBER: _builtins.int
@@ -455,6 +475,7 @@ class Job(_message.Message):
     VERDICT_FIELD_NUMBER: _builtins.int
     PROBLEMS_FIELD_NUMBER: _builtins.int
     WAITING_FIELD_NUMBER: _builtins.int
+    SETTINGS_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     state: Global___Job.State.ValueType
     collection: _builtins.str
@@ -487,6 +508,10 @@ class Job(_message.Message):
     def problems(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Why the job is incomplete, a sentence each."""
 
+    @_builtins.property
+    def settings(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """Embedded: the worker settings, as in GetSettings, that it cannot be carried on without."""
+
     def __init__(
         self,
         *,
@@ -507,10 +532,11 @@ class Job(_message.Message):
         verdict: Global___Job.Verdict.ValueType = ...,
         problems: _abc.Iterable[_builtins.str] | None = ...,
         waiting: _builtins.str = ...,
+        settings: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["changes", b"changes", "counts", b"counts", "options", b"options"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["changes", b"changes", "collection", b"collection", "counts", b"counts", "end_time", b"end_time", "error", b"error", "id", b"id", "options", b"options", "problems", b"problems", "reasons", b"reasons", "seed_count", b"seed_count", "seeds", b"seeds", "start_time", b"start_time", "state", b"state", "submit_time", b"submit_time", "unrecorded_links", b"unrecorded_links", "verdict", b"verdict", "waiting", b"waiting"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["changes", b"changes", "collection", b"collection", "counts", b"counts", "end_time", b"end_time", "error", b"error", "id", b"id", "options", b"options", "problems", b"problems", "reasons", b"reasons", "seed_count", b"seed_count", "seeds", b"seeds", "settings", b"settings", "start_time", b"start_time", "state", b"state", "submit_time", b"submit_time", "unrecorded_links", b"unrecorded_links", "verdict", b"verdict", "waiting", b"waiting"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -1,14 +1,17 @@
 """The API's calls. gRPC, HTTP and the embedded command line all come here."""
 
 from collections.abc import Callable, Iterator
+from functools import partial
 
+from trawline.runtime.worker_settings import CALL, noted_settings, values_of
 from trawline.storage.stores import Stores
 from trawline.v1 import api_pb2 as api
 from trawline.v1.crawl_pb2 import Job
 from trawline.v1.pipeline_pb2 import Collection, Entry, Fetched
-from trawline_api.jobs import control, held, submit
+from trawline_api.jobs import control, held, refresh, submit
 from trawline_api.jobs.explain import explain
 from trawline_api.pages import lookup
+from trawline_api.search.queues import in_turn
 from trawline_api.search.run import search
 from trawline_api.sweeper import requests
 from trawline_api.validation import checked_limit
@@ -30,6 +33,14 @@ class Handlers:
 
     def SubmitUrl(self, request: api.SubmitUrlRequest) -> api.SubmitUrlResponse:
         return submit.submit(self._stores, request, self._at_terminal, self.resume_interrupted)
+
+    def RefreshCollection(
+        self, request: api.RefreshCollectionRequest
+    ) -> api.RefreshCollectionResponse:
+        return refresh.refresh(self._stores, request, self._at_terminal, self.resume_interrupted)
+
+    def GetSavedCrawl(self, request: api.GetSavedCrawlRequest) -> api.GetSavedCrawlResponse:
+        return refresh.describe_saved_crawl(self._stores, request.collection)
 
     def CheckStatus(self, request: api.CheckStatusRequest) -> api.CheckStatusResponse:
         return api.CheckStatusResponse(job=control.status(self._stores, request.job_id))
@@ -57,8 +68,7 @@ class Handlers:
         return api.PauseJobResponse(job=job)
 
     def ResumeJob(self, request: api.ResumeJobRequest) -> api.ResumeJobResponse:
-        job = control.change_state(self._stores, request.job_id, Job.QUEUED, "resumed")
-        return api.ResumeJobResponse(job=job)
+        return api.ResumeJobResponse(job=control.resume(self._stores, request.job_id))
 
     def CancelJob(self, request: api.CancelJobRequest) -> api.CancelJobResponse:
         return api.CancelJobResponse(job=requests.cancel(self._stores, request.job_id))
@@ -105,7 +115,7 @@ class Handlers:
         return api.RecoverCollectionsResponse(collections=recover_collections(self._stores))
 
     def Search(self, request: api.SearchRequest) -> api.SearchResponse:
-        return search(self._stores, request)
+        return in_turn(request, partial(search, self._stores))
 
     def CountWords(self, request: api.CountWordsRequest) -> api.CountWordsResponse:
         return lookup.count_words(self._stores, request)
@@ -113,7 +123,7 @@ class Handlers:
     def GetPage(self, request: api.GetPageRequest) -> api.GetPageResponse:
         from trawline_api.pages.parts import get_page
 
-        return get_page(self._stores, request)
+        return in_turn(request.mark, lambda _: get_page(self._stores, request))
 
     def Export(self, request: api.ExportRequest) -> Iterator[api.ExportResponse]:
         from trawline_api.pages.export import export
@@ -164,6 +174,10 @@ class Handlers:
         from trawline_api.system import describe
 
         return describe(self._stores)
+
+    def GetSettings(self, request: api.GetSettingsRequest) -> api.GetSettingsResponse:
+        own = values_of(self._stores.settings, [CALL])
+        return api.GetSettingsResponse(settings=noted_settings(self._stores.state) | own)
 
     def close(self) -> None:
         self._stores.close()

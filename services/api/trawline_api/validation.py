@@ -2,58 +2,51 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 from urllib.parse import unquote
 
-from trawline import __version__
+from trawline.crawl.options import DEFAULTS, OPTIONS, Option
 from trawline.crawl.urls import origin_of, request_url, seed_url
 from trawline.errors import InvalidInput, OverLimit, quoted
+from trawline.rpc.json_format import from_plain
 from trawline.settings import Settings
 from trawline.v1.crawl_pb2 import CrawlOptions, Credentials
-from trawline.v1.pipeline_pb2 import Secrets
+from trawline.v1.pipeline_pb2 import Secrets, Seeds
 
 MAX_SEEDS = 1_000_000
 MAX_PATTERNS = 1000
-DEFAULTS = CrawlOptions(
-    depth=3,
-    max_pages=100_000,
-    rate=4,
-    connections=2,
-    user_agent=f"Trawline/{__version__} (site search crawler)",
-    max_page_bytes=10 << 20,
-    timeout_seconds=30,
-)
-_RANGES = {
-    "depth": (1, 100_000),
-    "max_pages": (1, 10**12),
-    "max_pages_per_host": (0, 10**12),
-    "rate": (0.0001, 1_000_000),
-    "connections": (1, 256),
-    "max_page_bytes": (1, 50 << 20),
-    "timeout_seconds": (0.01, 3600),
-}
 _TOKEN = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _OWN_HEADERS = ("content-length", "transfer-encoding", "connection", "host", "accept-encoding")
 
 
 def checked_options(given: CrawlOptions, settings: Settings) -> CrawlOptions:
-    options = CrawlOptions()
-    options.CopyFrom(DEFAULTS)
+    options = from_plain(CrawlOptions(), DEFAULTS)
     options.MergeFrom(given)
-    for name, (least, most) in _RANGES.items():
-        value = getattr(options, name)
-        if not (least <= value <= most or (value == -1 and name in ("depth", "rate"))):
-            raise InvalidInput(f"{name} must be from {least:,} to {most:,}, not {value:g}")
-    if options.scope not in CrawlOptions.Scope.values():
-        raise InvalidInput("scope must be path, host, domain or any")
-    patterns = [*options.include, *options.exclude]
-    if len(patterns) > MAX_PATTERNS or not all(0 < len(pattern) <= 2048 for pattern in patterns):
-        raise InvalidInput(f"give at most {MAX_PATTERNS} patterns, of 1 to 2048 characters each")
+    for name, option in OPTIONS.items():
+        _check_option(name, option, getattr(options, name))
     if not re.fullmatch(r"[A-Za-z][ -~]{0,499}", options.user_agent):
-        raise InvalidInput("user_agent must start with a letter and be one line of plain ASCII")
+        raise InvalidInput("user_agent must start with a letter and be one line of ASCII")
     for name in ("rate", "connections", "max_pages"):
         _apply_cap(options, given, name, settings)
     return options
+
+
+def _check_option(name: str, option: Option, value: Any) -> None:
+    if option.range and not (option.unlimited and value == -1):
+        least, most = option.range
+        if not least <= value <= most:
+            raise InvalidInput(f"{name} must be from {least:,} to {most:,}, not {value:g}")
+    enum = CrawlOptions.DESCRIPTOR.fields_by_name[name].enum_type
+    if enum and value not in enum.values_by_number:
+        raise InvalidInput(f"{name} must be one of {', '.join(option.choices)}")
+    if option.kind is list:
+        check_patterns(value)
+
+
+def check_patterns(patterns: Sequence[str]) -> None:
+    if len(patterns) > MAX_PATTERNS or not all(0 < len(pattern) <= 2048 for pattern in patterns):
+        raise InvalidInput(f"give at most {MAX_PATTERNS} patterns, of 1 to 2048 characters each")
 
 
 def _apply_cap(options: CrawlOptions, given: CrawlOptions, name: str, settings: Settings) -> None:
@@ -66,11 +59,22 @@ def _apply_cap(options: CrawlOptions, given: CrawlOptions, name: str, settings: 
         setattr(options, name, cap)
 
 
-def checked_seeds(typed: Iterable[str], secrets: Secrets) -> tuple[list[str], list[str]]:
+def checked_seeds(
+    typed: Sequence[str], listed: Sequence[str], secrets: Secrets
+) -> tuple[Seeds, list[str]]:
     """The distinct seeds and the refusals. Logins written in seeds move to `secrets`."""
-    seeds: dict[str, None] = {}
-    refused = []
-    for text in typed:
+    if len(typed) + len(listed) > MAX_SEEDS:
+        raise InvalidInput(f"a job takes at most {MAX_SEEDS:,} seeds")
+    refused: list[str] = []
+    own = dict.fromkeys(_seed_urls(typed, secrets, refused))
+    every = own | dict.fromkeys(_seed_urls(listed, secrets, refused))
+    if not every:
+        raise InvalidInput(refused[0] if refused else "give at least one URL to crawl")
+    return Seeds(urls=every, listed=len(every) - len(own)), refused
+
+
+def _seed_urls(texts: Iterable[str], secrets: Secrets, refused: list[str]) -> Iterator[str]:
+    for text in texts:
         try:
             written = seed_url(text)
         except InvalidInput as error:
@@ -80,10 +84,7 @@ def checked_seeds(typed: Iterable[str], secrets: Secrets) -> tuple[list[str], li
         if url != written:
             login = unquote(written.split("/", 3)[2].rpartition("@")[0])
             secrets.logins[origin_of(url)] = login if ":" in login else f"{login}:"
-        seeds[url] = None
-    if not seeds:
-        raise InvalidInput(refused[0] if refused else "give at least one URL to crawl")
-    return list(seeds), refused
+        yield url
 
 
 def check_credentials(credentials: Credentials) -> None:

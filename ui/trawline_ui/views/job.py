@@ -6,17 +6,17 @@ from collections.abc import Callable, Iterator, Sequence
 import streamlit as st
 from markupsafe import Markup
 
-from trawline.crawl.reasons import LIMITS, REASONS
+from trawline.crawl.remarks import remarks
 from trawline.errors import NotFound
 from trawline.v1.crawl_pb2 import Job
 from trawline_ui import address
 from trawline_ui.address import link
 from trawline_ui.connection import client
-from trawline_ui.markup import draw, empty_state, errors_shown, figures, notice, sentence, tag
+from trawline_ui.markup import draw, empty_state, errors_shown, figures, notice, tag
 from trawline_ui.views import ledger
 from trawline_ui.views.progress import pages, progress_bar, rate_chart, state_badge
 from trawline_ui.views.words import word_counts
-from trawline_ui.wording import ago, duration, plural
+from trawline_ui.wording import ago, duration
 
 _TABS = {
     "outcomes": "Outcomes",
@@ -27,8 +27,8 @@ _TABS = {
 _RECOUNT_SECONDS = 60
 
 
-def go_to(job: Job, remarks: Sequence[str] = ()) -> None:
-    st.session_state[f"remarks-{job.id}"] = remarks
+def go_to(job: Job, notes: Sequence[str] = ()) -> None:
+    st.session_state[f"notes-{job.id}"] = notes
     st.switch_page(st.Page(lambda: None, url_path="jobs"), query_params={"job": job.id})
 
 
@@ -39,9 +39,11 @@ def show(job_id: str) -> None:
         draw(empty_state("No such job", "It may have been deleted. ", link("All jobs", "/jobs")))
         return
     st.fragment(_live_part, run_every=None if job.end_time else 1)(job_id, bool(job.end_time))
-    tab, _ = _tab()
+    tab, _ = _tab(job)
     if tab == "broken":
         draw(ledger.broken_links(job))
+    elif tab == "held":
+        draw(ledger.held_changes(job))
     elif tab == "words":
         version = job.end_time or time.time() // _RECOUNT_SECONDS
         draw(word_counts(version, job_id=job.id, collection=job.collection))
@@ -51,8 +53,9 @@ def show(job_id: str) -> None:
         draw(ledger.urls(job))
 
 
-def _tab() -> tuple[str, Markup]:
-    return address.tabs("tab", _TABS, outcome="", reason="", cursor="", url="")
+def _tab(job: Job) -> tuple[str, Markup]:
+    held = {"held": "Held back"} if job.changes.held_back else {}
+    return address.tabs("tab", _TABS | held, outcome="", reason="", cursor="", url="")
 
 
 def _live_part(job_id: str, had_ended: bool) -> None:
@@ -67,7 +70,7 @@ def _live_part(job_id: str, had_ended: bool) -> None:
             go_to(result)
         elif chosen:
             st.rerun()
-        tab, tabs = _tab()
+        tab, tabs = _tab(job)
         is_summary = tab == "outcomes" and not address.text("outcome")
         summary = ledger.outcomes(job) if is_summary else ""
         draw(*_remarks(job), progress_bar(job), _figures(job), rate_chart(job), tabs, summary)
@@ -92,7 +95,8 @@ def _controls(job: Job) -> Callable[[str], Job] | None:
         ("Resume", job.state == Job.PAUSED, api.resume),
         ("Cancel", job.state in (Job.QUEUED, Job.RUNNING, Job.PAUSED), api.cancel),
         ("Retry failed URLs", job.end_time and job.counts.failed, api.retry),
-        ("Confirm removals", job.changes.held_back, api.confirm_removals),
+        ("Confirm held changes", job.changes.held_back, api.confirm_removals),
+        ("Drop held changes", job.changes.held_back, api.drop_held),
     ]
     pressed = [call for label, applies, call in actions if applies and st.button(label, key=label)]
     return pressed[0] if pressed else None
@@ -104,19 +108,7 @@ def _figures(job: Job) -> Markup:
 
 
 def _remarks(job: Job) -> Iterator[Markup]:
-    for remark in st.session_state.get(f"remarks-{job.id}", ()):
-        yield notice("plain", remark)
-    if job.error:
-        yield notice("bad", sentence(job.error))
-    for reason in LIMITS:
-        if any(counted.reason == reason for counted in job.reasons):
-            limit = REASONS[reason].meaning
-            yield notice("warn", f"Some links were {limit}. Crawl again with a higher one.")
-    changes = job.changes
-    if changes.held_back:
-        gone = plural(changes.held_back, "page")
-        advice = "That is a large share of the collection, so they stay until you confirm."
-        yield notice("warn", f"The site says that {gone} are gone. {advice}")
-    if job.end_time and (job.counts.unchanged or changes.changed or changes.removed):
-        counts = changes.added, changes.changed, changes.removed
-        yield notice("plain", "{:,} added, {:,} changed, {:,} removed.".format(*counts))
+    for note in st.session_state.get(f"notes-{job.id}", ()):
+        yield notice("neutral", note)
+    for remark in remarks(job):
+        yield notice(remark.tone, remark.text)

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from trawline.v1.crawl_pb2 import Job
+from trawline.wording import sentence
 from trawline_ui import address
 from trawline_ui.address import link
 from trawline_ui.connection import client
@@ -43,5 +44,12 @@ def _row(job: Job) -> list[object]:
     seed = tag("div.quiet.small", *job.seeds[:1])
     rates = live_rates(job) if job.state == Job.RUNNING else []
     rate = tag("div.quiet.small", f"{rates[-1]:,.1f} pages a second") if rates else ""
+    why = tag("div.quiet.small", sentence(job.waiting or "".join(job.problems[:1])))
     counts = pages(job), job.counts.failed, job.counts.pending
-    return [name + seed, state_badge(job), progress_bar(job) + rate, *counts, ago(job.submit_time)]
+    return [
+        name + seed,
+        state_badge(job) + why,
+        progress_bar(job) + rate,
+        *counts,
+        ago(job.submit_time),
+    ]

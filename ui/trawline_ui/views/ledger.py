@@ -5,23 +5,19 @@ from collections.abc import Sequence
 from markupsafe import Markup
 
 from trawline.crawl.reasons import REASONS
-from trawline.rpc.json_format import from_plain
-from trawline.v1.api_pb2 import ListUrlsRequest, ListUrlsResponse
+from trawline.rpc.json_format import enum_name, from_plain
+from trawline.v1.api_pb2 import (
+    HeldChange,
+    ListHeldChangesRequest,
+    ListUrlsRequest,
+    ListUrlsResponse,
+)
 from trawline.v1.crawl_pb2 import FAILED, INDEXED, PENDING, UNCHANGED, Job, Outcome, UrlRecord
+from trawline.wording import sentence
 from trawline_ui import address
 from trawline_ui.address import changed, link
 from trawline_ui.connection import client
-from trawline_ui.markup import (
-    Tone,
-    badge,
-    draw,
-    empty_state,
-    notice,
-    outside_link,
-    sentence,
-    table,
-    tag,
-)
+from trawline_ui.markup import Tone, badge, draw, empty_state, notice, outside_link, table, tag
 
 _TONES: dict[int, Tone] = {INDEXED: "good", UNCHANGED: "good", FAILED: "bad", PENDING: "busy"}
 _PAGE_SIZE = 100
@@ -39,7 +35,7 @@ def outcomes(job: Job) -> Markup:
         (
             _badge(outcome),
             count,
-            link(meaning, changed(outcome=Outcome.Name(outcome).lower(), reason=reason)),
+            link(meaning, changed(outcome=enum_name(Outcome, outcome), reason=reason)),
             tag("span.quiet", remedy),
         )
         for outcome, reason, count, meaning, remedy in groups
@@ -60,6 +56,23 @@ def broken_links(job: Job) -> Markup:
     if not response.urls:
         return empty_state("No broken links", "No URL of this job has failed.")
     return _url_table(response, "Problem")
+
+
+def held_changes(job: Job) -> Markup:
+    cursor = address.text("cursor")
+    request = ListHeldChangesRequest(job_id=job.id, limit=_PAGE_SIZE, cursor=cursor)
+    response = client().calls.ListHeldChanges(request)
+    if not response.changes:
+        return empty_state("Nothing is held back", "This job has no change that waits for you.")
+    rows = (
+        (
+            _explained(change.url),
+            enum_name(HeldChange.Action, change.action).capitalize(),
+            change.detail or _meaning_and_remedy(change.reason)[0],
+        )
+        for change in response.changes
+    )
+    return table(("URL", "If confirmed", "Why"), rows) + _paging(response.cursor)
 
 
 def explain(job: Job) -> None:
@@ -89,14 +102,17 @@ def _list(job: Job, outcome: str, reason: str) -> ListUrlsResponse:
 
 
 def _url_table(response: ListUrlsResponse, heading: str) -> Markup:
+    rows = map(_row, response.urls)
+    return table(("URL", heading, "Linked from"), rows) + _paging(response.cursor)
+
+
+def _paging(next_cursor: str) -> Markup:
     links = []
     if address.text("cursor"):
         links.append(link("← First", changed(cursor=""), ".button"))
-    if response.cursor:
-        links.append(link("Next →", changed(cursor=response.cursor), ".button"))
-    return table(("URL", heading, "Linked from"), map(_row, response.urls)) + tag(
-        "nav.paging", *links
-    )
+    if next_cursor:
+        links.append(link("Next →", changed(cursor=next_cursor), ".button"))
+    return tag("nav.paging", *links)
 
 
 def _row(record: UrlRecord) -> Sequence[object]:
@@ -111,10 +127,9 @@ def _explained(url: str) -> Markup:
 
 
 def _badge(outcome: Outcome.ValueType) -> Markup:
-    return badge(Outcome.Name(outcome).capitalize(), _TONES.get(outcome, "plain"))
+    return badge(enum_name(Outcome, outcome).capitalize(), _TONES.get(outcome, "neutral"))
 
 
 def _meaning_and_remedy(code: str) -> tuple[str, str]:
-    """A newer server may know reasons that this dashboard does not."""
-    reason = REASONS.get(code)
-    return (sentence(reason.meaning), sentence(reason.remedy)) if reason else (code, "")
+    reason = REASONS[code]
+    return sentence(reason.meaning) if code in REASONS else code, sentence(reason.remedy)

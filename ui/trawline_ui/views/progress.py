@@ -9,6 +9,7 @@ from itertools import pairwise
 import streamlit as st
 from markupsafe import Markup
 
+from trawline.crawl.remarks import state_name
 from trawline.v1.crawl_pb2 import Job
 from trawline_ui.connection import client
 from trawline_ui.markup import Tone, badge, tag
@@ -26,7 +27,8 @@ _MAX_LEDGER_ROWS = 20_000
 
 
 def state_badge(job: Job) -> Markup:
-    return badge(Job.State.Name(job.state).capitalize(), _TONES.get(job.state, "plain"))
+    tone = "warn" if job.verdict == Job.INCOMPLETE else _TONES.get(job.state, "neutral")
+    return badge(state_name(job).capitalize(), tone)
 
 
 def pages(job: Job) -> int:
@@ -35,7 +37,7 @@ def pages(job: Job) -> int:
 
 def progress_bar(job: Job) -> Markup:
     counts = job.counts
-    shares = {"good": pages(job), "plain": counts.skipped, "bad": counts.failed}
+    shares = {"good": pages(job), "neutral": counts.skipped, "bad": counts.failed}
     total = max(1, counts.discovered)
     parts = (tag(f"i.{tone}", style=f"width:{n / total:.2%}") for tone, n in shares.items())
     done = 100 * (counts.discovered - counts.pending) // total

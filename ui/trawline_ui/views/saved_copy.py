@@ -4,11 +4,12 @@ import streamlit as st
 from markupsafe import Markup
 
 from trawline.v1.api_pb2 import GetPageRequest, SearchRequest
+from trawline.wording import plural
 from trawline_ui import address
 from trawline_ui.connection import client
 from trawline_ui.markup import draw, outside_link, tag
 from trawline_ui.views.words import word_counts
-from trawline_ui.wording import ago, plural
+from trawline_ui.wording import ago
 
 # Streamlit's own frame may run scripts as the app, so it holds only this one, which may not.
 _FRAME = Markup(

@@ -8,12 +8,12 @@ from markupsafe import Markup
 
 from trawline.errors import NotFound
 from trawline.v1.api_pb2 import Facet, Hit, SearchRequest, SearchResponse, Snippet
+from trawline.wording import plural, sentence
 from trawline_ui import address
 from trawline_ui.address import changed, link
 from trawline_ui.connection import client
-from trawline_ui.markup import draw, empty_state, marked, notice, outside_link, sentence, tag
+from trawline_ui.markup import draw, empty_state, marked, notice, outside_link, tag
 from trawline_ui.views import saved_copy
-from trawline_ui.wording import plural
 
 PAGE_SIZE = 10
 _OPTIONS = {
@@ -170,7 +170,7 @@ def _paging(response: SearchResponse) -> Markup:
     if not response.complete and not is_full:
         remark = notice("warn", "The scan ran out of time before it had checked every page.")
     elif not response.hits:
-        remark = notice("plain", "There are no further matches.")
+        remark = notice("neutral", "There are no further matches.")
     return remark + tag("nav.paging", *links)
 
 

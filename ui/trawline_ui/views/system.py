@@ -6,9 +6,10 @@ import streamlit as st
 from markupsafe import Markup
 
 from trawline.v1.api_pb2 import GetSystemResponse, ListDeadLettersRequest, RetryDeadLettersRequest
+from trawline.wording import plural
 from trawline_ui.connection import client
 from trawline_ui.markup import badge, draw, errors_shown, figures, notice, table, tag
-from trawline_ui.wording import ago, duration, plural
+from trawline_ui.wording import ago, duration
 
 _LETTERS_SHOWN = 100
 

@@ -6,10 +6,10 @@ import streamlit as st
 from markupsafe import Markup
 
 from trawline.v1.api_pb2 import CountWordsResponse
+from trawline.wording import plural
 from trawline_ui import address
 from trawline_ui.connection import client
 from trawline_ui.markup import empty_state, tag
-from trawline_ui.wording import plural
 
 _SHOWN = 60
 

@@ -7,6 +7,8 @@ from trawline.crawl.accounting import fill_counts
 from trawline.crawl.links import new_row
 from trawline.crawl.reasons import REASONS
 from trawline.errors import InvalidInput, WrongState, quoted
+from trawline.rpc.json_format import enum_name
+from trawline.runtime.worker_settings import check_job_settings, noted_settings
 from trawline.storage.ports.index import RowFilter
 from trawline.storage.ports.state import STAGES
 from trawline.storage.stores import Stores
@@ -54,6 +56,13 @@ def watch(stores: Stores, job_id: str) -> Iterator[Job]:
         time.sleep(0.02 if job.counts.pending < 20 and job.state != Job.PAUSED else 0.1)
 
 
+def resume(stores: Stores, job_id: str) -> Job:
+    job = stores.catalog.job(job_id).job
+    if job.state == Job.PAUSED:
+        check_job_settings(job, noted_settings(stores.state), f"`trawline cancel {job_id}`")
+    return change_state(stores, job_id, Job.QUEUED, "resumed")
+
+
 def change_state(stores: Stores, job_id: str, new: Job.State.ValueType, verb: str) -> Job:
     def change(record: JobRecord) -> None:
         job = record.job
@@ -64,7 +73,7 @@ def change_state(stores: Stores, job_id: str, new: Job.State.ValueType, verb: st
     record = stores.catalog.live_jobs.update(job_id, change) or stores.catalog.job(job_id)
     state = record.job.state
     if state != new and (new, state) != (Job.QUEUED, Job.RUNNING):
-        now = "finishing" if state == Job.RUNNING else Job.State.Name(state).lower()
+        now = "finishing" if state == Job.RUNNING else enum_name(Job.State, state)
         raise WrongState(f"job {job_id} is {now}, so it cannot be {verb}")
     return job_view(stores, record)
 
@@ -73,9 +82,8 @@ def list_urls(stores: Stores, request: ListUrlsRequest) -> ListUrlsResponse:
     """The ledger's rows, and then the open URLs, which have none yet."""
     record = stores.catalog.job(request.job_id)
     limit = checked_limit(request.limit, 1000, 10_000)
-    if request.reason and request.reason not in REASONS:
-        known = ", ".join(sorted(REASONS))
-        raise InvalidInput(f"unknown reason {quoted(request.reason)}; the reasons are {known}")
+    if request.reason:
+        _check_reason(stores, record, request.reason)
     outcome = request.outcome if request.HasField("outcome") else None
     is_live = record.phase != JobRecord.ENDED
     cursor = request.cursor or (_OPEN if outcome == PENDING else _CLOSED)
@@ -90,6 +98,15 @@ def list_urls(stores: Stores, request: ListUrlsRequest) -> ListUrlsResponse:
     rows, more = ledger.page(request.job_id, where, cursor.removeprefix(_CLOSED), limit)
     then = _OPEN if is_live and outcome is None and not request.reason else ""
     return ListUrlsResponse(urls=[r.record for r in rows], cursor=_CLOSED + more if more else then)
+
+
+def _check_reason(stores: Stores, record: JobRecord, reason: str) -> None:
+    """Catches a misspelling. A newer version's reason passes if the job has it."""
+    if reason in REASONS or any(own.reason == reason for own in job_view(stores, record).reasons):
+        return
+    if not stores.index.ledger.page(record.job.id, RowFilter(None, reason), "", 1)[0]:
+        known = ", ".join(sorted(REASONS))
+        raise InvalidInput(f"unknown reason {quoted(reason)}; the reasons are {known}")
 
 
 def _pending(stores: Stores, job_id: str, cursor: str) -> ListUrlsResponse:

@@ -6,6 +6,7 @@ from trawline.crawl.reasons import REASONS, Reason
 from trawline.crawl.scope import Scope
 from trawline.crawl.urls import fingerprint, host_of, hostname, registered_domain
 from trawline.errors import NotFound
+from trawline.rpc.json_format import enum_name
 from trawline.storage.stores import Stores
 from trawline.v1.api_pb2 import ExplainRequest, ExplainResponse
 from trawline.v1.crawl_pb2 import FAILED, PENDING, SKIPPED, CrawlOptions, Job, UrlRecord
@@ -91,10 +92,10 @@ def _explain_absence(stores: Stores, jobs: list[JobRecord], response: ExplainRes
     options = job.job.options
     if not scope.contains(url):
         response.summary = "It was never queued: it is outside the job's scope."
-        response.rule = f"--scope {CrawlOptions.Scope.Name(options.scope).lower()}"
+        response.rule = f"--scope {enum_name(CrawlOptions.Scope, options.scope)}"
         wider = (CrawlOptions.HOST, CrawlOptions.DOMAIN, CrawlOptions.ANY)
         enough = next(kind for kind in wider if _scope(stores, job, kind).contains(url))
-        name = CrawlOptions.Scope.Name(enough).lower()
+        name = enum_name(CrawlOptions.Scope, enough)
         response.remedy = f"use --scope {name}, or add it as a seed"
     elif objection := scope.objection(url, 1):
         response.summary = f"It was never queued: it {objection[0].meaning}."
@@ -121,9 +122,7 @@ def _landings(stores: Stores, job: Job) -> list[str]:
     for _ in range(MAX_REDIRECTS + 1):
         rows = [row.record for row in stores.index.ledger.get([(job.id, u) for u in urls]) if row]
         ends += [row.url for row in rows if row.reason != Reason.REDIRECT]
-        urls = {
-            row.detail.split()[1] for row in rows if row.reason == Reason.REDIRECT and row.detail
-        }
+        urls = {row.redirect for row in rows if row.reason == Reason.REDIRECT and row.redirect}
         if not urls:
             break
     return ends

@@ -2,20 +2,24 @@
 
 import hashlib
 import time
+from collections.abc import Sequence
 from secrets import token_hex
 from typing import NamedTuple
 
 from trawline.crawl.urls import host_of, seed_url
 from trawline.errors import InvalidInput, OverLimit, WrongState
+from trawline.runtime.worker_settings import check_job_settings, is_met, kept_by_job, noted_settings
 from trawline.storage.stores import Stores
-from trawline.v1.api_pb2 import SubmitUrlRequest, SubmitUrlResponse
+from trawline.v1.api_pb2 import SecretReferences, SubmitUrlRequest, SubmitUrlResponse
 from trawline.v1.crawl_pb2 import Job
 from trawline.v1.pipeline_pb2 import Collection, JobRecord, Secrets, Seeds
 from trawline_api import validation
 from trawline_api.jobs.control import job_view
+from trawline_api.jobs.saved_crawls import save_crawl
 from trawline_api.jobs.webhook_signing import signing_key
 
 REUSE_SECONDS = 3600
+SEEDS_SHOWN = 10
 _REQUESTS = "requests"
 
 
@@ -23,34 +27,39 @@ class Draft(NamedTuple):
     record: JobRecord
     seeds: Seeds
     secrets: Secrets
-    refused: list[str]
+    refused: Sequence[str] = ()
+    references: SecretReferences | None = None
 
 
 def draft_job(stores: Stores, request: SubmitUrlRequest, trust_seeds: bool) -> Draft:
-    if len(request.urls) + bool(request.url) > validation.MAX_SEEDS:
-        raise InvalidInput(f"a job takes at most {validation.MAX_SEEDS:,} seeds")
+    secrets = Secrets(credentials=request.credentials)
+    typed = [request.url, *request.urls] if request.url else request.urls
+    seeds, refused = validation.checked_seeds(typed, request.listed_urls, secrets)
+    return draft_for_seeds(stores, request, seeds, secrets, trust_seeds)._replace(refused=refused)
+
+
+def draft_for_seeds(
+    stores: Stores, request: SubmitUrlRequest, seeds: Seeds, secrets: Secrets, trust_seeds: bool
+) -> Draft:
+    """`seeds` and `secrets` stand in for the request's own seeds and credentials."""
     options = validation.checked_options(request.options, stores.settings)
-    validation.check_credentials(request.credentials)
+    validation.check_credentials(secrets.credentials)
     if request.rules:
         from trawline.page.rules import check_rules  # Slow to import.
 
         check_rules(request.rules)
-    secrets = Secrets(credentials=request.credentials)
-    typed = [request.url, *request.urls] if request.url else request.urls
-    seeds, refused = validation.checked_seeds(typed, secrets)
-    name = validation.checked_collection_name(request.collection or host_of(seeds[0]))
-    record = JobRecord(
-        job=Job(collection=name, seeds=seeds[:10], seed_count=len(seeds), options=options),
-        trust_seeds=trust_seeds,
-        has_credentials=bool(request.credentials.ByteSize() or secrets.logins),
-        rules=request.rules,
-    )
+    name = validation.checked_collection_name(request.collection or host_of(seeds.urls[0]))
+    job = Job(collection=name, options=options, settings=kept_by_job(stores.settings))
+    job.seeds.extend(seeds.urls[:SEEDS_SHOWN])
+    job.seed_count = len(seeds.urls)
+    record = JobRecord(job=job, trust_seeds=trust_seeds, rules=request.rules)
+    record.has_credentials = bool(secrets.credentials.ByteSize() or secrets.logins)
     if request.webhook.url:
         record.webhook_url = seed_url(request.webhook.url)
         secrets.webhook_secret = request.webhook.secret or stores.settings.webhook_secret
         if not signing_key(secrets.webhook_secret):
             raise InvalidInput("a webhook needs a secret to sign with (TRAWLINE_WEBHOOK_SECRET)")
-    return Draft(record, Seeds(urls=seeds), secrets, refused)
+    return Draft(record, seeds, secrets, references=request.references)
 
 
 def submit(
@@ -62,13 +71,17 @@ def submit(
 ) -> SubmitUrlResponse:
     """With `resume`, even a forced request carries on with an identical job that has not ended."""
     draft = draft_job(stores, request, trust_seeds)
-    parts = (message.SerializeToString(deterministic=True) for message in draft[:3])
-    key = hashlib.sha256(b"\0".join(parts)).hexdigest()
-    job_id = job_id or new_job_id()
+    return submit_draft(stores, draft, request.force, resume, job_id)
+
+
+def submit_draft(
+    stores: Stores, draft: Draft, force: bool, resume: bool, job_id: str = ""
+) -> SubmitUrlResponse:
+    key, job_id = _request_key(draft), job_id or new_job_id()
     while True:
         [last] = stores.state.get(_REQUESTS, [key])
         earlier = stores.catalog.find_job(last.decode()) if last else None
-        if earlier and _can_reuse(stores, earlier, request.force, resume):
+        if earlier and _can_reuse(stores, earlier, draft.record.job, force, resume):
             job = job_view(stores, earlier)
             return SubmitUrlResponse(job=job, reused=True, refused=draft.refused)
         _check_room(stores)
@@ -81,14 +94,34 @@ def submit(
     return SubmitUrlResponse(job=create(stores, draft, job_id), refused=draft.refused)
 
 
-def _can_reuse(stores: Stores, record: JobRecord, force: bool, resume: bool) -> bool:
-    job = record.job
+def _request_key(draft: Draft) -> str:
+    """Equal for the same crawl, whatever the settings of the process that asks."""
+    record = JobRecord()
+    record.CopyFrom(draft.record)
+    record.job.settings.clear()
+    parts = (m.SerializeToString(deterministic=True) for m in (record, draft.seeds, draft.secrets))
+    return hashlib.sha256(b"\0".join(parts)).hexdigest()
+
+
+def _can_reuse(stores: Stores, record: JobRecord, new: Job, force: bool, resume: bool) -> bool:
+    job, collection = record.job, stores.catalog.collections.get(record.collection_id)
+    wanted, had = (own.settings.get("processors", "") for own in (new, job))
+    if collection is None or not is_met("processors", wanted, had):
+        return False
     if job.state in (Job.QUEUED, Job.RUNNING, Job.PAUSED):
-        wanted = resume or not force
-    else:
-        recent = time.time() - job.end_time < REUSE_SECONDS
-        wanted = job.state == Job.FINISHED and recent and not force
-    return wanted and stores.catalog.collections.get(record.collection_id) is not None
+        return resume or not force
+    # Once a later job has fallen short, this one's success no longer describes the collection.
+    latest = stores.catalog.find_job(collection.latest_job_id) or record
+    is_sound = job.verdict == Job.COMPLETE and latest.job.verdict in (Job.COMPLETE, Job.UNDECIDED)
+    return is_sound and time.time() - job.end_time < REUSE_SECONDS and not force
+
+
+def keep_processors(stores: Stores, record: JobRecord, earlier: Job) -> None:
+    """A job that repeats an earlier one must not bring back what its processors took out."""
+    if processors := earlier.settings.get("processors"):
+        running = {"processors": noted_settings(stores.state).get("processors", "")}
+        check_job_settings(earlier, running, "crawl without it using `trawline crawl --force`")
+        record.job.settings.setdefault("processors", processors)
 
 
 def _check_room(stores: Stores) -> None:
@@ -111,6 +144,8 @@ def create(stores: Stores, draft: Draft, job_id: str) -> Job:
     catalog.seeds.put(job_id, draft.seeds)
     if record.has_credentials or record.webhook_url:
         catalog.secrets.put(job_id, draft.secrets)
+    if not record.retry_of:
+        save_crawl(stores, record, draft.seeds, draft.secrets, draft.references)
     return job_view(stores, catalog.live_jobs.create(job_id, record))
 
 
@@ -132,8 +167,10 @@ def retry(stores: Stores, job_id: str) -> Job:
     _check_room(stores)
     job = Job(collection=old.job.collection, seeds=old.job.seeds, options=old.job.options)
     job.seed_count = old.job.counts.failed
-    record = JobRecord(job=job, retry_of=job_id, webhook_url=old.webhook_url)
+    job.settings.update(kept_by_job(stores.settings))
+    record = JobRecord(job=job, retry_of=job_id, webhook_url=old.webhook_url, full=old.full)
+    keep_processors(stores, record, old.job)
     record.first_job_id = old.first_job_id or job_id
     record.trust_seeds, record.has_credentials = old.trust_seeds, old.has_credentials
     seeds, secrets = catalog.seeds.get(job_id) or Seeds(), catalog.secrets.get(job_id) or Secrets()
-    return create(stores, Draft(record, seeds, secrets, []), new_job_id())
+    return create(stores, Draft(record, seeds, secrets), new_job_id())

@@ -40,6 +40,6 @@ def _request(record: Record) -> SubmitUrlRequest:
     except (ValueError, RecursionError) as error:
         raise InvalidInput(f"the message is not JSON: {error}") from None
     request = from_plain(SubmitUrlRequest(), values)
-    if request.credentials.ByteSize() or request.webhook.secret:
+    if request.credentials.ByteSize() or request.webhook.secret or request.references.ByteSize():
         raise InvalidInput("credentials and secrets must not travel on a topic; use the API")
     return request

@@ -9,10 +9,12 @@ _ENCODED = "whsec_"
 
 
 def signing_key(secret: str) -> bytes:
+    """Standard Webhooks libraries take a `whsec_` secret as text, and any other as bytes."""
     if not secret.startswith(_ENCODED):
         return secret.encode()
+    encoded = secret.removeprefix(_ENCODED)
     try:
-        return b64decode(secret.removeprefix(_ENCODED), validate=True)
+        return b64decode(encoded + "=" * (-len(encoded) % 4), validate=True)
     except ValueError:
         raise InvalidInput(
             f"a webhook secret that starts {_ENCODED} must go on in base64"

@@ -6,18 +6,18 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from trawline.errors import InvalidInput, TrawlineError, Unauthenticated
+from trawline.errors import TrawlineError, Unauthenticated
 from trawline.runtime import metrics
-from trawline.settings import Settings, is_loopback, split_address
+from trawline.settings import Settings
+
+# Each call or open stream holds a thread. They start on demand, so a slow call delays no other.
+THREADS = 1000
 
 log = logging.getLogger("trawline")
 
 
-def listen_address(settings: Settings, address: str, setting: str) -> tuple[str, int]:
-    host, port = split_address(address, setting)
-    if not is_loopback(host) and not settings.token:
-        raise InvalidInput(f"to listen on {address}, beyond loopback, set TRAWLINE_TOKEN")
-    return host, port
+def missing_token(settings: Settings) -> str:
+    return "" if settings.token else "TRAWLINE_TOKEN"
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """Serves the calls over gRPC, with health and reflection."""
 
-import socket
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -11,22 +10,28 @@ import grpc
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
-from trawline.errors import TrawlineError, WrongState
-from trawline.rpc.grpc_client import OWN_ERROR
+from trawline.errors import TrawlineError
+from trawline.net.listening import cannot_listen, listen
+from trawline.rpc.grpc_client import OWN_ERROR, PING_MILLISECONDS
 from trawline.rpc.service import MAX_MESSAGE_BYTES, SERVICE, Calls
 from trawline.settings import Settings
 from trawline.v1 import api_pb2
-from trawline_api.transport.access import listen_address, serving
+from trawline_api.transport.access import THREADS, missing_token, serving
 
-# Each open stream holds a thread, and threads start only when needed.
-_THREADS = 1000
+_OPTIONS = [
+    ("grpc.so_reuseport", 0),
+    ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES),
+    # By default, gRPC hangs up on a client that pings during a long, quiet call.
+    ("grpc.http2.min_ping_interval_without_data_ms", PING_MILLISECONDS // 2),
+    ("grpc.http2.max_ping_strikes", 0),
+]
 
 
 def start_grpc(settings: Settings, calls: Calls) -> tuple[grpc.Server, str]:
     """The running server, and the address that it has."""
-    host, port = listen_address(settings, settings.listen, "TRAWLINE_LISTEN")
-    options = [("grpc.so_reuseport", 0), ("grpc.max_receive_message_length", MAX_MESSAGE_BYTES)]
-    server = grpc.server(ThreadPoolExecutor(_THREADS), options=options)
+    # Tried first, since gRPC would log its own lines about a port in use, and not name the cause.
+    listen(settings.listen, "TRAWLINE_LISTEN", missing_secret=missing_token(settings)).close()
+    server = grpc.server(ThreadPoolExecutor(THREADS), options=_OPTIONS)
     handlers = {method.name: _handler(settings, calls, method) for method in SERVICE.methods}
     server.add_generic_rpc_handlers(
         [grpc.method_handlers_generic_handler(SERVICE.full_name, handlers)]
@@ -37,12 +42,10 @@ def start_grpc(settings: Settings, calls: Calls) -> tuple[grpc.Server, str]:
     names = (SERVICE.full_name, health.SERVICE_NAME, reflection.SERVICE_NAME)
     reflection.enable_server_reflection(names, server)
     try:
-        # gRPC would log its own lines about a port in use, and not say what the cause was.
-        socket.create_server((host, port), family=socket.getaddrinfo(host, port)[0][0]).close()
         port = _bind(server, settings)
     except (OSError, RuntimeError) as error:
-        cause = str(getattr(error, "strerror", None) or "check the TLS files").partition(" (")[0]
-        raise WrongState(f"cannot listen on {settings.listen} (TRAWLINE_LISTEN): {cause}") from None
+        cause = getattr(error, "strerror", None) or "check the TLS files"
+        raise cannot_listen(settings.listen, "TRAWLINE_LISTEN", cause) from None
     server.start()
     return server, f"{settings.listen.rpartition(':')[0]}:{port}"
 

@@ -2,23 +2,25 @@
 
 import asyncio
 import json
-import socket
 import ssl
 import threading
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any
 
 from aiohttp import web
 from google.protobuf.descriptor import FieldDescriptor
 
-from trawline.errors import InvalidInput, NotFound, TrawlineError, WrongState
+from trawline.errors import InvalidInput, NotFound, TrawlineError
+from trawline.net.listening import join_address, listen
+from trawline.net.same_origin import is_same_origin, names_loopback
 from trawline.rpc.json_format import from_plain, to_plain
-from trawline.rpc.service import MAX_MESSAGE_BYTES, Calls
-from trawline.settings import Settings, is_loopback
+from trawline.rpc.service import MAX_MESSAGE_BYTES, Calls, is_read_only
+from trawline.settings import Settings
 from trawline.v1 import api_pb2
-from trawline_api.transport.access import listen_address, serving
-from trawline_api.transport.openapi import UNARY_METHODS, description, is_read_only, reference_page
+from trawline_api.transport.access import THREADS, missing_token, serving
+from trawline_api.transport.openapi import UNARY_METHODS, description, reference_page
 
 DEFAULT_PORT = 8050
 _METHODS_BY_PATH = {f"/v1/{name.lower()}": method for name, method in UNARY_METHODS.items()}
@@ -42,7 +44,12 @@ _HEADERS = {
 @contextmanager
 def serve_http(settings: Settings, calls: Calls) -> Iterator[str]:
     """Yields the server's URL."""
-    listener = _listen(settings)
+    listener = listen(
+        settings.http_listen,
+        "TRAWLINE_HTTP_LISTEN",
+        usual_port=DEFAULT_PORT,
+        missing_secret=missing_token(settings),
+    )
     tls = None
     if settings.tls_cert:
         tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
@@ -51,27 +58,15 @@ def serve_http(settings: Settings, calls: Calls) -> Iterator[str]:
     app.router.add_route("*", "/{path:.*}", _Gateway(settings, calls).handle)
     runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
     loop = asyncio.new_event_loop()
+    loop.set_default_executor(ThreadPoolExecutor(THREADS))
     loop.run_until_complete(runner.setup())
     loop.run_until_complete(web.SockSite(runner, listener, ssl_context=tls).start())
     threading.Thread(target=loop.run_forever, daemon=True).start()
-    host, port = listener.getsockname()[:2]
     try:
-        yield f"http{'s' if tls else ''}://{f'[{host}]' if ':' in host else host}:{port}"
+        yield f"http{'s' if tls else ''}://{join_address(*listener.getsockname()[:2])}"
     finally:
         asyncio.run_coroutine_threadsafe(runner.cleanup(), loop).result()
         loop.call_soon_threadsafe(loop.stop)
-
-
-def _listen(settings: Settings) -> socket.socket:
-    address = settings.http_listen or f"127.0.0.1:{DEFAULT_PORT}"
-    host, port = listen_address(settings, address, "TRAWLINE_HTTP_LISTEN")
-    try:
-        return socket.create_server((host, port), family=socket.getaddrinfo(host, port)[0][0])
-    except OSError as error:
-        if not settings.http_listen:  # Nobody asked for this port, so any will do.
-            return socket.create_server((host, 0))
-        cause = str(error.strerror).partition(" (")[0]
-        raise WrongState(f"cannot listen on {address} (TRAWLINE_HTTP_LISTEN): {cause}") from None
 
 
 class _Gateway:
@@ -94,12 +89,10 @@ class _Gateway:
             return _json(body, _STATUSES.get(error.code, 500))
 
     def _why_foreign(self, request: web.Request) -> str:
-        """Browsers say where a request comes from, and a rebound name shows in Host."""
         host = request.headers.get("Host", "")
-        name = host.rpartition(":")[0] if ":" in host.rpartition("]")[2] else host
-        if not self._settings.token and not is_loopback(name.strip("[]")):
+        if not self._settings.token and not names_loopback(host):
             return "without a token, this API answers only to localhost"
-        same_origin = request.headers.get("Origin", f"//{host}").partition("//")[2] == host
+        same_origin = is_same_origin(host, request.headers.get("Origin"))
         site = request.headers.get("Sec-Fetch-Site", "none")
         is_page = request.path in ("/", "/docs")
         if not is_page and (not same_origin or site not in ("none", "same-origin")):
@@ -111,7 +104,7 @@ class _Gateway:
             raise NotFound("there is no such call; / lists them")
         name = method.name
         with serving(self._settings, name, request.headers.get("Authorization", "")):
-            if request.method == "GET" and is_read_only(name):
+            if request.method == "GET" and is_read_only(method):
                 values = _query_values(request, method.input_type)
             elif request.method == "POST":
                 values = _json_values(await request.read())

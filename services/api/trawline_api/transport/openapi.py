@@ -9,11 +9,11 @@ from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.descriptor_pb2 import FileDescriptorSet
 
 from trawline import __version__
-from trawline.rpc.json_format import UNLIMITED, is_map
-from trawline.rpc.service import SERVICE
+from trawline.crawl.options import UNLIMITED
+from trawline.rpc.json_format import is_map
+from trawline.rpc.service import SERVICE, is_read_only
 
 UNARY_METHODS = {method.name: method for method in SERVICE.methods if not method.server_streaming}
-_READS = ("Check", "List", "Explain", "Search", "Count", "Get")
 _TYPES = {
     FieldDescriptor.TYPE_BOOL: {"type": "boolean"},
     FieldDescriptor.TYPE_STRING: {"type": "string"},
@@ -27,10 +27,6 @@ details{border-top:1px solid #dde3ea;padding:.6rem 0}summary{cursor:pointer}
 code,pre{font:14px ui-monospace,monospace}pre{background:#f3f6f9;padding:.8rem;overflow:auto}
 td{padding:.15rem .8rem .15rem 0;vertical-align:top}small{color:#5a6878}h4{margin:.8rem 0 .2rem}
 """
-
-
-def is_read_only(method: str) -> bool:
-    return method.startswith(_READS)
 
 
 @cache
@@ -101,7 +97,7 @@ def _operations(method: Any, schemas: dict[str, Any]) -> dict[str, Any]:
     shared = {"summary": _comment(SERVICE, method), "responses": responses}
     body = _content(_reference(method.input_type, schemas))
     operations = {"post": shared | {"operationId": method.name, "requestBody": body}}
-    if is_read_only(method.name):
+    if is_read_only(method):
         parameters = [
             {"name": field.name, "in": "query", "schema": _value_schema(field, schemas)}
             for field in method.input_type.fields
@@ -151,10 +147,10 @@ def _table(message: Any, with_inputs: bool = False) -> str:
 
 
 def _section(name: str, method: Any) -> str:
-    request = _table(method.input_type, is_read_only(name))
-    if is_read_only(name):
+    request = _table(method.input_type, is_read_only(method))
+    if is_read_only(method):
         request = f'<form action="/v1/{name}">{request}<button>Try it</button></form>'
-    verbs = "GET or POST" if is_read_only(name) else "POST"
+    verbs = "GET or POST" if is_read_only(method) else "POST"
     return (
         f"<details><summary><code><b>/v1/{name}</b></code> <small>{verbs}</small>"
         f" {escape(_comment(SERVICE, method))}</summary>"

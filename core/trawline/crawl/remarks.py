@@ -1,0 +1,58 @@
+"""What to tell a person about a job beyond its counts, for the command line and the dashboard."""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from trawline.crawl.reasons import LIMITS, REASONS
+from trawline.rpc.json_format import enum_name
+from trawline.v1.crawl_pb2 import Job
+from trawline.wording import plural, sentence
+
+
+class Remark(NamedTuple):
+    tone: Literal["neutral", "warn", "bad"]
+    # Whole sentences.
+    text: str
+    # What would change it, in the command line's terms.
+    remedy: str = ""
+
+
+def state_name(job: Job) -> str:
+    """A job that fell short is not called finished, which would read as a success."""
+    is_short = job.state == Job.FINISHED and job.verdict == Job.INCOMPLETE
+    return "incomplete" if is_short else enum_name(Job.State, job.state)
+
+
+def remarks(job: Job) -> Iterator[Remark]:
+    if job.waiting:
+        yield Remark("warn", _finished(f"Waiting: {job.waiting}"))
+    if job.error:
+        remedies = filter(None, (REASONS[counted.reason].remedy for counted in job.reasons))
+        yield Remark("bad", _finished(job.error), "; or ".join(dict.fromkeys(remedies)))
+    for problem in job.problems:
+        yield Remark("warn", _finished(problem))
+    yield from _limits(job)
+    yield from _changes(job)
+
+
+def _limits(job: Job) -> Iterator[Remark]:
+    for reason in (REASONS[counted.reason] for counted in job.reasons):
+        if reason in LIMITS:
+            yield Remark("warn", f"Some links were {reason.meaning}.", reason.remedy)
+    if job.unrecorded_links:
+        links = plural(job.unrecorded_links, "more link")
+        yield Remark("neutral", f"The ledger has no row for about {links} past the limits.")
+
+
+def _changes(job: Job) -> Iterator[Remark]:
+    changes = job.changes
+    if changes.held_back and job.verdict != Job.INCOMPLETE:  # Otherwise it is a problem above.
+        pages = plural(changes.held_back, "stored page")
+        yield Remark("warn", f"Held back: {pages} will be replaced or removed only if you confirm.")
+    if job.end_time and (job.counts.unchanged or changes.changed or changes.removed):
+        counts = changes.added, changes.changed, changes.removed
+        yield Remark("neutral", "{:,} added, {:,} changed, {:,} removed.".format(*counts))
+
+
+def _finished(text: str) -> str:
+    return f"{sentence(text).removesuffix('.')}."
