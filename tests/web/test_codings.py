@@ -36,7 +36,7 @@ each_coding = pytest.mark.parametrize(("coding", "compress"), CODINGS)
 
 
 @each_coding
-def test_fault_17_a_whole_stream_is_told_from_a_cut_one(coding, compress):
+def test_a_whole_stream_is_told_from_a_cut_one(coding, compress):
     raw = compress(PAGE)
     assert decode_body(raw, coding, LIMIT) == PAGE
     for cut in (1, 5, len(raw) // 2, len(raw) - 1):
@@ -45,38 +45,38 @@ def test_fault_17_a_whole_stream_is_told_from_a_cut_one(coding, compress):
 
 
 @pytest.mark.parametrize("wbits", [15, 9, -15])
-def test_fault_19_both_kinds_of_deflate(wbits):
+def test_both_kinds_of_deflate(wbits):
     assert decode_body(zlib.compress(PAGE, wbits=wbits), "deflate", LIMIT) == PAGE
 
 
 @each_coding
 @pytest.mark.parametrize("tail", [b"\n<!-- cached -->", bytes(20_000)], ids=["comment", "zeros"])
 @pytest.mark.parametrize("page", [PAGE, b"short"], ids=["long", "short"])
-def test_fault_20_bytes_after_the_stream_are_ignored(coding, compress, tail, page):
+def test_bytes_after_the_stream_are_ignored(coding, compress, tail, page):
     assert decode_body(compress(page) + tail, coding, LIMIT) == page
 
 
 @pytest.mark.parametrize(("coding", "compress"), [CODINGS[0], CODINGS[-1]])
-def test_fault_20_every_member_is_decoded(coding, compress):
+def test_every_member_is_decoded(coding, compress):
     raw = compress(PAGE) * 2 + compress(b"x") * 50_000
     assert decode_body(raw, coding, LIMIT) == PAGE * 2 + b"x" * 50_000
     with pytest.raises(TooLarge):
         decode_body(raw, coding, 2 * len(PAGE) + 10)
 
 
-def test_fault_21_everything_advertised_is_decoded():
+def test_everything_advertised_is_decoded():
     assert zstd.get_frame_info(streamed_zstd(PAGE)).decompressed_size is None
     for coding in ACCEPT_ENCODING.split(", "):
         assert decode_body(dict(CODINGS)[coding](PAGE), coding, LIMIT) == PAGE
 
 
 @pytest.mark.parametrize("coding", ["compress", "gzip", "deflate", "br", "zstd"])
-def test_fault_21_unknown_or_corrupt_codings_are_named(coding):
+def test_unknown_or_corrupt_codings_are_named(coding):
     with pytest.raises(BadCoding, match=coding):
         decode_body(b"\xff" * 100, coding, LIMIT)
 
 
-def test_fault_22_stacked_codings_are_undone_in_reverse():
+def test_stacked_codings_are_undone_in_reverse():
     rng = random.Random(2)
     for _ in range(40):
         raw, names = PAGE, []

@@ -17,7 +17,7 @@ def jar_with(*values, url=SITE):
 @pytest.mark.parametrize(
     "pair", ["pref=lang=en&n=5", "lb{1}=x", 'q="a b"', 'j={"a":1,"b":2}', "e=", "path=é\udce9"]
 )
-def test_fault_18_cookies_come_back_unchanged(url, pair):
+def test_cookies_come_back_unchanged(url, pair):
     jar = jar_with(f"{pair}; HttpOnly", url=url)
     assert jar.header(url) == CookieJar.loads(jar.dumps()).header(url) == pair
 

@@ -14,6 +14,7 @@ import trustme
 from tests.deployment import Deployment, run_cli
 from tests.site import page, redirect
 from tests.web.crawling import any_page, crawl_each, having, leaves, most_in_a_second, text
+from trawline.crawl.reasons import Reason
 
 
 @pytest.fixture(scope="module")
@@ -46,6 +47,45 @@ def test_certificates_are_verified(strict, authority, serve):
     assert having("indexed", crawl, good) == {"/"}
     assert sorted(crawl.outcomes().values()) == ["failed: tls"] * 3 + ["indexed"]
     assert not any(site.requests for site in bad)
+
+
+def test_a_missing_intermediate_certificate_is_named(strict, authority, serve):
+    leaf = authority.create_child_ca().issue_cert("127.0.0.1")
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    with trustme.Blob(
+        leaf.private_key_pem.bytes() + leaf.cert_chain_pems[0].bytes()
+    ).tempfile() as f:
+        context.load_cert_chain(f)
+    site, plain = serve(default=any_page, tls=context), serve(default=any_page)
+    rows = strict.crawl(site.url(), f"https://{plain.host}/").rows
+    assert rows[site.url()].detail.startswith("incomplete certificate chain")
+    assert "http://" not in rows[site.url()].detail + Reason.TLS.remedy
+    assert "try http://" in rows[f"https://{plain.host}/"].detail
+
+
+def test_a_host_on_http_and_https_has_one_rate_and_one_connection_limit(strict, authority, serve):
+    site, context = serve(), certified(authority)
+    accept = site._server.get_request
+
+    def accept_either():
+        connection, address = accept()
+        if connection.recv(1, socket.MSG_PEEK) == b"\x16":  # A TLS handshake.
+            connection = context.wrap_socket(connection, True, do_handshake_on_connect=False)
+        return connection, address
+
+    site._server.get_request = accept_either
+    urls = [f"{scheme}://{site.host}/{n}" for n in range(6) for scheme in ("http", "https")]
+    open_at_answers = []
+
+    def answer(request):
+        time.sleep(0.1)  # The server notices a closed connection only after a moment.
+        open_at_answers.append(site.connections)
+        return page(request.target)
+
+    site.default = answer
+    assert not strict.crawl(*urls, rate=12, connections=2, depth=1).job.counts.failed
+    assert sorted(open_at_answers)[-3] <= 2
+    assert most_in_a_second(site.requests) <= 12
 
 
 def test_a_slow_handshake_does_not_bunch_requests(strict, authority, serve):

@@ -3,7 +3,7 @@
 from itertools import accumulate, pairwise
 
 from tests.deployment import wait_until
-from tests.site import Reply, page
+from tests.site import Reply, page, redirect
 from tests.web.crawling import any_page, crawl_each, having, in_turn, leaves, most_in_a_second, text
 
 
@@ -28,6 +28,14 @@ def test_two_fetchers_and_two_jobs_keep_one_hosts_limits(cluster, serve):
         assert most_at_once(site.requests) <= site.most_connections <= 2
 
 
+def test_two_fetchers_take_turns_at_a_host_that_robots_files_redirect_to(cluster, serve):
+    central = serve({"/rules": text("", delay=0.1)})
+    sites = [serve({"/robots.txt": redirect(central.url("/rules"))}, any_page) for _ in range(8)]
+    crawl = cluster.crawl(*(site.url() for site in sites), connections=1, depth=1)
+    assert crawl.job.counts.indexed == len(central.requests) == 8
+    assert most_at_once(central.requests) == 1
+
+
 def test_the_strictest_running_job_sets_the_limits(embedded, serve):
     site = serve({"/strict": page("s", *(f"/s{n}" for n in range(300)))})
     site.routes["/eager"] = page("e", *(f"/e{n}" for n in range(8)))
@@ -47,7 +55,7 @@ def test_crawl_delay_slows_even_the_highest_rate(embedded, serve):
     assert all(b.start - a.start > 0.4 for a, b in pairwise(site.requests))
 
 
-def test_only_passing_trouble_is_retried_with_growing_pauses(embedded, serve):
+def test_only_transient_trouble_is_retried_with_growing_pauses(embedded, serve):
     routes = {
         "/recovers": in_turn(Reply(status=502), Reply(raw=b""), page("fine")),
         "/stays": Reply(status=500),
@@ -65,7 +73,7 @@ def test_only_passing_trouble_is_retried_with_growing_pauses(embedded, serve):
     assert third - second >= 1.45
 
 
-def test_a_dead_host_fails_its_urls_at_once_but_bad_pages_do_not_kill_a_host(embedded, serve):
+def test_a_dead_host_fails_its_urls_together_but_bad_pages_do_not_kill_a_host(embedded, serve):
     targets = [f"/{n}" for n in range(200)]
     home = {"/": page("home", *targets)}
     never, dying, hanging = serve(), serve(home), serve(home)

@@ -27,7 +27,7 @@ def allowed(rules, path):
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
-def test_fault_27_bom_does_not_hide_the_first_group(newline):
+def test_bom_does_not_hide_the_first_group(newline):
     robots = parse(newline.join(["\ufeffUser-agent: *", "", "disallow : /staff # private"]))
     assert robots.forbidding_rule(f"{SITE}/staff") == "line 3: Disallow: /staff"
 
@@ -36,7 +36,7 @@ def test_fault_27_bom_does_not_hide_the_first_group(newline):
     ("path", "expected"),
     [("/a?sort=1", False), ("/?preview=1", False), ("/", True), ("/list/sort=az", True)],
 )
-def test_fault_30_wildcards_and_queries(path, expected):
+def test_wildcards_and_queries(path, expected):
     rules = "Disallow: /*sort=\nDisallow: /?preview\nAllow: /list/sort=az$"
     assert allowed(rules, path) is expected
 
@@ -57,18 +57,18 @@ def test_fault_30_wildcards_and_queries(path, expected):
         ("/a?", "/a?", "/a#?"),
     ],
 )
-def test_fault_31_escapes_keep_their_meaning(pattern, blocked, free):
+def test_escapes_keep_their_meaning(pattern, blocked, free):
     assert not allowed(f"Disallow: {pattern}", blocked)
     assert allowed(f"Disallow: {pattern}", free)
 
 
-def test_fault_36_sitemap_lines_are_resolved():
+def test_sitemap_lines_are_resolved():
     listed = ["/maps/a.xml", f"{SITE}/b.xml", "b.xml", "//other.test/c", "http://[", "file:///x"]
     robots = parse("".join(f"Sitemap: {url}\n" for url in listed))
     assert robots.sitemaps == [f"{SITE}/maps/a.xml", f"{SITE}/b.xml", "http://other.test/c"]
 
 
-def test_fault_35_robots_txt_is_not_its_own_sitemap():
+def test_robots_txt_is_not_its_own_sitemap():
     assert parse("Sitemap: /robots.txt\nSitemap:").sitemaps == []
 
 

@@ -20,7 +20,7 @@ def urlset(*locations):
 
 
 @pytest.mark.parametrize("before", ["\n\n", "\ufeff \r\n", "\n\ufeff", "<!-- cached -->\n"])
-def test_fault_32_whitespace_before_the_declaration_and_in_loc(before):
+def test_whitespace_before_the_declaration_and_in_loc(before):
     body = before + '<?xml version="1.0"?>' + urlset(f"\n  {PAGE}\n") + "\ncached"
     assert read(body) == Sitemap([PAGE], [])
 
@@ -35,18 +35,18 @@ def test_fault_32_whitespace_before_the_declaration_and_in_loc(before):
         lambda body: gzip.compress(body[:9]) + gzip.compress(body[9:]) + b"<!-- cached -->",
     ],
 )
-def test_fault_33_gzip_is_told_by_content(text, pack):
+def test_gzip_is_told_by_content(text, pack):
     assert read(pack(text.encode())) == Sitemap([PAGE], [])
 
 
-def test_fault_34_namespaces_and_cdata():
+def test_namespaces_and_cdata():
     body = f"""<m:urlset xmlns:m="urn:m"><m:url><i:loc>/stray.png</i:loc>
         <i:image><i:loc>/p.png</i:loc></i:image><image xmlns="urn:i"><loc>/q.png</loc></image>
         <m:loc><![CDATA[{SITE}/?a=1&b=2]]></m:loc></m:url></m:urlset>"""
     assert read(body) == Sitemap([f"{SITE}/?a=1&b=2"], [])
 
 
-def test_fault_35_an_index_does_not_list_itself_or_repeat():
+def test_an_index_does_not_list_itself_or_repeat():
     names = ["/index.xml", f"{SITE}/index.xml", "/pages.xml", "pages.xml"]
     entries = "".join(f"<sitemap><loc>{name}</loc></sitemap>" for name in names)
     assert read(f"<sitemapindex>{entries}</sitemapindex>") == Sitemap([], [f"{SITE}/pages.xml"])

@@ -142,7 +142,7 @@ def crawled(embedded):
 
 
 @pytest.mark.parametrize("name", ENDLESS)
-def test_fault_41_an_endless_space_ends_with_a_reason(crawled, name):
+def test_an_endless_space_ends_with_a_reason(crawled, name):
     crawl, sites = crawled
     outcomes = crawl.outcomes(sites[name])
     assert outcomes["/"] == "indexed"
@@ -157,7 +157,7 @@ def test_an_ordinary_site_is_crawled_whole(crawled, name):
     assert list(crawl.outcomes(sites[name]).values()) == ["indexed"] * FINITE[name][1]
 
 
-def test_fault_41_session_and_tracking_parameters_make_no_new_pages(embedded, serve):
+def test_session_and_tracking_parameters_make_no_new_pages(embedded, serve):
     def answer(_):
         token = f"a1{secrets.token_hex(15)}"
         noise = [f"PHPSESSID={token}", f"sid={token}", f"utm_source={token}&fbclid={token}"]

@@ -22,12 +22,12 @@ def check_rules(embedded, serve, robots, blocked, free, **options):
     return site
 
 
-def test_fault_27_a_bom_does_not_hide_the_first_group(embedded, serve):
+def test_a_bom_does_not_hide_the_first_group(embedded, serve):
     robots = Reply(b"\xef\xbb\xbfUser-agent: *\rDisallow: /staff # caf\xe9\r")
     check_rules(embedded, serve, robots, ["/staff", "/staff/a"], ["/Staff"])
 
 
-def test_fault_28_an_unreachable_robots_txt_forbids_and_a_missing_one_allows(embedded, serve):
+def test_an_unreachable_robots_txt_forbids_and_a_missing_one_allows(embedded, serve):
     unreachable = [Reply(status=503), Reply(status=500), Reply(delay=30), Reply(raw=b"")]
     missing = [Reply(status=status) for status in (401, 403, 404, 410)]
     closed, open_ = (
@@ -43,21 +43,21 @@ def test_fault_28_an_unreachable_robots_txt_forbids_and_a_missing_one_allows(emb
     assert all(crawl.outcomes(site) == {"/": "indexed"} for site in open_)
 
 
-def test_fault_29_robots_txt_is_followed_through_five_redirects(embedded, serve):
+def test_robots_txt_is_followed_through_five_redirects(embedded, serve):
     other = serve({f"/{n}": redirect(f"/{n + 1}", 301) for n in range(1, 5)})
     other.routes["/5"] = text("User-agent: *\nDisallow: /x")
     check_rules(embedded, serve, redirect(other.url("/1")), ["/x"], ["/y"])
     check_rules(embedded, serve, redirect("/robots.txt"), [], ["/x"])
 
 
-def test_fault_30_wildcards_reach_into_the_query(embedded, serve):
+def test_wildcards_reach_into_the_query(embedded, serve):
     rules = "Disallow: /*sort=\nDisallow: /?preview\nAllow: /list/sort=az$\nDisallow: /*.cgi$"
     blocked = ["/a?sort=1", "/?preview=1", "/list/sort=az2", "/b.cgi"]
     free = ["/list/sort=az", "/?view", "/b.cgi?x"]
     check_rules(embedded, serve, text(f"User-agent: *\n{rules}"), blocked, free)
 
 
-def test_fault_31_escapes_in_rules_keep_their_meaning(embedded, serve):
+def test_escapes_in_rules_keep_their_meaning(embedded, serve):
     robots = text("User-agent: *\nDisallow: /go/a%2fb\nDisallow: /é\nDisallow: /%7Eann")
     check_rules(embedded, serve, robots, ["/go/a%2Fb", "/%C3%A9", "/~ann"], ["/go/a/b", "/e"])
 
@@ -81,14 +81,14 @@ def listed_by(embedded, site, maps):
     return having("indexed", crawl, site) - {"/"}
 
 
-def test_fault_32_whitespace_in_a_sitemap(embedded, serve):
+def test_whitespace_in_a_sitemap(embedded, serve):
     site = serve(default=any_page)
     first = '\n\n<?xml version="1.0"?>' + urlset(f"\n  {site.url('/a')}\n")
     second = "\ufeff \r\n" + urlset(f"\t{site.url('/b')} ")
     assert listed_by(embedded, site, {"/1": xml(first), "/2": xml(second)}) == {"/a", "/b"}
 
 
-def test_fault_33_a_sitemap_is_known_by_its_content(embedded, serve):
+def test_a_sitemap_is_known_by_its_content(embedded, serve):
     site = serve(default=any_page)
     a, b, c, d = (urlset(site.url(f"/{name}")).encode() for name in "abcd")
     maps = {
@@ -101,7 +101,7 @@ def test_fault_33_a_sitemap_is_known_by_its_content(embedded, serve):
     assert listed_by(embedded, site, maps) == {"/a", "/b", "/c", "/d", "/e"}
 
 
-def test_fault_34_namespaces_and_cdata(embedded, serve):
+def test_namespaces_and_cdata(embedded, serve):
     site = serve(default=any_page)
     body = (
         '<m:urlset xmlns:m="http://www.sitemaps.org/schemas/sitemap/0.9" xmlns:i="urn:image">'
@@ -112,7 +112,7 @@ def test_fault_34_namespaces_and_cdata(embedded, serve):
     assert listed_by(embedded, site, maps) == {"/?a=1&b=2", "/?c=3&d=4"}
 
 
-def test_fault_35_each_sitemap_is_read_once(embedded, serve):
+def test_each_sitemap_is_read_once(embedded, serve):
     site = serve(default=any_page)
     site.routes["/robots.txt"] = text("Sitemap: /robots.txt\nSitemap: /index.xml")
     maps = {
@@ -123,14 +123,14 @@ def test_fault_35_each_sitemap_is_read_once(embedded, serve):
     assert listed_by(embedded, site, maps) == {"/a"}
 
 
-def test_fault_35_endless_indexes_end(embedded, serve):
+def test_endless_indexes_end(embedded, serve):
     site = serve({"/robots.txt": text("")})
     site.default = lambda request: xml(sitemap_index(site.url(request.target + "x")))
     embedded.crawl(site.url("/m"))
     assert len(site.hits()) <= 12
 
 
-def test_fault_36_relative_sitemap_lines(embedded, serve):
+def test_relative_sitemap_lines(embedded, serve):
     site = serve(default=any_page)
     lines = ["/maps/a", "b", f"//{site.host}/c", site.url("/d"), "http://["]
     site.routes["/robots.txt"] = text("".join(f"sitemap:{line}\n" for line in lines))

@@ -4,7 +4,7 @@ from tests.site import Reply, page, redirect
 from tests.web.crawling import any_page, crawl_each, having, in_turn, leaves, stored, text
 
 
-def test_fault_01_raw_bytes_in_location_are_escaped_as_they_came(embedded, serve):
+def test_raw_bytes_in_location_are_escaped_as_they_came(embedded, serve):
     targets = {
         b"/caf\xc3\xa9": "/caf%C3%A9",
         b"/caf\xe9": "/caf%E9",
@@ -17,7 +17,7 @@ def test_fault_01_raw_bytes_in_location_are_escaped_as_they_came(embedded, serve
     assert set(targets.values()) < set(site.hits())
 
 
-def test_fault_02_a_redirect_is_requested_as_the_server_spelt_it(embedded, serve):
+def test_a_redirect_is_requested_as_the_server_spelt_it(embedded, serve):
     spellings = {
         "/salt&pepper": "/salt%26pepper",
         "/a/b?c=d/e": "/a%2Fb?c=d%2Fe",
@@ -31,7 +31,7 @@ def test_fault_02_a_redirect_is_requested_as_the_server_spelt_it(embedded, serve
     assert crawl.job.counts.indexed == 1 + len(spellings)
 
 
-def test_fault_03_each_hop_is_resolved_against_its_own_url(embedded, serve):
+def test_each_hop_is_resolved_against_its_own_url(embedded, serve):
     other = serve(leaves("/x", "/y"))
     hops = {"/a/b/old": "../c/mid", "/a/c/mid": "end", "/a/c/end": "?v=2"}
     hops |= {"/three": f"///{other.host}/x", "/two": f"//{other.host}/y#part"}
@@ -42,7 +42,7 @@ def test_fault_03_each_hop_is_resolved_against_its_own_url(embedded, serve):
     assert having("indexed", crawl, other) == {"/x", "/y"}
 
 
-def test_fault_04_a_redirect_to_nowhere_is_recorded(embedded, serve):
+def test_a_redirect_to_nowhere_is_recorded(embedded, serve):
     replies = {
         f"/{status}": Reply("moved" * (status != 304), status)
         for status in (300, 301, 302, 304, 307)
@@ -54,7 +54,7 @@ def test_fault_04_a_redirect_to_nowhere_is_recorded(embedded, serve):
     assert all(crawl.rows[site.url(t)].status == reply.status for t, reply in replies.items())
 
 
-def test_fault_05_links_are_resolved_against_the_url_that_served_them(embedded, serve):
+def test_links_are_resolved_against_the_url_that_served_them(embedded, serve):
     guide = page("guide", "intro", "../faq", "?print")
     site = serve({"/guide": redirect("/guide/v2/", 301), "/guide/v2/": guide}, any_page)
     embedded.crawl(site.url("/guide"))
@@ -62,7 +62,7 @@ def test_fault_05_links_are_resolved_against_the_url_that_served_them(embedded, 
     assert set(site.hits()) == reached
 
 
-def test_fault_06_only_a_seeds_redirect_widens_the_scope(embedded, serve):
+def test_only_a_seeds_redirect_widens_the_scope(embedded, serve):
     third = serve(default=any_page)
     landing = serve(leaves("/one") | {"/away": redirect(third.url())})
     landing.routes["/"] = page("home", "/one", "/away", "/private", third.url("/linked"))
@@ -81,7 +81,7 @@ def needs_cookie(name, otherwise):
     )
 
 
-def test_fault_07_a_cookie_bounce_comes_back_and_a_loop_ends(deployment, serve):
+def test_a_cookie_bounce_comes_back_and_a_loop_ends(deployment, serve):
     site = serve({"/": page("home", "/news", "/shop", "/loop")})
     site.routes["/news"] = needs_cookie("ok", redirect("/news", **{"Set-Cookie": "ok=1"}))
     site.routes["/shop"] = needs_cookie("seen", redirect("/gate?back=shop"))
@@ -93,7 +93,7 @@ def test_fault_07_a_cookie_bounce_comes_back_and_a_loop_ends(deployment, serve):
     assert site.hits()["/loop"] == 11
 
 
-def test_fault_08_a_redirects_target_is_checked_like_a_link(embedded, serve):
+def test_a_redirects_target_is_checked_like_a_link(embedded, serve):
     site = serve(leaves("/p") | {"/robots.txt": text("User-agent: *\nDisallow: /closed")})
     site.routes["/old"] = in_turn(Reply(status=503), redirect("/p", 301))
     site.routes |= {"/older": redirect("/p#top"), "/a": redirect("/closed"), "/b": redirect("/x")}
@@ -110,7 +110,7 @@ def check_links(embedded, serve, html, targets):
     assert site.hits() == dict.fromkeys({"/shop/item/7/", *targets}, 1)
 
 
-def test_fault_09_the_first_base_with_an_href_counts(embedded, serve):
+def test_the_first_base_with_an_href_counts(embedded, serve):
     html = (
         '<base target=_top><base href="../../"><base href="/no/"><a href="cart"></a>'
         '<map><area href="map"></map><iframe src="?frame"></iframe>'
@@ -119,19 +119,19 @@ def test_fault_09_the_first_base_with_an_href_counts(embedded, serve):
     check_links(embedded, serve, html, targets)
 
 
-def test_fault_09_an_unusable_base_is_ignored(embedded, serve):
+def test_an_unusable_base_is_ignored(embedded, serve):
     html = '<base href="http://["><frameset><frame src="menu"></frameset>'
     targets = {"/shop/item/7/menu"}
     check_links(embedded, serve, html, targets)
 
 
-def test_fault_10_whitespace_in_an_href_is_dropped(embedded, serve):
+def test_whitespace_in_an_href_is_dropped(embedded, serve):
     html = '<a href=" \n ORIGIN/ne\nxt\t "></a><a href="\r\n/a\tb\f"></a><a href=" "></a>'
     targets = {"/next", "/ab"}
     check_links(embedded, serve, html, targets)
 
 
-def test_fault_11_a_bad_href_costs_only_itself(embedded, serve):
+def test_a_bad_href_costs_only_itself(embedded, serve):
     html = (
         '<a href="/one"></a><a href="http://[your-server/"></a><a href="http://a:99999/"></a>'
         '<a href="//"></a><a href="javascript:go()"></a><a href="mailto:a@b"></a><a href></a>'
@@ -141,19 +141,19 @@ def test_fault_11_a_bad_href_costs_only_itself(embedded, serve):
     check_links(embedded, serve, html, targets)
 
 
-def test_fault_13_a_query_is_requested_as_written(embedded, serve):
+def test_a_query_is_requested_as_written(embedded, serve):
     html = '<a href="/i.php?/board/4/&z=1&print"></a><a href="/q?b=2&a=1&a=&&c=x+y%20z;d[]=%2F">'
     targets = {"/i.php?/board/4/&z=1&print", "/q?b=2&a=1&a=&&c=x+y%20z;d[]=%2F"}
     check_links(embedded, serve, html, targets)
 
 
-def test_fault_14_dot_segments_are_removed(embedded, serve):
+def test_dot_segments_are_removed(embedded, serve):
     html = '<a href="./"></a><a href="./x/../faq"></a><a href="%2e%2E/8"></a><a href="/../../up/.">'
     targets = {"/shop/item/7/faq", "/shop/item/8", "/up/"}
     check_links(embedded, serve, html, targets)
 
 
-def test_fault_12_odd_host_names_cost_no_other_link(embedded, serve):
+def test_odd_host_names_cost_no_other_link(embedded, serve):
     odd = ["http://straße.test/", "http://a..test/", f"http://{'a' * 70}.test/", "http://\u200d/"]
     site = serve({"/": page("home", *odd, "http://ＡＢ。test/", "/next")} | leaves("/next"))
     crawl = embedded.crawl(site.url())
