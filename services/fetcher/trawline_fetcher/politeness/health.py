@@ -90,8 +90,8 @@ class Health:
         """Return once the site has answered a later request, or is `down`."""
         failed_at, seen, unreachable = self._clock(), -1, is_unreachable(failure)
         # What happens to the site's other URLs may save a probe, or show that many fail.
-        while unreachable and seen < len(self._failing) < _MANY_URLS:
-            seen = len(self._failing)
+        while unreachable and seen < self._failures and len(self._failing) < _MANY_URLS:
+            seen = self._failures
             await sleep(pause)
         async with self._probing:
             if self._last_answered < failed_at and not self.down():
