@@ -26,8 +26,8 @@ ORDINARY = [
     page(
         "Write to us", head='<script src="https://challenges.cloudflare.com/turnstile/v0/api.js">'
     ),
-    page("A challenge sets <code>window._cf_chl_opt</code>."),
-    page("A long page. " * 200, head="<style>#px-captcha {}</style>"),
+    page("A challenge sets <code>window._cf_chl_opt</code>.", head="<script></script>"),
+    page("A long page. " * 200, head="<script>find('#px-captcha')</script>"),
     Reply(SCRIPTED, type="text/plain"),
 ]
 

@@ -74,18 +74,18 @@ def test_a_host_on_http_and_https_has_one_rate_and_one_connection_limit(strict, 
         return connection, address
 
     site._server.get_request = accept_either
-    urls = [f"{scheme}://{site.host}/{n}" for n in range(6) for scheme in ("http", "https")]
+    urls = [f"{scheme}://{site.host}/{n}" for scheme in ("http", "https") for n in range(6)]
     open_at_answers = []
 
     def answer(request):
-        time.sleep(0.1)  # The server notices a closed connection only after a moment.
+        time.sleep(0.15)  # The server notices a closed connection only after a moment.
         open_at_answers.append(site.connections)
         return page(request.target)
 
     site.default = answer
-    assert not strict.crawl(*urls, rate=12, connections=2, depth=1).job.counts.failed
+    assert not strict.crawl(*urls, rate=16, connections=2, depth=1).job.counts.failed
     assert sorted(open_at_answers)[-3] <= 2
-    assert most_in_a_second(site.requests) <= 12
+    assert most_in_a_second(site.requests) <= 16
 
 
 def test_a_slow_handshake_does_not_bunch_requests(strict, authority, serve):

@@ -11,7 +11,7 @@ from multidict import CIMultiDictProxy
 
 # Challenge pages are smaller than this.
 MAX_CHALLENGE_BYTES = 128 << 10
-_MAX_LINKS = 10
+_MAX_LINKS_AND_PARAGRAPHS = 25
 _MAX_TEXT_BYTES = 1200
 
 _HEADERS = (
@@ -37,9 +37,8 @@ _MARKUP = {
     b"anubis_challenge": "Anubis",
     b"sucuri_cloudproxy_js": "Sucuri",
     b"/ddos-guard/js-challenge/": "DDoS-Guard",
-    b"/.well-known/sgcaptcha/": "SiteGround",
 }
-_LINK = re.compile(rb"<a[ \n]")
+_LINK_OR_PARAGRAPH = re.compile(rb"<[ap][ \n>]")
 _NOT_TEXT = re.compile(rb"<(script|style)\b.*?(?:</\1|\Z)[^>]*>?|<[^>]*>?", re.I | re.S)
 
 
@@ -53,15 +52,17 @@ def challenger_by_header(headers: CIMultiDictProxy[str]) -> str:
 
 def challenger_by_markup(html: bytes) -> str:
     """The vendor whose challenge this is, if it has their markup and next to no text."""
-    # The cheap tests come first, since every page passes here.
-    if len(html) > MAX_CHALLENGE_BYTES or _has_many_links(html):
-        return ""
-    if not (signs := [sign for sign in _MARKUP if sign in html]):
+    if not (_may_be_challenge(html) and (signs := [sign for sign in _MARKUP if sign in html])):
         return ""
     text = b" ".join(_NOT_TEXT.sub(b" ", html).split())
     is_challenge = len(text) <= _MAX_TEXT_BYTES and not any(sign in text for sign in signs)
     return _MARKUP[signs[0]] if is_challenge else ""
 
 
-def _has_many_links(html: bytes) -> bool:
-    return next(islice(_LINK.finditer(html), _MAX_LINKS, None), None) is not None
+def _may_be_challenge(html: bytes) -> bool:
+    """Much cheaper than looking for each sign, which matters since every page passes here."""
+    return (
+        len(html) <= MAX_CHALLENGE_BYTES
+        and not any(islice(_LINK_OR_PARAGRAPH.finditer(html), _MAX_LINKS_AND_PARAGRAPHS, None))
+        and (b"<script" in html or b"<iframe" in html)
+    )
