@@ -1,17 +1,16 @@
 """The fetcher service."""
 
 import asyncio
-import resource
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from functools import partial
 
 import uvloop
 
 from trawline.crawl.links import ticket_of
 from trawline.runtime.dead_letters import decode
+from trawline.runtime.open_files import allow_many_open_files
 from trawline.runtime.worker import Worker
 from trawline.storage.ports.log import Message, Record
 from trawline.storage.ports.state import Frontier, Waiting
@@ -22,7 +21,7 @@ from trawline_fetcher.scheduling.scheduler import Scheduler
 
 
 def run(worker: Worker) -> None:
-    _allow_many_sockets()
+    allow_many_open_files()
     network = Network(worker.settings)
     consumer = worker.join("fetcher")
     leases = Leases(worker, consumer.partitions, time.monotonic)
@@ -39,7 +38,7 @@ def run(worker: Worker) -> None:
 
         worker.run(
             partial(
-                worker.consume, "fetcher", partial(enqueue, worker.stores.state, tell), consumer
+                worker.consume, "fetcher", partial(_enqueue, worker.stores.state, tell), consumer
             ),
             partial(worker.repeat, leases.renew, 0.1),
             wake_to_hand_over,
@@ -47,7 +46,7 @@ def run(worker: Worker) -> None:
         )
 
 
-def enqueue(
+def _enqueue(
     frontier: Frontier,
     tell: Callable[[set[tuple[str, str, int]]], object],
     records: Sequence[Record],
@@ -63,10 +62,3 @@ def enqueue(
         frontier.enqueue(job_id, urls)
     tell({(batch.job_id, batch.host, record.partition) for record, batch in batches})
     return dead
-
-
-def _allow_many_sockets() -> None:
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    wanted = 65_536 if hard == resource.RLIM_INFINITY else min(hard, 65_536)
-    with suppress(ValueError, OSError):
-        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))

@@ -18,7 +18,7 @@ _HEADERS = (
     ("Cloudflare", "cf-mitigated", ("challenge",)),
     ("AWS WAF", "x-amzn-waf-action", ("challenge", "captcha")),
     ("Vercel", "x-vercel-mitigated", ("challenge",)),
-    ("DataDome", "x-dd-b", ("1", "2", "3")),
+    ("DataDome", "x-dd-b", ("1", "2")),
     ("SiteGround", "sg-captcha", ("challenge",)),
 )
 _MARKUP = {
