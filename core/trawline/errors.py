@@ -1,5 +1,7 @@
 """Errors that are meant for users. Each one's message is a single line that names the cause."""
 
+from collections.abc import Sequence
+
 
 class TrawlineError(Exception):
     """Base class. `code` is the name of the gRPC status that carries the error."""
@@ -50,10 +52,12 @@ class Misconfigured(Unavailable):
 class MessageRefused(OverLimit):
     """The Log can never accept some messages of a batch. It has stored all the others."""
 
-    def __init__(self, refused: dict[int, str]) -> None:
+    def __init__(self, refused: dict[int, str], positions: Sequence[tuple[int, int]] = ()) -> None:
         super().__init__(refused)
         # The cause of each, by its position in the batch.
         self.refused = refused
+        # As `publish` returns them, with (-1, -1) for each that was refused.
+        self.positions = positions
 
     def __str__(self) -> str:
         return next(iter(self.refused.values()))

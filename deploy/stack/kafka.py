@@ -32,6 +32,8 @@ PROPERTIES = {
     "group.consumer.min.heartbeat.interval.ms": 500,
     "group.consumer.heartbeat.interval.ms": 500,
     "group.consumer.session.timeout.ms": 10_000,
+    # The default is to look for something to compact every 15 seconds.
+    "log.cleaner.backoff.ms": 1000,
     "num.network.threads": 2,
     "num.io.threads": 2,
     # An idle controller otherwise writes a record to disk twice a second.

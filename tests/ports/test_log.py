@@ -62,3 +62,27 @@ def test_compaction_keeps_the_newest_record_of_a_key(stores, name):
     positions = stores.log.publish([Message(Topic.DEAD, key, value) for value in (b"old", b"new")])
     stores.log.compact(Topic.DEAD, key)
     assert [r.value for r in stores.log.read(Topic.DEAD, 0, [positions[1][1]])] == [b"new"]
+
+
+def test_a_message_can_name_its_partition(stores, name):
+    count = stores.log.partition_count(Topic.CHANGES)
+    assert (
+        count == len(stores.log.bounds(Topic.CHANGES)) == (3 if stores.settings.is_cluster else 1)
+    )
+    messages = [Message(Topic.CHANGES, name.encode(), b"", n) for n in range(count)]
+    assert [partition for partition, _ in stores.log.publish(messages)] == list(range(count))
+
+
+def test_a_scan_gives_a_prefix_within_a_span_in_order(stores, name):
+    prefix = name.encode()
+    keys = [b"%b%d" % (prefix if n % 3 else b"other", n) for n in range(1200)]
+    positions = stores.log.publish([Message(Topic.CHANGES, key, key, 0) for key in keys])
+    first, end = positions[0][1], positions[-1][1] + 1
+
+    def scan(start, stop, prefix=prefix):
+        return [r.key for r in stores.log.scan(Topic.CHANGES, 0, range(start, stop), prefix)]
+
+    assert scan(0, end + 10**12) == [key for key in keys if key.startswith(prefix)]
+    assert scan(first + 1, first + 5) == [keys[1], keys[2], keys[4]]
+    assert scan(first, first + 4, b"") == keys[:4]
+    assert scan(first, first) == scan(end, end + 5) == scan(end + 5, end + 9) == []

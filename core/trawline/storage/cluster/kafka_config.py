@@ -1,25 +1,27 @@
-"""How Trawline sets up Kafka's clients and topics."""
+"""How Trawline sets up Kafka's clients."""
 
 import json
 import logging
 from typing import Any
 
 from confluent_kafka import KafkaError, KafkaException
-from confluent_kafka.admin import AdminClient, NewTopic  # type: ignore[attr-defined]
 
 from trawline.errors import InvalidInput
 from trawline.settings import Settings
-from trawline.storage.ports.log import KEPT_TOPICS, Topic
-from trawline.storage.version import FORMAT_VERSION, check_format
+from trawline.storage.ports.log import Topic
+from trawline.storage.version import FORMAT_VERSION
 
 # The largest page limit that a job may set, and room for its headers.
 MAX_MESSAGE_BYTES = 60 << 20
 TIMEOUT = 10.0
-_DAY = 86_400_000
 
 
 def topic_name(settings: Settings, topic: Topic) -> str:
     return f"{settings.namespace}.{topic}.v{FORMAT_VERSION}"
+
+
+def group_id(settings: Settings, group: str | None) -> str:
+    return f"{settings.namespace}.{group}"
 
 
 def client_config(settings: Settings, own: dict[str, Any]) -> dict[str, Any]:
@@ -80,55 +82,3 @@ def consumer_config(settings: Settings, topics: int) -> dict[str, Any]:
         "queued.max.messages.kbytes": 16 << 10,
         "fetch.queue.backoff.ms": 20,
     }
-
-
-def create_topics(admin: AdminClient, settings: Settings) -> dict[Topic, int]:
-    """Create the topics that are missing. Returns each topic's number of partitions."""
-    try:
-        existing = admin.list_topics(timeout=TIMEOUT / 2).topics
-    except KafkaException:
-        admin.poll(0)  # Raises the real cause, if that was a refused login or certificate.
-        raise
-    for name in existing:
-        stem, _, version = name.rpartition(".v")
-        if stem.startswith(f"{settings.namespace}.") and version.isdecimal():
-            check_format(int(version), f"the Kafka topic {name}")
-    wanted = {topic: _new_topic(settings, topic) for topic in Topic}
-    missing = [new for new in wanted.values() if new.topic not in existing]
-    for created in admin.create_topics(missing, request_timeout=30).values() if missing else ():
-        try:
-            created.result()
-        except KafkaException as error:
-            if error.args[0].code() != KafkaError.TOPIC_ALREADY_EXISTS:
-                raise
-    return {
-        topic: len(existing[new.topic].partitions if new.topic in existing else ())
-        or new.num_partitions
-        for topic, new in wanted.items()
-    }
-
-
-def _new_topic(settings: Settings, topic: Topic) -> NewTopic:
-    config: dict[str, object] = {
-        "max.message.bytes": MAX_MESSAGE_BYTES,
-        "min.insync.replicas": settings.replicas // 2 + 1,
-        # Nothing expires: the sweeper trims what has been consumed.
-        "retention.ms": -1,
-        "segment.ms": _DAY,
-        "segment.bytes": 128 << 20,
-    }
-    if topic in KEPT_TOPICS:
-        config["cleanup.policy"] = "compact"
-        config["min.compaction.lag.ms"] = 7 * _DAY
-        config["max.compaction.lag.ms"] = 14 * _DAY
-    partitions = {
-        Topic.FRONTIER: settings.frontier_partitions,
-        Topic.SUBMIT: 1,
-        Topic.DEAD: 1,
-    }.get(topic, settings.partitions)
-    return NewTopic(
-        topic_name(settings, topic),
-        num_partitions=partitions,
-        replication_factor=settings.replicas,
-        config={name: str(value) for name, value in config.items()},
-    )

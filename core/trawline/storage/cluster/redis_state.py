@@ -11,8 +11,9 @@ import redis
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
-from trawline.errors import InvalidInput, Unavailable, WrongState, one_line
+from trawline.errors import InvalidInput, Misconfigured, WrongState
 from trawline.settings import Settings
+from trawline.storage.cluster.redis_errors import CLUSTER_MODE, prefix_of, translate
 from trawline.storage.ports.state import STAGES, Claim, Stage, Waiting
 from trawline.storage.version import FORMAT_VERSION, check_format
 
@@ -50,7 +51,9 @@ class RedisState:
                 max_connections=1000,
                 socket_connect_timeout=3,
                 socket_timeout=15,
-                retry=Retry(NoBackoff(), 1),  # Only for a pooled connection that has gone stale.
+                # Only for a pooled connection that is stale, or leads to a former primary.
+                retry=Retry(NoBackoff(), 1),
+                retry_on_error=[redis.ReadOnlyError],
             )
         except ValueError as error:
             raise InvalidInput(f"TRAWLINE_REDIS: {error}") from None
@@ -67,12 +70,16 @@ class RedisState:
     def _server(self) -> Iterator[Any]:
         try:
             if not self._format_checked:
-                found = self._redis.set(f"{self._prefix}format", FORMAT_VERSION, nx=True, get=True)
+                if (found := self._redis.get(f"{self._prefix}format")) is None:
+                    self._redis.set(f"{self._prefix}format", FORMAT_VERSION, nx=True)
                 check_format(int(found or 0), f"Redis at {self._address}")
                 self._format_checked = True
             yield self._redis
         except redis.RedisError as error:
-            raise Unavailable(f"Redis at {self._address}: {one_line(error)}") from error
+            if prefix_of(error) == "READONLY":
+                # After a failover the old primary may stay up, while its address leads to the new.
+                self._redis.connection_pool.disconnect(inuse_connections=False)
+            raise translate(error, self._address) from error
 
     def _table(self, table: str) -> str:
         return f"{self._prefix}table:{table}"
@@ -119,6 +126,9 @@ class RedisState:
     def check(self) -> str:
         with self._server() as server:
             info = server.info()
+            if info.get("cluster_enabled"):
+                raise Misconfigured(f"Redis at {self._address}: {CLUSTER_MODE}")
+            self.lease(["check"], "", 1)  # A server that is full or read-only still answers reads.
             config = {}
             with suppress(redis.ResponseError):  # Hosted services often disable CONFIG.
                 config = server.config_get("appendonly", "appendfsync", "maxmemory-policy")
