@@ -4,10 +4,12 @@ import os
 import secrets
 import socket
 from functools import cached_property
+from typing import Any
 
 from trawline.errors import InvalidInput
 from trawline.settings import Settings
 from trawline.storage.catalog import Catalog
+from trawline.storage.index_register import IndexLost, IndexRegister
 from trawline.storage.ports.index import Index
 from trawline.storage.ports.log import Log
 from trawline.storage.ports.state import State
@@ -18,6 +20,7 @@ class Stores:
 
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
+        self._register = IndexRegister(lambda: self.state)
         # One process at a time runs an embedded folder, so its successor inherits its leases.
         self.owner = "embedded"
         if settings.is_cluster:
@@ -53,25 +56,63 @@ class Stores:
 
     @cached_property
     def index(self) -> Index:
-        if self.settings.is_cluster:
-            from trawline.storage.cluster.opensearch_documents import OpenSearchDocuments
-            from trawline.storage.cluster.opensearch_last_seen import OpenSearchLastSeen
-            from trawline.storage.cluster.opensearch_ledger import OpenSearchLedger
+        return self._opensearch_index() if self.settings.is_cluster else self._embedded_index()
 
-            return Index(
-                OpenSearchDocuments(self.settings),
-                OpenSearchLedger(self.settings),
-                OpenSearchLastSeen(self.settings),
-            )
+    def _opensearch_index(self) -> Index:
+        from trawline.storage.cluster.opensearch_documents import OpenSearchDocuments
+        from trawline.storage.cluster.opensearch_last_seen import OpenSearchLastSeen
+        from trawline.storage.cluster.opensearch_ledger import OpenSearchLedger
+
+        return Index(
+            OpenSearchDocuments(self.settings, self._register),
+            OpenSearchLedger(self.settings, self._register),
+            OpenSearchLastSeen(self.settings, self._register),
+        )
+
+    def _embedded_index(self) -> Index:
         from trawline.storage.embedded.documents import SqliteDocuments
         from trawline.storage.embedded.last_seen import SqliteLastSeen
         from trawline.storage.embedded.ledger import SqliteLedger
+        from trawline.storage.embedded.required import required
 
+        documents = self._folder / "index" / "documents.db"
+        ledger = self._folder / "ledger" / "ledger.db"
+        last_seen = self._folder / "ledger" / "last-seen.db"
         return Index(
-            SqliteDocuments(self._folder / "index"),
-            SqliteLedger(self._folder / "ledger" / "ledger.db"),
-            SqliteLastSeen(self._folder / "ledger" / "last-seen.db"),
+            required(SqliteDocuments(documents.parent), documents, self._register),
+            required(SqliteLedger(ledger), ledger, self._register),
+            required(SqliteLastSeen(last_seen), last_seen, self._register),
         )
+
+    def check_index(self) -> str:
+        """What the Index is, having checked that each of its parts answers."""
+        description = self.index.documents.check()
+        for table in (self.index.ledger, self.index.last_seen):
+            table.get([("", "")])
+        return description
+
+    def recreate_lost_indexes(self) -> None:
+        """Make them again, empty. Only for a replay of everything, which fills the documents."""
+        for _ in self.index:
+            try:
+                self.check_index()
+                return
+            except IndexLost as lost:
+                self._register.forget(lost.index)
+        self.check_index()
+
+    def purge_deleted(self, now: float) -> None:
+        """Have OpenSearch drop deleted collections from its files. To be called regularly.
+
+        It keeps them for up to 12 hours for replicas that are behind, so this waits a day.
+        """
+
+        def purge() -> None:
+            tables: tuple[Any, ...] = (self.index.documents, self.index.last_seen)
+            for table in tables:
+                table.purge()
+
+        self._register.after_deletions(purge, now)
 
     @cached_property
     def catalog(self) -> Catalog:

@@ -23,13 +23,13 @@ from trawline.search.query import (
 )
 from trawline.settings import Settings
 from trawline.storage.cluster.opensearch_index import (
-    FILTER_ONLY,
-    KEYWORD,
     Item,
     OpenSearchIndex,
     id_of,
     message_of,
 )
+from trawline.storage.cluster.opensearch_setup import FILTER_ONLY, KEYWORD
+from trawline.storage.index_register import IndexRegister
 from trawline.storage.ports.index import Selection
 from trawline.v1.pipeline_pb2 import Document
 
@@ -42,8 +42,9 @@ _HASHES_PER_REQUEST = 20_000
 
 
 class OpenSearchDocuments:
-    def __init__(self, settings: Settings) -> None:
-        self._index = OpenSearchIndex(settings, "documents", _PROPERTIES)
+    def __init__(self, settings: Settings, register: IndexRegister) -> None:
+        self._index = OpenSearchIndex(settings, register, "documents", _PROPERTIES)
+        self._register = register
 
     def write(self, documents: Sequence[Document]) -> dict[int, str]:
         return self._index.write(map(_item, documents))
@@ -105,8 +106,13 @@ class OpenSearchDocuments:
 
     def delete_collection(self, collection_id: str) -> None:
         self._index.delete_where("collection", collection_id)
+        self._register.note_deletion()
+
+    def purge(self) -> None:
+        self._index.purge()
 
     def check(self) -> str:
+        self._index.check()
         status = self._index.request("GET", "/_cluster/health")["status"]
         if status == "red":
             raise Unavailable(f"OpenSearch at {self._index.address} has shards down")

@@ -1,21 +1,30 @@
-"""One OpenSearch index that holds protobuf messages, for the documents and the ledger."""
+"""One OpenSearch index that holds protobuf messages."""
 
 import logging
 from base64 import b64decode, b64encode
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import orjson
-from opensearchpy import OpenSearch, OpenSearchException
+from opensearchpy import OpenSearch, OpenSearchException, TransportError
 
 from trawline.crawl.urls import fingerprint
-from trawline.errors import Unavailable, one_line
+from trawline.errors import Misconfigured, Unavailable
 from trawline.settings import Settings, split_list
-from trawline.storage.version import FORMAT_VERSION, check_format
+from trawline.storage.cluster.opensearch_errors import (
+    INDEX_MISSING,
+    TOO_LARGE,
+    Failure,
+    failure_of,
+    translate,
+)
+from trawline.storage.cluster.opensearch_setup import IndexSetup
+from trawline.storage.index_register import IndexRegister
 
-KEYWORD = {"type": "keyword"}
-FILTER_ONLY = {"type": "keyword", "doc_values": False}
-_BULK_BYTES = 20 << 20
+# Under the 10 MiB that small hosted servers allow. A lower limit is learnt from their refusals.
+_BULK_BYTES = 8 << 20
+_CONFLICT = 409
 
 logging.getLogger("opensearch").setLevel(logging.ERROR)  # Outages are reported by the caller.
 
@@ -28,7 +37,9 @@ class Item(NamedTuple):
 
 
 class OpenSearchIndex:
-    def __init__(self, settings: Settings, name: str, properties: dict[str, Any]) -> None:
+    def __init__(
+        self, settings: Settings, register: IndexRegister, role: str, properties: dict[str, Any]
+    ) -> None:
         urls = split_list(settings.opensearch)
         self._client = OpenSearch(
             urls,
@@ -38,63 +49,98 @@ class OpenSearchIndex:
             pool_maxsize=32,
         )
         self.address = urls[0].rpartition("://")[2].rpartition("@")[2]
-        self._name = f"{settings.namespace}.{name}"
-        self._template = _template(settings, self._name, properties)
+        self._setup = IndexSetup(settings, register, role, properties)
+        self._name = self._setup.name
         self._prepared = False
+        self._bulk_bytes = _BULK_BYTES
 
-    def request(self, method: str, path: str, body: Any = None, **parameters: str) -> Any:
-        """Call an endpoint; `{index}` in the path stands for this index."""
+    @contextmanager
+    def _server(self) -> Iterator[Any]:
         try:
             if not self._prepared:
                 self._prepare()
-            return self._client.transport.perform_request(
-                method, path.replace("{index}", self._name), parameters, body
-            )
+            yield self._client.transport
         except OpenSearchException as error:
-            cause = error.args[1] if len(error.args) > 1 else error
-            raise Unavailable(f"OpenSearch at {self.address}: {one_line(cause)}") from error
+            if isinstance(error, TransportError) and failure_of(error).type == INDEX_MISSING:
+                raise self._error_for(failure_of(error)) from error
+            raise translate(error, self.address) from error
 
-    def _prepare(self) -> None:
-        indices = self._client.indices
-        for found in indices.get_mapping(index=self._name, ignore_unavailable=True).values():
-            version = found["mappings"].get("_meta", {}).get("format", 0)
-            check_format(version, f"the OpenSearch index {self._name}")
-        # A template, so that an index that was lost comes back right with the next write.
-        if not indices.exists_index_template(name=self._name):
-            indices.put_index_template(name=self._name, body=self._template)
-        indices.create(index=self._name, ignore=400)
+    def _prepare(self) -> dict[str, Any]:
+        self._prepared = False
+        try:
+            settings = self._setup.prepare(self._client)
+        except OpenSearchException as error:
+            raise translate(error, self.address) from error
         self._prepared = True
+        return settings
 
-    def bulk(self, items: Iterable[Item]) -> dict[int, dict[str, Any]]:
-        """Write the items. Returns the answers to those that were refused, by position.
+    def _error_for(self, failure: Failure) -> Unavailable:
+        if failure.type != INDEX_MISSING:
+            return failure.as_error(self.address)
+        self._prepare()  # Raises IndexLost, unless the index may be made again.
+        return Unavailable(f"OpenSearch at {self.address}: {self._name} was missing; try again")
 
-        Raises `Unavailable` if any was refused through no fault of its own.
-        """
-        answers: dict[int, dict[str, Any]] = {}
-        for first, body in _bodies(items):
-            response = self.request(
-                "POST", "/{index}/_bulk", body, filter_path="errors,items.*.status,items.*.error"
+    def request(self, method: str, path: str, body: Any = None, **parameters: str) -> Any:
+        """Call an endpoint; `{index}` in the path stands for this index."""
+        with self._server() as server:
+            path = path.replace("{index}", self._name)
+            return server.perform_request(method, path, parameters, body)
+
+    def check(self) -> None:
+        """Raise unless the index is there, open and writable."""
+        blocks = [name for name, on in self._prepare().get("blocks", {}).items() if on == "true"]
+        if blocks:
+            raise Misconfigured(
+                f"OpenSearch at {self.address}: {self._name} is blocked by index.blocks.{blocks[0]}"
             )
-            if response["errors"]:
-                statuses = enumerate((item["index"] for item in response["items"]), first)
-                answers |= {number: answer for number, answer in statuses if "error" in answer}
-        for answer in answers.values():
-            if answer["status"] not in (400, 409):
-                raise Unavailable(f"OpenSearch at {self.address}: {answer['error'].get('reason')}")
-        return answers
+        self.get(["none"])
+
+    def bulk(self, items: Iterable[Item]) -> dict[int, Failure]:
+        """Write the items. Returns the failures that are their own fault, by position."""
+        failures: dict[int, Failure] = {}
+        for first, lines in _bulks(map(_lines, items), self._bulk_bytes):
+            failures |= self._send(first, lines)
+        for failure in failures.values():
+            if not failure.is_the_items_fault:
+                raise self._error_for(failure)
+        return failures
+
+    def _send(self, first: int, lines: list[bytes]) -> dict[int, Failure]:
+        body = b"".join(lines)
+        if (response := self._post_bulk(body)) is not None:
+            answers = enumerate((item["index"] for item in response["items"]), first)
+            return {n: Failure(a["status"], a["error"]) for n, a in answers if "error" in a}
+        if len(lines) == 1:
+            reason = (
+                f"{len(body):,} bytes is over the request limit of OpenSearch at {self.address}"
+            )
+            return {first: Failure(TOO_LARGE, {"reason": reason})}
+        self._bulk_bytes = min(self._bulk_bytes, len(body) // 2)
+        half = len(lines) // 2
+        return self._send(first, lines[:half]) | self._send(first + half, lines[half:])
+
+    def _post_bulk(self, body: bytes) -> Any:
+        """None if the request is too large."""
+        options = {"require_alias": "true", "filter_path": "items.*.status,items.*.error"}
+        with self._server() as server:
+            try:
+                path = f"/{self._setup.write_alias}/_bulk"
+                return server.perform_request("POST", path, options, body)
+            except TransportError as error:
+                if error.status_code == TOO_LARGE:
+                    return None
+                raise
 
     def write(self, items: Iterable[Item]) -> dict[int, str]:
         """As `bulk`, where finding the same or a higher version is no refusal."""
-        refused = self.bulk(items).items()
-        return {n: str(a["error"].get("reason")) for n, a in refused if a["status"] != 409}
+        return {n: f.reason for n, f in self.bulk(items).items() if f.status != _CONFLICT}
 
     def get(self, ids: Sequence[str]) -> list[bytes | None]:
         if not ids:
             return []
         response = self.request("POST", "/{index}/_mget", {"ids": ids}, stored_fields="message")
         for error in (found["error"] for found in response["docs"] if "error" in found):
-            if error["type"] != "index_not_found_exception":
-                raise Unavailable(f"OpenSearch at {self.address}: {error['reason']}")
+            raise self._error_for(Failure(None, error))
         return [message_of(found) if found.get("found") else None for found in response["docs"]]
 
     def search(self, body: dict[str, Any]) -> dict[str, Any]:
@@ -102,7 +148,6 @@ class OpenSearchIndex:
             "POST",
             "/{index}/_search",
             {"stored_fields": ["message"], "track_total_hits": False} | body,
-            ignore_unavailable="true",
             allow_partial_search_results="false",
         )
         return response
@@ -114,16 +159,24 @@ class OpenSearchIndex:
         return [message_of(hit) for hit in hits], hits[-1]["sort"][0] if len(hits) == limit else ""
 
     def refresh(self) -> None:
-        response = self.request("POST", "/{index}/_refresh", ignore_unavailable="true")
-        shards = response["_shards"]
-        if shards["failed"] or (shards["total"] and not shards["successful"]):
+        shards = self.request("POST", "/{index}/_refresh")["_shards"]
+        if shards["failed"] or not shards["successful"]:
             raise Unavailable(f"OpenSearch at {self.address}: {self._name} has shards down")
 
     def delete_where(self, field: str, value: str) -> None:
         self.refresh()
-        options = {"conflicts": "proceed", "refresh": "true", "ignore_unavailable": "true"}
         query = {"query": {"term": {field: value}}}
-        self.request("POST", "/{index}/_delete_by_query", query, **options)
+        self.request(
+            "POST", "/{index}/_delete_by_query", query, conflicts="proceed", refresh="true"
+        )
+
+    def purge(self) -> None:
+        """Start to rewrite the files that hold deleted documents."""
+        # By default, a file is left alone until a tenth of it is deleted.
+        self.request("PUT", "/{index}/_settings", {"merge.policy.expunge_deletes_allowed": 0})
+        self.request("POST", "/{index}/_flush")
+        options = {"only_expunge_deletes": "true", "wait_for_completion": "false"}
+        self.request("POST", "/{index}/_forcemerge", **options)
 
 
 def id_of(owner: str, url: str) -> str:
@@ -135,42 +188,22 @@ def message_of(hit: dict[str, Any]) -> bytes:
     return b64decode(hit["fields"]["message"][0])
 
 
-def _bodies(items: Iterable[Item]) -> Iterator[tuple[int, bytes]]:
-    """Bulk requests of a bounded size, each with the position of its first item."""
-    body, first = bytearray(), 0
-    for number, (id_, version, message, fields) in enumerate(items):
-        if len(body) > _BULK_BYTES:
-            yield first, bytes(body)
-            body, first = bytearray(), number
-        action = {"index": {"_id": id_, "version": version, "version_type": "external"}}
-        fields["message"] = b64encode(message).decode()
-        body += orjson.dumps(action, option=orjson.OPT_APPEND_NEWLINE)
-        body += orjson.dumps(fields, option=orjson.OPT_APPEND_NEWLINE)
-    if body:
-        yield first, bytes(body)
+def _lines(item: Item) -> bytes:
+    """An item's two lines in a bulk request."""
+    action = {"index": {"_id": item.id, "version": item.version, "version_type": "external"}}
+    fields = item.fields | {"message": b64encode(item.message).decode()}
+    return b"%b\n%b\n" % (orjson.dumps(action), orjson.dumps(fields))
 
 
-def _template(settings: Settings, name: str, properties: dict[str, Any]) -> dict[str, Any]:
-    return {
-        "index_patterns": [name],
-        "priority": 500,
-        "template": {
-            "settings": {
-                "number_of_shards": settings.shards,
-                "number_of_replicas": settings.replicas - 1,
-                "refresh_interval": "5s",
-                "max_result_window": 100_000_000,
-                "analysis": {
-                    "tokenizer": {"spaces": {"type": "whitespace", "max_token_length": 5000}},
-                    "analyzer": {"spaces": {"tokenizer": "spaces"}},
-                },
-            },
-            "mappings": {
-                "_meta": {"format": FORMAT_VERSION},
-                # The message holds everything, already compressed.
-                "_source": {"enabled": False},
-                "dynamic": "strict",
-                "properties": properties | {"message": {"type": "binary", "store": True}},
-            },
-        },
-    }
+def _bulks(items: Iterable[bytes], limit: int) -> Iterator[tuple[int, list[bytes]]]:
+    """Groups within the limit, each with its first item's position. A larger item goes alone."""
+    group: list[bytes] = []
+    first = size = 0
+    for number, item in enumerate(items):
+        if group and size + len(item) > limit:
+            yield first, group
+            group, first, size = [], number, 0
+        group.append(item)
+        size += len(item)
+    if group:
+        yield first, group

@@ -3,13 +3,9 @@
 from collections.abc import Sequence
 
 from trawline.settings import Settings
-from trawline.storage.cluster.opensearch_index import (
-    FILTER_ONLY,
-    KEYWORD,
-    Item,
-    OpenSearchIndex,
-    id_of,
-)
+from trawline.storage.cluster.opensearch_index import Item, OpenSearchIndex, id_of
+from trawline.storage.cluster.opensearch_setup import FILTER_ONLY, KEYWORD
+from trawline.storage.index_register import IndexRegister
 from trawline.storage.ports.index import seen_version
 from trawline.v1.pipeline_pb2 import LastSeen
 
@@ -17,8 +13,8 @@ _PROPERTIES = {"url": KEYWORD, "collection": FILTER_ONLY, "job": FILTER_ONLY}
 
 
 class OpenSearchLastSeen:
-    def __init__(self, settings: Settings) -> None:
-        self._index = OpenSearchIndex(settings, "last-seen", _PROPERTIES)
+    def __init__(self, settings: Settings, register: IndexRegister) -> None:
+        self._index = OpenSearchIndex(settings, register, "last-seen", _PROPERTIES)
 
     def put(self, records: Sequence[LastSeen]) -> dict[int, str]:
         return self._index.write(map(_item, records))
@@ -40,6 +36,9 @@ class OpenSearchLastSeen:
 
     def delete_collection(self, collection_id: str) -> None:
         self._index.delete_where("collection", collection_id)
+
+    def purge(self) -> None:
+        self._index.purge()
 
 
 def _item(seen: LastSeen) -> Item:

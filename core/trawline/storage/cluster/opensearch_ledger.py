@@ -2,15 +2,11 @@
 
 from collections.abc import Sequence
 
-from trawline.errors import Unavailable
+from trawline.errors import Misconfigured
 from trawline.settings import Settings
-from trawline.storage.cluster.opensearch_index import (
-    FILTER_ONLY,
-    KEYWORD,
-    Item,
-    OpenSearchIndex,
-    id_of,
-)
+from trawline.storage.cluster.opensearch_index import Item, OpenSearchIndex, id_of
+from trawline.storage.cluster.opensearch_setup import FILTER_ONLY, KEYWORD
+from trawline.storage.index_register import IndexRegister
 from trawline.storage.ports.index import RowFilter, row_version
 from trawline.v1.pipeline_pb2 import Row
 
@@ -18,16 +14,16 @@ _PROPERTIES = {"url": KEYWORD} | dict.fromkeys(("job", "outcome", "reason"), FIL
 
 
 class OpenSearchLedger:
-    def __init__(self, settings: Settings) -> None:
-        self._index = OpenSearchIndex(settings, "ledger", _PROPERTIES)
+    def __init__(self, settings: Settings, register: IndexRegister) -> None:
+        self._index = OpenSearchIndex(settings, register, "ledger", _PROPERTIES)
 
     def add(self, rows: Sequence[Row]) -> list[Row]:
-        refused = list(self._index.bulk(map(_item, rows)))
+        refused = self._index.bulk(map(_item, rows))
         stored = list(rows)
         keys = [(rows[number].job_id, rows[number].record.url) for number in refused]
         for number, row in zip(refused, self.get(keys), strict=True):
             if row is None:
-                raise Unavailable(f"OpenSearch at {self._index.address} refused a ledger row")
+                raise Misconfigured(f"OpenSearch refuses a ledger row: {refused[number].reason}")
             stored[number] = row
         return stored
 
