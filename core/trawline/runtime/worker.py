@@ -1,6 +1,5 @@
-"""What every service runs on: its threads, patience with outages, and the consume loop."""
+"""What every service runs on: its threads, waiting for stores, and the consume loop."""
 
-import logging
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -8,9 +7,11 @@ from contextlib import closing
 from functools import partial
 from typing import TypeVar
 
-from trawline.errors import Unavailable
+from trawline.errors import MessageRefused, Misconfigured, Unavailable
 from trawline.runtime import metrics
 from trawline.runtime.allocation import tune_for_pages
+from trawline.runtime.refusals import publish_or_replace
+from trawline.runtime.troubles import Troubles
 from trawline.storage.ports.log import Consumer, Message, Record
 from trawline.storage.stores import Stores
 from trawline.storage.version import FORMAT_VERSION
@@ -26,8 +27,6 @@ _BUSY_BATCH = 8
 _GATHER_SECONDS = 0.08
 _UNHEALTHY_AFTER_SECONDS = 15
 
-log = logging.getLogger("trawline")
-
 
 class Stopping(BaseException):
     """The worker was told to stop while it waited for a store."""
@@ -41,7 +40,7 @@ class Worker:
         self.stop = stop
         self.handled = 0
         self.metrics_address = ""
-        self._outages: dict[int, tuple[float, str]] = {}
+        self._troubles = Troubles()
 
     def run(self, *tasks: Callable[[], object]) -> None:
         """Run each task on a thread until all have stopped. One that fails stops the rest."""
@@ -57,6 +56,7 @@ class Worker:
                 failures.append(error)
             finally:
                 self.stop.set()
+                self._troubles.changed.set()  # Wakes the heartbeat.
 
         threads = [
             threading.Thread(target=guarded, args=[task], daemon=True)
@@ -70,27 +70,25 @@ class Worker:
             raise failures[0]
 
     def patiently(self, step: Callable[[], T]) -> T:
-        """Repeat a step until its store is back."""
-        thread, pause = threading.get_ident(), 0.05
+        """Repeat a step until its store is back, or its set-up is mended."""
+        key, pause = object(), 0.05
         try:
             while True:
+                started = time.monotonic()
                 try:
                     return step()
                 except Unavailable as error:
-                    if thread not in self._outages:
-                        self._outages[thread] = (time.monotonic(), str(error))
-                        log.warning("%s; waiting for it", error)
+                    self._troubles.note(key, error, time.monotonic() - started)
                 metrics.OUTAGE_RETRIES.inc()
                 if self.stop.wait(pause):
                     raise Stopping
                 pause = min(pause * 2, 1)
         finally:
-            self._outages.pop(thread, None)
+            self._troubles.clear(key)
 
     def trouble(self) -> str:
-        """The outage that has been holding this worker up, if any."""
-        cutoff = time.monotonic() - _UNHEALTHY_AFTER_SECONDS
-        return next((why for since, why in list(self._outages.values()) if since < cutoff), "")
+        """What makes this worker unhealthy, if anything."""
+        return self._troubles.worst(_UNHEALTHY_AFTER_SECONDS)
 
     def repeat(self, step: Callable[[], object], seconds: float) -> None:
         while not self.stop.is_set():
@@ -111,8 +109,8 @@ class Worker:
                 if not (records := self.patiently(partial(source.poll, batch, 0.1))):
                     continue
                 started = time.monotonic()
-                if messages := self.patiently(partial(stage, records)):
-                    self.patiently(partial(self.stores.log.publish, messages))
+                if messages := self.patiently(partial(_run_stage, stage, records)):
+                    self.patiently(partial(publish_or_replace, self.stores.log, messages))
                 self.patiently(partial(source.commit, records))
                 spent = time.monotonic() - started
                 metrics.MESSAGES.labels(group).inc(len(records))
@@ -128,8 +126,18 @@ class Worker:
 
         def beat() -> None:
             me.handled, me.seen_time = self.handled, time.time()
-            me.metrics_address = self.metrics_address
+            me.metrics_address, me.trouble = self.metrics_address, self._troubles.worst()
             workers.put(me.id, me)
 
-        self.repeat(beat, HEARTBEAT_SECONDS)
+        while not self.stop.is_set():
+            self.patiently(beat)
+            self._troubles.changed.wait(HEARTBEAT_SECONDS)
+            self._troubles.changed.clear()
         self.patiently(partial(workers.delete, me.id))
+
+
+def _run_stage(stage: Stage, records: Sequence[Record]) -> Sequence[Message]:
+    try:
+        return stage(records)
+    except MessageRefused as error:  # The stage itself published it, and cannot do without.
+        raise Misconfigured(str(error)) from error

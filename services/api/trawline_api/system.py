@@ -1,16 +1,17 @@
 """The health of the whole deployment, and its dead letters."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
-from trawline.errors import TrawlineError
+from trawline.errors import Misconfigured, TrawlineError, Unavailable
 from trawline.runtime.dead_letters import waiting_letters
 from trawline.runtime.worker import HEARTBEAT_SECONDS
-from trawline.storage.ports.log import CONSUMERS
+from trawline.storage.ports.log import CONSUMERS, Log
 from trawline.storage.ports.state import STAGES
 from trawline.storage.stores import Stores
-from trawline.v1.api_pb2 import Check, GetSystemResponse
+from trawline.v1.api_pb2 import Check, GetSystemResponse, Worker
 from trawline.v1.crawl_pb2 import Job
 
 SERVICES = ("api", "fetcher", "parser", "indexer")
@@ -26,22 +27,39 @@ def describe(stores: Stores) -> GetSystemResponse:
     }
     with ThreadPoolExecutor() as pool:  # A store that is down takes seconds to say so.
         response.checks.extend(list(pool.map(_check, probes, probes.values())))
-    if not is_up(response, "state"):
-        return response  # Workers are counted there.
-    for service in SERVICES if is_cluster else ():
-        count = sum(worker.service == service for worker in response.workers)
-        detail = f"{count} running" if count else f"none; start `trawline serve {service}`"
-        response.checks.add(name=service, ok=count > 0, detail=detail)
-    if not is_cluster:
-        running = bool(response.workers)
-        idle = (
-            "stopped, with jobs waiting; `trawline up` carries on"
-            if response.running_jobs
-            else "idle"
-        )
-        ok = running or not response.running_jobs
-        response.checks.add(name="pipeline", ok=ok, detail="running" if running else idle)
+    if is_up(response, "state"):  # Workers and sinks report there.
+        response.checks.extend(_services(response) if is_cluster else [_pipeline(response)])
+        response.checks.extend(_failing_sinks(stores))
     return response
+
+
+def _services(system: GetSystemResponse) -> Iterator[Check]:
+    for service in SERVICES:
+        workers = [worker for worker in system.workers if worker.service == service]
+        if not workers:
+            yield Check(name=service, detail=f"none; start `trawline serve {service}`")
+        elif trouble := _trouble(workers):
+            yield Check(name=service, detail=trouble)
+        else:
+            yield Check(name=service, ok=True, detail=f"{len(workers)} running")
+
+
+def _pipeline(system: GetSystemResponse) -> Check:
+    if trouble := _trouble(system.workers):
+        return Check(name="pipeline", detail=trouble)
+    if system.running_jobs and not system.workers:
+        return Check(name="pipeline", detail="stopped, with jobs waiting; `trawline up` carries on")
+    return Check(name="pipeline", ok=True, detail="running" if system.workers else "idle")
+
+
+def _trouble(workers: Iterable[Worker]) -> str:
+    return next((f"{w.id} is waiting: {w.trouble}" for w in workers if w.trouble), "")
+
+
+def _failing_sinks(stores: Stores) -> list[Check]:
+    progress = sorted(stores.catalog.sink_progress.all().items())
+    errors = {key.rpartition("/")[0]: part.error for key, part in progress if part.error}
+    return [Check(name="sink", detail=f"{name}: {error}") for name, error in errors.items()]
 
 
 def is_up(system: GetSystemResponse, store: str) -> bool:
@@ -57,18 +75,26 @@ def _check(name: str, probe: Callable[[], str]) -> Check:
 
 def _probe_log(stores: Stores, response: GetSystemResponse) -> str:
     log = stores.log
-    description = log.check()
+    try:
+        description = log.check()
+    except Misconfigured:
+        with suppress(Unavailable):  # A topic with a wrong setting still has figures.
+            _count_messages(log, response)
+        raise
+    _count_messages(log, response)
+    return description
+
+
+def _count_messages(log: Log, response: GetSystemResponse) -> None:
     for topic in (topic for topics in CONSUMERS.values() for topic in topics):
         pairs = zip(log.consumed(topic), log.bounds(topic), strict=True)
         lag = sum(max(0, span.stop - max(offset, span.start)) for offset, span in pairs)
         response.lags.add(topic=topic, messages=lag)
     response.dead_letters = sum(1 for _ in waiting_letters(log))
-    return description
 
 
 def probe_index(stores: Stores) -> str:
-    stores.index.ledger.get([("", "")])  # Opening it checks its format.
-    return stores.index.documents.check()
+    return stores.check_index()
 
 
 def _probe_state(stores: Stores, response: GetSystemResponse) -> str:
