@@ -6,15 +6,12 @@ from typing import NamedTuple
 
 from trawline.crawl.documents import page_key
 from trawline.crawl.links import ticket_of
-from trawline.crawl.reasons import Reason
-from trawline.errors import MessageRefused
 from trawline.runtime import metrics
+from trawline.runtime.refusals import publish_or_replace
 from trawline.storage.catalog import scratch_table
 from trawline.storage.ports.log import Message, Topic
 from trawline.storage.stores import Stores
-from trawline.v1.crawl_pb2 import FAILED
 from trawline.v1.pipeline_pb2 import Document, Fetched, JobRecord, Link, Secrets, Seeds
-from trawline_fetcher.fetch import conclude
 from trawline_fetcher.http.session import Session, site_of
 from trawline_fetcher.scheduling.host_queue import Queued
 from trawline_fetcher.scheduling.notes import cookies_key
@@ -49,25 +46,13 @@ def save_notes(stores: Stores, notes: Mapping[str, Mapping[str, bytes]]) -> None
 
 def publish(stores: Stores, results: Sequence[Fetched]) -> None:
     """A result that the log refuses, as too large, is replaced by that URL's failure."""
-    try:
-        stores.log.publish([_message(fetched) for fetched in results])
-    except MessageRefused as error:
-        failures = (_not_stored(results[number], why) for number, why in error.refused.items())
-        stores.log.publish([_message(fetched) for fetched in failures])
+    publish_or_replace(stores.log, [_message(fetched) for fetched in results])
     metrics.FETCHED_BYTES.inc(sum(fetched.ByteSize() for fetched in results))
 
 
 def _message(fetched: Fetched) -> Message:
     key = page_key(fetched.collection_id, fetched.link.url)
     return Message(_topic_for(fetched), key, fetched.SerializeToString())
-
-
-def _not_stored(refused: Fetched, why: str) -> Fetched:
-    fetched = Fetched()
-    fetched.CopyFrom(refused)
-    for field in ("body", "body_hash", "headers", "sitemaps", "redirect", "says_gone"):
-        fetched.ClearField(field)
-    return conclude(fetched, FAILED, Reason.NOT_STORED, why)
 
 
 def _topic_for(fetched: Fetched) -> Topic:
