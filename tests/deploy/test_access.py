@@ -85,8 +85,8 @@ def test_calls_need_the_token(locked, token):
 
 
 def test_calls_need_tls_and_a_trusted_certificate(locked):
-    with Client(locked.address, token=TOKEN) as plain, pytest.raises(Unavailable):
-        plain.jobs()
+    with Client(locked.address, token=TOKEN) as without_tls, pytest.raises(Unavailable):
+        without_tls.jobs()
     assert get(f"http://{locked.http}/v1/ListJobs")[0] == 0
     client = {"TRAWLINE_SERVER": locked.address, "TRAWLINE_TOKEN": TOKEN}
     assert run_cli(client | {"TRAWLINE_TLS_CA": locked.ca}, "jobs").returncode == 0

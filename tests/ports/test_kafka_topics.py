@@ -6,13 +6,14 @@ from contextlib import closing
 import pytest
 from confluent_kafka.admin import AdminClient, ConfigResource, NewTopic
 
+from deploy.stack import ports
 from tests.deployment import wait_until
 from tests.ports.conftest import Namespace
-from trawline.errors import MessageRefused, Misconfigured
+from trawline.errors import MessageRefused, Misconfigured, Unavailable
 from trawline.runtime.dead_letters import dead_letter, waiting_letters
 from trawline.runtime.refusals import publish_or_replace
-from trawline.storage.cluster import kafka_consumer
 from trawline.storage.cluster.kafka_config import topic_name
+from trawline.storage.cluster.kafka_consumer import GroupMember
 from trawline.storage.ports.log import Message, Record, Topic
 from trawline.v1.crawl_pb2 import FAILED, INDEXED
 from trawline.v1.pipeline_pb2 import Document, Entry, Fetched, FrontierBatch, Link, Row, SlowPage
@@ -116,7 +117,7 @@ def test_links_are_sent_in_batches_that_fit(small):
         send([Link(url="x" * 2 * LIMIT)])
 
 
-def test_a_consumer_names_a_missing_topic_until_it_is_back(own_namespace, monkeypatch):
+def test_a_consumer_names_a_missing_topic_until_it_is_back(own_namespace):
     stores = own_namespace.open()
     stores.log.check()
     admin, name = admin_of(stores), topic_name(stores.settings, Topic.INDEX)
@@ -126,9 +127,17 @@ def test_a_consumer_names_a_missing_topic_until_it_is_back(own_namespace, monkey
         for _ in range(2):
             with pytest.raises(Misconfigured, match="a topic is missing"):
                 consumer.poll(1, 0.2) or consumer.poll(1, 30)
-        monkeypatch.setattr(kafka_consumer, "_REJOIN_SECONDS", 0)
         own_namespace.open().log.publish([Message(Topic.INDEX, b"k", b"back")])
         assert wait_until(lambda: consumer.poll(1, 0.1))[0].value == b"back"
+
+
+def test_a_consumer_reports_that_no_broker_answers(own_namespace):
+    settings = own_namespace.open(TRAWLINE_KAFKA=f"127.0.0.1:{ports.spare()}").settings
+    with closing(GroupMember(settings, "indexer")) as consumer:
+        with pytest.raises(Unavailable, match="Kafka at") as raised:
+            for _ in range(300):
+                consumer.poll(1, 0.1)
+        assert not isinstance(raised.value, Misconfigured)
 
 
 def test_deleted_text_leaves_partitions_that_nothing_writes_to(own_namespace):

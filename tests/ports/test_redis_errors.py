@@ -103,7 +103,8 @@ def test_a_wrong_set_up_is_named_until_it_is_mended(start, damage, mend, cause):
 
 
 def test_a_server_that_cannot_save_is_named(start, tmp_path):
-    port, server = start("--save", "3600 1")
+    port, server = start()
+    server.config_set("save", "3600 1")
     (tmp_path / str(port) / "dump.rdb").mkdir()
     server.bgsave()
     wait_until(lambda: server.info()["rdb_last_bgsave_status"] == "err")

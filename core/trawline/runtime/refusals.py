@@ -1,6 +1,5 @@
 """Publishes a stage's messages, with smaller ones in the place of any that the Log refuses."""
 
-import logging
 from collections.abc import Sequence
 from zlib import crc32
 
@@ -12,14 +11,12 @@ from trawline.storage.ports.log import Log, Message, Record, Topic
 from trawline.v1.crawl_pb2 import FAILED
 from trawline.v1.pipeline_pb2 import DeadMessage, Entry, Fetched, FrontierBatch, Row, SlowPage
 
-log = logging.getLogger("trawline")
 
-
-def publish_or_replace(target: Log, messages: Sequence[Message]) -> None:
+def publish_or_replace(log: Log, messages: Sequence[Message]) -> None:
     """Raises `Misconfigured` when even the smallest form of a message is refused."""
     while messages:
         try:
-            target.publish(messages)
+            log.publish(messages)
             return
         except MessageRefused as error:
             refused = [(messages[number], cause) for number, cause in error.refused.items()]
@@ -60,7 +57,6 @@ def _failed(message: Message, row: Row, url: str, cause: str) -> Message:
         return dead_letter(record, cause, url)
     own = row.record
     if own.reason != Reason.NOT_STORED:
-        log.warning("%s was not stored: %s", own.url, cause, extra={"job": row.job_id})
         own.outcome, own.reason, own.detail = FAILED, Reason.NOT_STORED, cause
     row.added = row.gone = False
     return Message(Topic.INDEX, message.key, Entry(row=row).SerializeToString())

@@ -77,6 +77,8 @@ class Worker:
                 started = time.monotonic()
                 try:
                     return step()
+                except MessageRefused as error:  # The step cannot do without that message.
+                    self._troubles.note(key, Misconfigured(error), time.monotonic() - started)
                 except Unavailable as error:
                     self._troubles.note(key, error, time.monotonic() - started)
                 metrics.OUTAGE_RETRIES.inc()
@@ -109,7 +111,7 @@ class Worker:
                 if not (records := self.patiently(partial(source.poll, batch, 0.1))):
                     continue
                 started = time.monotonic()
-                if messages := self.patiently(partial(_run_stage, stage, records)):
+                if messages := self.patiently(partial(stage, records)):
                     self.patiently(partial(publish_or_replace, self.stores.log, messages))
                 self.patiently(partial(source.commit, records))
                 spent = time.monotonic() - started
@@ -134,10 +136,3 @@ class Worker:
             self._troubles.changed.wait(HEARTBEAT_SECONDS)
             self._troubles.changed.clear()
         self.patiently(partial(workers.delete, me.id))
-
-
-def _run_stage(stage: Stage, records: Sequence[Record]) -> Sequence[Message]:
-    try:
-        return stage(records)
-    except MessageRefused as error:  # The stage itself published it, and cannot do without.
-        raise Misconfigured(str(error)) from error

@@ -9,7 +9,7 @@ from confluent_kafka import Consumer, KafkaError, KafkaException, TopicPartition
 
 from trawline.settings import Settings
 from trawline.storage.cluster import kafka_config as config
-from trawline.storage.cluster.kafka_errors import is_outage, translated
+from trawline.storage.cluster.kafka_errors import MISSING_TOPIC, is_outage, translated
 from trawline.storage.ports.log import CONSUMERS, Record, Topic
 
 _REJOIN_SECONDS = 10
@@ -70,13 +70,23 @@ class GroupMember:
     def _recover(self, error: KafkaError) -> None:
         """Raises unless the error may have passed."""
         if is_outage(error):
-            self._consumer.list_topics(next(iter(self._topics)), timeout=_PROBE_SECONDS)
-        elif time.monotonic() < self._error_time + _REJOIN_SECONDS:
-            raise KafkaException(error)
-        else:  # A new member meets the error again, unless it has been mended.
+            self._topics_exist()  # Raises while no broker answers.
+        elif self._may_be_mended(error):
             self.close()
-            self._consumer = self._join()
+            self._consumer = self._join()  # A new member meets the error again, if it is there.
+        else:
+            raise KafkaException(error)
         self._error = None
+
+    def _may_be_mended(self, error: KafkaError) -> bool:
+        is_due = time.monotonic() > self._error_time + _REJOIN_SECONDS
+        return is_due or (error.code() in MISSING_TOPIC and self._topics_exist())
+
+    def _topics_exist(self) -> bool:
+        return not any(
+            self._consumer.list_topics(name, timeout=_PROBE_SECONDS).topics[name].error
+            for name in self._topics
+        )
 
     def commit(self, records: Sequence[Record]) -> None:
         ends = {(record.topic, record.partition): record.offset + 1 for record in records}

@@ -13,6 +13,11 @@ BAD_MESSAGE = {
     KafkaError.RECORD_LIST_TOO_LARGE,
     KafkaError.INVALID_RECORD,
 }
+MISSING_TOPIC = {
+    KafkaError.UNKNOWN_TOPIC_OR_PART,
+    KafkaError._UNKNOWN_TOPIC,
+    KafkaError._UNKNOWN_PARTITION,
+}
 _OUTAGES = {
     # librdkafka's own, for a broker that it cannot reach.
     KafkaError._ALL_BROKERS_DOWN,
@@ -43,7 +48,6 @@ _OUTAGES = {
     KafkaError.OFFSET_NOT_AVAILABLE,
     KafkaError.THROTTLING_QUOTA_EXCEEDED,
 }
-_MISSING = "a topic is missing; restart a service to create it"
 _REMEDIES = {
     KafkaError._AUTHENTICATION: "check the login in TRAWLINE_KAFKA_OPTIONS",
     KafkaError._SSL: "check the TLS settings in TRAWLINE_KAFKA_OPTIONS",
@@ -51,8 +55,7 @@ _REMEDIES = {
     KafkaError.GROUP_AUTHORIZATION_FAILED: "allow this user the namespace's groups",
     KafkaError.INVALID_SESSION_TIMEOUT: "TRAWLINE_LEASE_SECONDS is outside the broker's range",
     KafkaError.INVALID_TIMESTAMP: "set this machine's clock",
-    KafkaError.UNKNOWN_TOPIC_OR_PART: _MISSING,
-    KafkaError._UNKNOWN_TOPIC: _MISSING,
+    **dict.fromkeys(MISSING_TOPIC, "a topic is missing; restart a service to create it"),
 }
 
 

@@ -1,5 +1,6 @@
 """Publishes to Kafka, and tells a message that is at fault from a broker that is."""
 
+import logging
 import threading
 from collections.abc import Sequence
 from functools import partial
@@ -14,6 +15,8 @@ from trawline.storage.cluster.kafka_errors import BAD_MESSAGE
 from trawline.storage.ports.log import Message, Topic
 
 Position = tuple[int, int]
+
+log = logging.getLogger("trawline")
 
 
 class KafkaProducer:
@@ -34,6 +37,8 @@ class KafkaProducer:
             for number, answer in enumerate(answers)
             if isinstance(answer, KafkaError)
         }
+        for cause in refused.values():
+            log.warning("%s", cause)
         if refused:
             raise MessageRefused(refused, positions)
         return positions
