@@ -174,7 +174,7 @@ def hostile_html(rng, depth=0):
         return text()
     if kind < 0.5:
         return (
-            f'<a href="{rng.choice(["/a", "#", "mailto:", "javascript:"])}{text()}">{inner()}</a>'
+            f'<a href="{rng.choice(["/a", "?", "mailto:", "javascript:"])}{text()}">{inner()}</a>'
         )
     if kind < 0.58:
         return f"<table><tr><th>{inner()}<td>{inner()}</table>"

@@ -63,10 +63,10 @@ def test_matching_rules_merge_and_the_last_value_found_wins():
     assert extract(*rules) == {"x": "Cell", "y": "One"}
 
 
-def test_applies():
+def test_a_rule_applies_only_to_the_urls_that_it_matches():
     extractor = Extractor([rule("/products/*", css="h1")])
-    assert extractor.applies(URL)
-    assert not extractor.applies("https://shop.test/")
+    assert extractor.extract(turbohtml.parse(PAGE), URL)
+    assert not extractor.extract(turbohtml.parse(PAGE), "https://shop.test/")
     assert not Extractor([]).applies(URL)
 
 

@@ -1,13 +1,162 @@
-"""Tells links that act on a site (sign out, delete, add to a cart) from links to pages."""
+"""Tells links that act on a site (sign out, delete, add to a cart) from links to pages.
+
+A sure sign keeps every job from a link. A doubtful one keeps away only a job that is signed in,
+since it has a session and an account to harm.
+"""
 
 import re
+from collections import defaultdict
+from functools import lru_cache
 
-_SIGN_OUT = re.compile(r"/(?:log|sign)[-_]?(?:out|off)/?(?:\?|$)", re.IGNORECASE)
+from turbohtml import Document, Element
+
+from trawline.crawl.urls import target_of
+from trawline.page.action_urls import (
+    FILE_ENDINGS,
+    Sign,
+    is_about_a_subject,
+    is_plain_file,
+    sign_in_url,
+)
+from trawline.page.action_words import CHANGE_TEXT, SIGN_OUT_TEXT
+from trawline.page.characters import line
+from trawline.page.links import Resolver, link_text
+
+# With these, a script sends something other than a GET when the link is clicked.
+_METHODS = (
+    "data-method",
+    "data-turbo-method",
+    "data-ajax-method",
+    "data-request-method",
+    "up-method",
+)
+_REQUESTS = [
+    f"{data}hx-{verb}" for data in ("", "data-") for verb in ("delete", "post", "put", "patch")
+]
+_CONFIRMS = (
+    "data-confirm",
+    "data-turbo-confirm",
+    "data-confirm-message",
+    "data-ajax-confirm",
+    "hx-confirm",
+    "data-hx-confirm",
+    "up-confirm",
+)
+_NOT_GET = ("delete", "post", "put", "patch")
+_SCRIPTED = f"a:is([{'], ['.join(['onclick', *_METHODS, *_REQUESTS, *_CONFIRMS])}])"
+_ASKS = re.compile(r"confirm\w*\s*\(|are you sure", re.IGNORECASE)
+_SUBMITS = re.compile(r"\.(submit|requestSubmit)\s*\(")
+_SIGN_OUT_PHRASE = re.compile(r"(log|sign) (out|off)", re.IGNORECASE)
+_LONGEST_LABEL = 60
+_LONGEST_RAW_LABEL = 400  # With the white space that indents markup.
 
 
 def action_in_url(url: str, signed_in: bool) -> str:
-    """Why requesting `url` would act on its site; empty if it would not.
+    """Why requesting `url` would act on its site; empty if it would not."""
+    sign = sign_in_url(url)
+    return sign.why if sign and (sign.is_sure or signed_in) else ""
 
-    With `signed_in`, a doubtful URL counts too, since there is a session to harm.
-    """
-    return "it signs out" if signed_in and _SIGN_OUT.search(url) else ""
+
+def find_actions(
+    document: Document, urls: list[str], resolver: Resolver
+) -> tuple[dict[str, str], dict[str, str]]:
+    """Of the `urls` that the page links to, those that surely act and those that may, with why."""
+    unclear = [url for url in urls if not is_plain_file(url)]
+    signs = {url: sign for url in unclear if (sign := sign_in_url(url))}
+    if suspects := _suspects(document, unclear, resolver):
+        links = defaultdict(list)
+        for link in document.iter_elements(("a", "area")):
+            if (url := _target(link, resolver)) in suspects:
+                links[url].append(link)
+        for url, elements in links.items():
+            if sign := _judge(url, elements, signs.get(url)):
+                signs[url] = sign
+    sure = {url: sign.why for url, sign in signs.items() if sign.is_sure}
+    return sure, {url: sign.why for url, sign in signs.items() if not sign.is_sure}
+
+
+def _suspects(document: Document, unclear: list[str], resolver: Resolver) -> set[str]:
+    """Those of the URLs whose links have attributes or words that call for a closer look."""
+    if not unclear:
+        return set()
+    # Most links of most manuals lead to files, and looking at each would slow every page.
+    passed_over = '[href^="#"]' + ("" if ".html" in "".join(unclear) else ', [href*=".html"]')
+    links = document.select(f"a[href]:not({passed_over})")
+    suspects = (link for link in links if link.matches(_SCRIPTED) or _sign_in_words(link))
+    return {_target(link, resolver) for link in suspects}.intersection(unclear)
+
+
+def _target(link: Element, resolver: Resolver) -> str:
+    """A link with only a fragment is a button, and says nothing about the page that it is on."""
+    href = (link.attr("href") or "").strip().partition("#")[0]
+    return (href and resolver.resolve(href)) or ""
+
+
+def _judge(url: str, links: list[Element], by_url: Sign | None) -> Sign | None:
+    """`links` are all those on the page that lead to `url`."""
+    if by_url and by_url.is_sure:
+        return by_url
+    # Frameworks such as Rails give "show" and "delete" one URL, and the plain link is safe.
+    plain = [link for link in links if not _other_method(link)]
+    if not plain:
+        return Sign(f"its link has {_other_method(links[0])}", True)
+    if asking := [why for link in plain if (why := _confirmation(link))]:
+        is_file = url.endswith(FILE_ENDINGS)
+        return Sign(
+            f"its link {asking[0]}", bool(by_url) or (len(asking) == len(plain) and not is_file)
+        )
+    return _judge_words(url, plain, by_url) or by_url
+
+
+def _other_method(link: Element) -> str:
+    for name in _METHODS:
+        if (method := (link.attr(name) or "").strip().lower()) in _NOT_GET:
+            return f"{name}={method}"
+    if _SUBMITS.search(link.attr("onclick") or ""):
+        return "a script that submits a form"
+    # Such a link's `href` is the fallback for browsers without scripts.
+    return next((name for name in _REQUESTS if link.attr(name) is not None), "")
+
+
+def _confirmation(link: Element) -> str:
+    asks = _ASKS.search(link.attr("onclick") or "") or any(map(link.attr, _CONFIRMS))
+    return "asks for confirmation" if asks else ""
+
+
+def _judge_words(url: str, links: list[Element], by_url: Sign | None) -> Sign | None:
+    worded = [link for link in links if link_text(link)]
+    # A link with other words shows that it is a page, such as a product's beside "Add to cart".
+    if not worded or not all(map(_sign_in_words, worded)):
+        return None
+    words = link_text(worded[0])
+    # Manuals write the name of a call as one word, and menus write "Log out".
+    is_menu_item = bool(_SIGN_OUT_PHRASE.search(words)) and url.count("/") <= 4 and "?" not in url
+    if is_about_a_subject(url) and not is_menu_item:
+        return None
+    has_target = "?" in url or (by_url is not None and any(map(str.isdigit, target_of(url))))
+    return Sign(f'its link says "{words}"', has_target and not words.isupper())
+
+
+def _sign_in_words(link: Element) -> bool:
+    text = link.text
+    if len(text) > _LONGEST_RAW_LABEL:
+        return False
+    is_command = _is_command(text)
+    if is_command is None:
+        is_command = _is_command(link_text(link))
+    return bool(is_command) and not _names_code(link)
+
+
+@lru_cache(maxsize=1 << 14)
+def _is_command(text: str) -> bool | None:
+    """None for an icon, which has no words."""
+    if not any(map(str.isalnum, words := line(text))):
+        return None
+    is_short = len(words) <= _LONGEST_LABEL
+    return is_short and bool(SIGN_OUT_TEXT.fullmatch(words) or CHANGE_TEXT.fullmatch(words))
+
+
+def _names_code(link: Element) -> bool:
+    return link.text.rstrip().endswith("()") or bool(
+        link.closest("code") or link.select_one("code")
+    )

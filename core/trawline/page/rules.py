@@ -1,17 +1,20 @@
-"""Extraction rules: named CSS and XPath fields, run by parsel.
+"""Rules: named CSS and XPath fields, run by parsel, and selectors for content and frame.
 
 parsel and lxml are imported on first use, because most crawls have no rules.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
+import turbohtml
 from turbohtml import Document
 
 from trawline.crawl.globs import Globs
 from trawline.errors import InvalidInput, OverLimit, one_line, quoted
-from trawline.page.main_content.tree import BLOCKS
+from trawline.page.readers.reading import NO_SELECTORS, Selectors
+from trawline.page.tags import BLOCKS
 from trawline.v1.crawl_pb2 import Field, Rule
 
 if TYPE_CHECKING:
@@ -20,6 +23,7 @@ if TYPE_CHECKING:
 MAX_RULES = 100
 MAX_FIELDS = 500  # In all rules together, those of records included.
 MAX_NESTING = 4
+MAX_REMOVE_SELECTORS = 100  # In one rule.
 MAX_NAME_LENGTH = 100
 MAX_PATTERN_LENGTH = 2_000
 # Nested matches repeat their text, so a page can give far more than it holds.
@@ -40,8 +44,9 @@ def check_rules(rules: Sequence[Rule]) -> None:
     count = 0
     for number, rule in enumerate(rules, 1):
         key = f"rules[{number}]"
-        if not rule.fields:
-            raise InvalidInput(f"{key} has no fields")
+        if not (rule.fields or rule.content or rule.remove):
+            raise InvalidInput(f"{key} has no fields, content or remove")
+        _check_selectors(rule, key)
         if len(rule.match) > MAX_PATTERN_LENGTH:
             raise InvalidInput(f"{key}.match is longer than {MAX_PATTERN_LENGTH} characters")
         for field_key, field in _named_fields(rule.fields, key, depth=1):
@@ -49,6 +54,22 @@ def check_rules(rules: Sequence[Rule]) -> None:
                 raise InvalidInput(f"{field_key}: rules may have {MAX_FIELDS} fields in all")
             if mistake := _mistake(field):
                 raise InvalidInput(f"{field_key}: {mistake}")
+
+
+def _check_selectors(rule: Rule, key: str) -> None:
+    if len(rule.remove) > MAX_REMOVE_SELECTORS:
+        raise InvalidInput(f"{key}.remove may have {MAX_REMOVE_SELECTORS} selectors")
+    content = [("content", rule.content)] if rule.content else []
+    for name, selector in content + [("remove", selector) for selector in rule.remove]:
+        if len(selector) > MAX_PATTERN_LENGTH:
+            raise InvalidInput(f"{key}.{name} is longer than {MAX_PATTERN_LENGTH} characters")
+        if _TEXT_SELECTOR.search(_LITERAL.sub("", selector)):
+            raise InvalidInput(f"{key}.{name} must select elements, not ::text or ::attr()")
+        try:
+            turbohtml.parse("<p>").select(selector)
+        except (ValueError, RecursionError) as error:
+            mistake = f"{quoted(selector)} is not valid CSS ({one_line(error)})"
+            raise InvalidInput(f"{key}.{name}: {mistake}") from None
 
 
 def _named_fields(fields: Sequence[Field], parent: str, depth: int) -> Iterator[tuple[str, Field]]:
@@ -118,24 +139,37 @@ class Extractor:
     def __init__(self, rules: Sequence[Rule]) -> None:
         self._rules = [(Globs([rule.match or "*"]), rule) for rule in rules]
 
-    def applies(self, url: str) -> bool:
-        return any(globs.first_match(url) for globs, _ in self._rules)
+    def selectors(self, url: str) -> Selectors:
+        """Of the matching rules, the last `content` and every `remove`."""
+        if not (rules := self._matching(url)):
+            return NO_SELECTORS
+        content = next((rule.content for rule in reversed(rules) if rule.content), "")
+        return Selectors(content, tuple(selector for rule in rules for selector in rule.remove))
+
+    def prepare(self, document: Document, url: str) -> Callable[[], dict[str, object]]:
+        """Copy the page as it is now, for a later call that does what `extract` does."""
+        rules = [rule for rule in self._matching(url) if rule.fields]
+        return partial(_extract, _selector(document), rules) if rules else dict
 
     def extract(self, document: Document, url: str) -> dict[str, object]:
         """The fields of every matching rule. Of two with one name, the later wins if it matched.
 
         Raises InvalidInput or OverLimit, naming the field, when a rule fails on this page.
         """
-        rules = [rule for globs, rule in self._rules if globs.first_match(url)]
-        values: dict[str, object] = {}
-        if not rules:
-            return values
-        page, reading = _selector(document), _Reading()
-        for rule in rules:
-            for name, value in reading.record(page, rule.fields).items():
-                if name not in values or value not in (None, []):
-                    values[name] = value
-        return values
+        return self.prepare(document, url)()
+
+    def _matching(self, url: str) -> list[Rule]:
+        return [rule for globs, rule in self._rules if globs.first_match(url)]
+
+
+def _extract(page: "Selector", rules: list[Rule]) -> dict[str, object]:
+    values: dict[str, object] = {}
+    reader = _FieldReader()
+    for rule in rules:
+        for name, value in reader.record(page, rule.fields).items():
+            if name not in values or value not in (None, []):
+                values[name] = value
+    return values
 
 
 def _selector(document: Document) -> "Selector":
@@ -147,7 +181,7 @@ def _selector(document: Document) -> "Selector":
     return Selector(root=to_lxml_html(ElementView(document.root)), type="html")
 
 
-class _Reading:
+class _FieldReader:
     """The values of one page, and how many more characters it may give."""
 
     def __init__(self) -> None:

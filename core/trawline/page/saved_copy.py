@@ -10,7 +10,9 @@ from html import escape
 
 from turbohtml import Document, Element, Node, Text
 
-from trawline.page.main_content.tree import BLOCKS, HEADINGS, vocabulary
+from trawline.page.characters import clean
+from trawline.page.tags import BLOCKS, HEADINGS, vocabulary
+from trawline.page.visibility import keep_visible
 
 Find = Callable[[str], Iterable[tuple[int, int]]]
 
@@ -34,12 +36,8 @@ _KEPT = HEADINGS | vocabulary(
     ins kbd li ol p pre q rt ruby s samp small strong sub sup table tbody td tfoot th thead tr u ul
     var"""
 )
-_DROPPED = vocabulary(
-    """annotation annotation-xml audio canvas datalist desc head iframe noembed noframes noscript
-    rp script style template title video"""
-)
 _PREFORMATTED = vocabulary("pre listing plaintext textarea xmp")
-_BREAKS = BLOCKS | _PREFORMATTED | {"br", "option", "dialog"}
+_BREAKS = BLOCKS | _PREFORMATTED | {"br", "option"}
 # Parsers flatten deep trees, which would part a <mark> from its text.
 _MAX_DEPTH = 200
 _NUMBER = re.compile(r"[0-9]{1,4}")
@@ -54,12 +52,15 @@ _WHITESPACE = re.compile(r"\s+")
 
 
 def saved_copy_of_html(document: Document, find: Find) -> str:
-    """`find` is called once, with the running text, and gives the ranges to mark."""
-    copy = _Copy()
-    body = document.select_one("body")
-    if body is not None:
-        copy.add_tree(body)
+    """`find` is called once, with the running text, and gives the ranges to mark.
+
+    Changes `document`.
+    """
     title = document.select_one("head > title")
+    keep_visible(document)
+    copy = _Copy()
+    if body := document.select_one("body"):
+        copy.add_tree(body)
     attributes = _attributes(document.root) if document.root is not None else ""
     start = document_start(title.text if title is not None else "", attributes)
     return start + copy.marked(find) + DOCUMENT_END
@@ -101,8 +102,9 @@ class _Copy:
                 stack.pop()
                 self._add_markup(end_tag, is_block)
             elif isinstance(node, Text):
-                self.add_text(node.data, preformatted)
-            elif isinstance(node, Element) and (tag := node.tag) not in _DROPPED:
+                self.add_text(clean(node.data), preformatted)
+            elif isinstance(node, Element):
+                tag = node.tag
                 flat = ("<br>" if tag in _BREAKS else "", "")
                 start_tag, end_tag = _tags(node) if len(stack) < _MAX_DEPTH else flat
                 self._add_markup(start_tag, tag in _BREAKS)

@@ -20,7 +20,9 @@ DESCRIPTOR: _descriptor.FileDescriptor
 
 @_typing.final
 class Content(_message.Message):
-    """The text of a document."""
+    """What is stored of a page. Positions count the Unicode code points of `text`.
+    Read sections through `trawline.page.model`. Links are read from the stored page on demand.
+    """
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -30,14 +32,45 @@ class Content(_message.Message):
     TEXT_FIELD_NUMBER: _builtins.int
     FIELDS_JSON_FIELD_NUMBER: _builtins.int
     REWRITTEN_FIELD_NUMBER: _builtins.int
+    FRAME_FIELD_NUMBER: _builtins.int
+    SECTION_STARTS_FIELD_NUMBER: _builtins.int
+    SECTION_ANCHORS_FIELD_NUMBER: _builtins.int
+    METADATA_FIELD_NUMBER: _builtins.int
+    CONTENT_SELECTOR_FIELD_NUMBER: _builtins.int
+    REMOVE_SELECTORS_FIELD_NUMBER: _builtins.int
     title: _builtins.str
     description: _builtins.str
     text: _builtins.str
+    """All visible text, the site's frame included."""
     fields_json: _builtins.str
     rewritten: _builtins.bool
     """A processor changed the text, so the stored page's own words must not be shown in its place."""
+    content_selector: _builtins.str
+    """The `content` and `remove` selectors of the rules that the page was read with."""
     @_builtins.property
-    def headings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    def headings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Those of the page's own content."""
+
+    @_builtins.property
+    def frame(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """The start and end of each stretch of menus, sidebars and footers, in rising order.
+        The rest of `text` is the page's own content.
+        """
+
+    @_builtins.property
+    def section_starts(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """Three numbers for each section: its start, the end of its heading, and the heading's level.
+        Level 0 has no heading and stays under the one before it, as a PDF's next page does.
+        """
+
+    @_builtins.property
+    def section_anchors(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """One for each section, such as `#install` or `#page=3`; empty where it has none."""
+
+    @_builtins.property
+    def metadata(self) -> Global___Metadata: ...
+    @_builtins.property
+    def remove_selectors(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     def __init__(
         self,
         *,
@@ -47,11 +80,76 @@ class Content(_message.Message):
         text: _builtins.str = ...,
         fields_json: _builtins.str = ...,
         rewritten: _builtins.bool = ...,
+        frame: _abc.Iterable[_builtins.int] | None = ...,
+        section_starts: _abc.Iterable[_builtins.int] | None = ...,
+        section_anchors: _abc.Iterable[_builtins.str] | None = ...,
+        metadata: Global___Metadata | None = ...,
+        content_selector: _builtins.str = ...,
+        remove_selectors: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["metadata", b"metadata"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["description", b"description", "fields_json", b"fields_json", "headings", b"headings", "rewritten", b"rewritten", "text", b"text", "title", b"title"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["content_selector", b"content_selector", "description", b"description", "fields_json", b"fields_json", "frame", b"frame", "headings", b"headings", "metadata", b"metadata", "remove_selectors", b"remove_selectors", "rewritten", b"rewritten", "section_anchors", b"section_anchors", "section_starts", b"section_starts", "text", b"text", "title", b"title"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Content: _TypeAlias = Content  # noqa: Y015
+
+@_typing.final
+class Metadata(_message.Message):
+    """What a page says about itself, beyond its title, description and language."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PUBLISHED_FIELD_NUMBER: _builtins.int
+    MODIFIED_FIELD_NUMBER: _builtins.int
+    JSON_LD_FIELD_NUMBER: _builtins.int
+    OPEN_GRAPH_FIELD_NUMBER: _builtins.int
+    published: _builtins.str
+    """In ISO 8601; empty where the page gives none."""
+    modified: _builtins.str
+    @_builtins.property
+    def json_ld(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Each valid JSON-LD block, as JSON."""
+
+    @_builtins.property
+    def open_graph(self) -> _containers.RepeatedCompositeFieldContainer[Global___Property]:
+        """In the page's order. A name such as `og:image` may come more than once."""
+
+    def __init__(
+        self,
+        *,
+        published: _builtins.str = ...,
+        modified: _builtins.str = ...,
+        json_ld: _abc.Iterable[_builtins.str] | None = ...,
+        open_graph: _abc.Iterable[Global___Property] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["json_ld", b"json_ld", "modified", b"modified", "open_graph", b"open_graph", "published", b"published"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Metadata: _TypeAlias = Metadata  # noqa: Y015
+
+@_typing.final
+class Property(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: _builtins.int
+    VALUE_FIELD_NUMBER: _builtins.int
+    name: _builtins.str
+    value: _builtins.str
+    def __init__(
+        self,
+        *,
+        name: _builtins.str = ...,
+        value: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "value", b"value"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Property: _TypeAlias = Property  # noqa: Y015

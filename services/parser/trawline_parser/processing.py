@@ -1,18 +1,17 @@
 """Applies a collection's extraction rules and the operator's processors to a page."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import orjson
 
 from trawline import hooks
-from trawline.crawl.documents import header
 from trawline.crawl.reasons import Reason
 from trawline.errors import one_line
-from trawline.page.markup import parse_markup
-from trawline.page.media_types import PDF, TEXT
+from trawline.page.model import content_from
 from trawline.page.readers.by_media_type import read
 from trawline.page.readers.reading import Reading
+from trawline.page.rewriting import with_text
 from trawline.page.rules import Extractor
 from trawline.v1.crawl_pb2 import FAILED, SKIPPED
 from trawline.v1.page_pb2 import Content
@@ -35,33 +34,29 @@ class Refusal(Exception):
         self.outcome, self.reason, self.detail = outcome, reason, detail
 
 
+def read_page(fetched: Fetched, body: bytes, media_type: str, setup: ReadingSetup) -> Reading:
+    return read(fetched, body, media_type, fetched.agent, setup.extractor)
+
+
 def process(
     fetched: Fetched, body: bytes, media_type: str, reading: Reading, setup: ReadingSetup
 ) -> Content:
-    url = fetched.link.url
+    """Also sets the reading's language to the one that the processors leave."""
     page = hooks.Document(
-        *(url, setup.collection, media_type, reading.title, reading.description),
-        *(reading.language, reading.headings, reading.text),
+        *(fetched.link.url, setup.collection, media_type, reading.title, reading.description),
+        *(reading.language, list(reading.headings), reading.text),
     )
     step = "the extraction rules"
     try:
-        if media_type not in (PDF, TEXT) and setup.extractor.applies(url):
-            # Rules see the page as it was served, and reading has changed the first tree.
-            tree = parse_markup(body, media_type, header(fetched, "content-type"))
-            page.fields = setup.extractor.extract(tree, url)
+        page.fields = reading.extract_fields()
         for step, processor in setup.processors.items():
             if (kept := processor(page)) is None:
                 raise Refusal(SKIPPED, Reason.DROPPED, f"by {step}")
             page = kept
         reading.language = str(page.language)[:35]
-        return Content(
-            title=page.title,
-            description=page.description,
-            headings=page.headings,
-            text=page.text,
-            rewritten=page.text != reading.text,
-            fields_json=orjson.dumps(page.fields).decode() if page.fields else "",
-        )
+        content = _processed_content(reading, page) if setup.processors else content_from(reading)
+        content.fields_json = orjson.dumps(page.fields).decode() if page.fields else ""
+        return content
     except Refusal:
         raise
     except Exception as error:
@@ -69,5 +64,14 @@ def process(
         raise Refusal(FAILED, Reason.PROCESSOR_ERROR, detail) from None
 
 
-def read_page(fetched: Fetched, body: bytes, media_type: str, setup: ReadingSetup) -> Reading:
-    return read(fetched, body, media_type, fetched.agent)
+def _processed_content(reading: Reading, page: hooks.Document) -> Content:
+    rewritten = page.text != reading.text
+    kept = with_text(reading, page.text) if rewritten else reading
+    content = content_from(
+        replace(kept, title=page.title, description=page.description, headings=page.headings)
+    )
+    content.rewritten = rewritten
+    # Processors do not see these, so they may hold the very words that one is there to remove.
+    content.metadata.ClearField("json_ld")
+    content.metadata.ClearField("open_graph")
+    return content

@@ -3,13 +3,16 @@
 from collections import defaultdict
 from itertools import islice, pairwise, takewhile
 
-from trawline.page.main_content.labels import Label, label_of
-from trawline.page.main_content.tree import BLOCKS, HEADINGS, Box, code_boxes, prune, vocabulary
+from trawline.page.main_content.labels import Label, claim_of
+from trawline.page.main_content.tree import Box, code_boxes, prune
+from trawline.page.tags import BLOCKS, HEADINGS, vocabulary
 
 # How far prose is believed inside a labelled element. Never zero: labels are often wrong.
 _TRUST = {
     None: 1.0,
-    Label.MARGIN: 0.5,
+    Label.HEADER: 0.5,
+    Label.SIDEBAR: 0.5,
+    Label.PROMOTION: 0.4,
     Label.EXTRA: 0.4,
     Label.NAVIGATION: 0.3,
     Label.CONTROL: 0.3,
@@ -86,10 +89,15 @@ def _is_container(box: Box) -> bool:
     return all(child.size < box.size for child in children)
 
 
+def _label(box: Box) -> Label | None:
+    claim = claim_of(box.element)
+    return claim.label if claim else None
+
+
 def _trust_in(box: Box) -> float:
     if "articleBody" in box.attr("itemprop"):
         return 2.0
-    return _TRUST[label_of(box)]
+    return _TRUST[_label(box)]
 
 
 def _widen(body: Box) -> Box:
@@ -135,9 +143,11 @@ def _is_aside(box: Box) -> bool:
         return True
     if box.tag not in BLOCKS and box.parent and box.parent.own_size > box.size + _SHORTEST_PROSE:
         # Words within a sentence stay, even when marked up as a date or an author.
-        return label_of(box) in (Label.CONTROL, Label.NOTICE)
-    label = label_of(box)
-    return label is not None and not (label is Label.EXTRA and _wraps_content(box))
+        return _label(box) in (Label.CONTROL, Label.NOTICE)
+    label = _label(box)
+    return label is not None and not (
+        label in (Label.EXTRA, Label.PROMOTION) and _wraps_content(box)
+    )
 
 
 def _wraps_content(box: Box) -> bool:

@@ -1,120 +1,199 @@
-"""Remove a site's frame (menus, banners, notices, footers) and keep everything else."""
+"""Finds the site's frame (menus, banners, sidebars, notices, footers) within an area of a page.
 
-from dataclasses import dataclass
-from itertools import takewhile
+Every crawled page passes here, so native selectors pick a few candidates and only those are judged.
+"""
 
-from trawline.page.main_content.labels import Label, declared_label, guessed_label, label_of
-from trawline.page.main_content.tree import BLOCKS, HEADINGS, Box, code_boxes, prune
+from functools import cached_property, lru_cache, partial
+from itertools import islice
+from typing import cast
 
-_NEVER_CONTENT = (Label.NOTICE, Label.COMMENTS, Label.NAVIGATION, Label.FOOTER)
-_LONGEST_MENU_TEXT = 800
+from turbohtml import Element, XPath
 
+from trawline.page.main_content.around_title import frame_around_title
+from trawline.page.main_content.labels import (
+    BY_TAG,
+    LONGEST_NAMES,
+    Claim,
+    Label,
+    claim_of_names,
+    declared_claim,
+    named_claim,
+)
+from trawline.page.main_content.sizes import holds_at_least, is_mostly_links, link_size, size
+from trawline.page.tags import BLOCKS, HEADINGS
 
-def remove_frame(area: Box, body: Box | None) -> None:
-    """`body` is the page's longest run of prose, which shows where the content lies."""
-    prune(area, _Layout.of(area, body).is_frame)
-
-
-def is_in_frame(box: Box) -> bool:
-    return any(label_of(outer) in _NEVER_CONTENT for outer in box.lineage() if outer.parent)
-
-
-@dataclass(frozen=True, slots=True)
-class _Layout:
-    area: Box
-    # The smallest element that holds both the title and the prose.
-    core: Box
-    # The title and its ancestors.
-    spine: set[Box]
-    # What lies before the title or outside the core.
-    outskirts: set[Box]
-    code: set[Box]
-
-    @classmethod
-    def of(cls, area: Box, body: Box | None) -> "_Layout":
-        title = _title(area)
-        spine = set(title.lineage()) if title else set()
-        core = area
-        outskirts: set[Box] = set()
-        if title and area.tag == "body":
-            if body and not is_in_frame(body):
-                core = next(box for box in body.lineage() if box in spine)
-            outskirts.update(takewhile(lambda box: box is not title, area.walk()))
-            outskirts.update(area.walk(lambda box: box is core) if core is not area else ())
-        return cls(area, core, spine, outskirts - spine, code_boxes(area))
-
-    def is_frame(self, box: Box) -> bool:
-        if box in self.spine or box in self.code:
-            return False
-        declared = declared_label(box)
-        label = declared or guessed_label(box, by_id=not _is_section(box))
-        if label is None:
-            return self._is_bare_menu(box)
-        if label is Label.CONTROL:
-            return True
-        if box.tag not in BLOCKS:
-            return False
-        if label is Label.NOTICE:
-            return True
-        if self._is_most_of_the_text(box) and not (declared and label in _NEVER_CONTENT):
-            return False
-        if label is Label.NAVIGATION:
-            return not box.element.has_class("contents") if declared else _reads_as_menu(box)
-        if label in _NEVER_CONTENT:
-            return True
-        return self._is_beside_content(box, label)
-
-    def _is_most_of_the_text(self, box: Box) -> bool:
-        return box.size - box.link_size > self.area.size / 2 or box.size > self.area.size * 0.9
-
-    def _is_beside_content(self, box: Box, label: Label) -> bool:
-        """Headers, sidebars and captions are often the content's own."""
-        if any(child.tag == "article" and not child.link_size for child in box.boxes()):
-            return False
-        is_top_level = label is Label.MARGIN and box.parent is not None and box.parent.tag == "body"
-        return is_top_level or box in self.outskirts or (box.link_density > 0.9 and _is_list(box))
-
-    def _is_bare_menu(self, box: Box) -> bool:
-        """An unlabelled block of links or logos, at the edge of a larger content."""
-        return (
-            box in self.outskirts
-            and box.tag in BLOCKS
-            and box.parent in self.spine
-            and box.size < self.core.size / 2
-            and (box.link_density > 0.6 or not box.size)
-        )
+_NOT_FRAME = (Label.COMMENTS, Label.EXTRA)
+_TAGS = {tag for tag, label in BY_TAG.items() if label not in _NOT_FRAME} | {"noscript"}
+# The ids of other tags are nearly always link targets, and a manual has many.
+_MARKED = "[role]:not([role^=tab]), div[id]"
+_MARKED_IN_BODY = "[role], [id]:is(div, section, ul, ol, table, td, p, form)"
+_CLASSES = XPath(".//@class")
+# DocBook's and older Sphinx's sections are `div` elements.
+_SECTION = "section, .section, .chapter, .appendix, .preface, .sect1, .sect2, .sect3"
+_RUNNING_TEXT = "h1, h2, h3, h4, h5, h6, p, pre, dl, ul, ol, .para, .titlepage"
+_NEIGHBOURS = 40
+_LONGEST_MENU = 700
+_LONGEST_NOTICE = 300
+_SHORTEST_TEXT = 300
 
 
-def _title(area: Box) -> Box | None:
-    """The first `h1` or `h2` clear of the frame, else an `h1` in a header, else any heading."""
-    unlabelled = area.walk(lambda box: label_of(box) is not None and box.size < area.size * 0.9)
-    clear = [box for box in unlabelled if box.tag in HEADINGS and box.size]
-    title = next((box for box in clear if box.tag == "h1"), None)
-    if title is None:
-        framed = area.walk(lambda box: label_of(box) in _NEVER_CONTENT or _is_site_banner(box))
-        title = next((box for box in framed if box.tag == "h1" and box.link_density < 0.5), None)
-    return title or next(iter(clear), None)
+def find_frame(area: Element, title: str) -> set[Element]:
+    """`title` is the document's, which tells the page's heading from the site's name."""
+    judge = _Judge(area)
+    frame: set[Element] = set()
+    headers: dict[Element, Claim] = {}
+    for element in _candidates(area):
+        if frame and not frame.isdisjoint(element.ancestors):
+            continue
+        claim = _claim(element)
+        if claim is None or claim.label in _NOT_FRAME:
+            continue
+        if claim.label is Label.HEADER:
+            headers[element] = claim
+        elif judge.is_frame(element, claim):
+            frame.add(element)
+    if area.tag == "body":
+        frame |= frame_around_title(area, title, frame, headers)
+    return frame
 
 
-def _is_site_banner(box: Box) -> bool:
-    return box.attr("role") == "banner"
+def is_script_notice(noscript: Element) -> bool:
+    return size(noscript) < _LONGEST_NOTICE and "javascript" in noscript.text.lower()
 
 
-def _is_section(box: Box) -> bool:
-    """A section's id names its subject, not its purpose: `<section id="cookie-objects">`."""
-    if not box.attr("id") or box.tag not in BLOCKS:
+def _candidates(area: Element) -> dict[Element, None]:
+    """Most pages have no telling class, and then no element is visited for its class."""
+    is_body = area.tag == "body"
+    found = [*area.iter_elements(_TAGS), *area.select(_MARKED_IN_BODY if is_body else _MARKED)]
+    classes = [c for c in set(cast("list[str]", _CLASSES(area))) if len(c) <= LONGEST_NAMES]
+    if telling := set(filter(_tells_in_body if is_body else _tells_in_main, classes)):
+        found += [e for e in area.select("[class]") if e.attr("class") in telling]
+    return dict.fromkeys(found)
+
+
+def _tells(ignored: tuple[Label, ...], classes: str) -> bool:
+    claim = claim_of_names(classes)
+    return claim is not None and claim.label not in ignored
+
+
+_tells_in_body = lru_cache(maxsize=4096)(partial(_tells, _NOT_FRAME))
+_tells_in_main = lru_cache(maxsize=4096)(partial(_tells, (*_NOT_FRAME, Label.HEADER)))
+
+
+def _claim(element: Element) -> Claim | None:
+    if element.tag == "noscript":
+        return Claim(Label.NOTICE, True) if is_script_notice(element) else None
+    if declared := declared_claim(element):
+        return declared
+    claim = named_claim(element)
+    if claim and element.attr("id") and _id_names_a_subject(element, claim):
+        return named_claim(element, by_id=False)
+    return claim
+
+
+def _id_names_a_subject(element: Element, claim: Claim) -> bool:
+    """As in `<section id="cookie-objects"><h2>Cookie objects</h2>`."""
+    heading = next(element.iter_elements(HEADINGS), None)
+    words = heading.text.strip() if heading else ""
+    if not words or not element.text.lstrip().startswith(words):
         return False
-    first: Box | None = box
-    for _ in range(5):
-        first = next((child for child in first.boxes() if child.size), None) if first else None
-        if first and first.tag in HEADINGS:
-            return all(child.tag != "button" for child in box.boxes())
-    return False
+    if claim.is_exact:
+        first_word = (element.attr("id") or "").lower().partition("-")[0]
+        return first_word in words.lower() and not is_mostly_links(element)
+    return claim.label is not Label.NOTICE or element.select_one("button") is None
 
 
-def _reads_as_menu(box: Box) -> bool:
-    return box.link_density > 0.5 or (box.link_size > 0 and box.size < _LONGEST_MENU_TEXT)
+class _Judge:
+    def __init__(self, area: Element) -> None:
+        self._area = area
+
+    def is_frame(self, element: Element, claim: Claim) -> bool:
+        if element.closest("pre, code"):  # There a class is only a colour.
+            return False
+        if claim.label is Label.CONTROL:
+            return not element.select_one("h1, h2, h3, p")
+        if element.tag not in BLOCKS and not (claim.is_exact and element.tag != "a"):
+            return False
+        return self._fits(element, claim) and not self._wraps_the_content(element, claim)
+
+    def _fits(self, element: Element, claim: Claim) -> bool:
+        """Whether the element is what its label says."""
+        match claim.label:
+            case Label.NAVIGATION if claim.is_exact:
+                return not element.has_class("contents")
+            case Label.NAVIGATION:
+                links, whole = link_size(element), size(element)
+                return links > whole / 2 or (links > 0 and whole < _LONGEST_MENU)
+            case Label.FOOTER:
+                return not self._belongs_to_an_item(element)
+            case Label.SIDEBAR:
+                return not _is_box_in_text(element)
+            case Label.PROMOTION:
+                return element.tag in ("div", "section", "ul") and is_mostly_links(element)
+        return True
+
+    def _belongs_to_an_item(self, footer: Element) -> bool:
+        """A quotation's source, or the price or author of one entry in a listing."""
+        item = footer.closest("blockquote, figure, li, article")
+        return item is not None and (item.tag != "article" or item in self._listed_articles)
+
+    def _wraps_the_content(self, element: Element, claim: Claim) -> bool:
+        """Layout names such as `sidebar-layout`, and unclosed tags, take in the content too."""
+        holds_title = self._holds_all(element, "h1")
+        holds_core = holds_title or self._holds_all(element, "article")
+        if claim.is_exact and not holds_core:
+            return False
+        if not claim.is_exact and holds_title and not is_mostly_links(element):
+            return True
+        if holds_core and not self._counts["h1"] and not link_size(element):
+            return True  # The page's only article, with no title anywhere else.
+        share = 0.9 if claim.label is Label.NOTICE else 0.5
+        whole = size(element)
+        # The second test spares measuring the whole of a long page.
+        if whole < _SHORTEST_TEXT or holds_at_least(self._area, 5 * whole):
+            return False
+        return whole - link_size(element) > share * self._prose_size
+
+    def _holds_all(self, element: Element, tag: str) -> bool:
+        held = len(element.select(tag))
+        return held > 0 and held == self._counts[tag]
+
+    @cached_property
+    def _counts(self) -> dict[str, int]:
+        return {tag: len(self._area.select(tag)) for tag in ("h1", "article")}
+
+    @cached_property
+    def _prose_size(self) -> int:
+        return size(self._area) - link_size(self._area)
+
+    @cached_property
+    def _listed_articles(self) -> set[Element]:
+        """Those that stand beside others, and do not hold the page's title."""
+        beside = self._area.select("article:is(article + *, :has(+ article))")
+        return {article for article in beside if not self._holds_all(article, "h1")}
 
 
-def _is_list(box: Box) -> bool:
-    return box.tag not in HEADINGS and box.tag not in ("td", "th", "tr", "dt", "dd")
+def _is_box_in_text(sidebar: Element) -> bool:
+    """Books and manuals set notes in sidebars, between the paragraphs of a section."""
+    parent = sidebar.parent
+    if not isinstance(parent, Element) or sidebar.attr("role") == "complementary":
+        return False
+    by_id = claim_of_names(sidebar.attr("id") or "")
+    if (by_id and by_id.is_exact) or is_mostly_links(sidebar):
+        return False
+    named = named_claim(sidebar, by_id=False)
+    if named and named.label is Label.SIDEBAR:
+        return parent.matches(_SECTION) and not _is_column(sidebar)
+    in_content = parent.closest(f"main, [role=main], article, {_SECTION}")
+    return bool(in_content) and not _is_column(sidebar)
+
+
+def _is_column(sidebar: Element) -> bool:
+    """Whether it stands beside a container of the text, and not among the text's own blocks."""
+    neighbours = [
+        node
+        for side in (sidebar.previous_siblings, sidebar.next_siblings)
+        for node in islice(side, _NEIGHBOURS)
+        if isinstance(node, Element)
+    ]
+    return not any(node.matches(_RUNNING_TEXT) for node in neighbours)

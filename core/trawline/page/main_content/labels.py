@@ -3,8 +3,11 @@
 import re
 from enum import Enum, auto
 from functools import lru_cache
+from typing import NamedTuple
 
-from trawline.page.main_content.tree import HEADINGS, Box, vocabulary
+from turbohtml import Element
+
+from trawline.page.tags import HEADINGS, vocabulary
 
 
 class Label(Enum):
@@ -12,89 +15,111 @@ class Label(Enum):
     COMMENTS = auto()
     NAVIGATION = auto()
     FOOTER = auto()
-    MARGIN = auto()  # Headers, banners and sidebars: the site's, or the content's own
-    EXTRA = auto()  # What surrounds an article's text: bylines, captions, adverts, teasers
-    CONTROL = auto()  # Buttons, permalink signs and hints for screen readers
+    HEADER = auto()  # The site's, or the content's own
+    SIDEBAR = auto()  # The site's, or a box within the text
+    PROMOTION = auto()  # Adverts, share buttons and lists of other pages
+    EXTRA = auto()  # What surrounds an article's text: bylines, captions, teasers
+    CONTROL = auto()  # Buttons, form fields and hints for screen readers
 
 
-_BY_TAG = {
+class Claim(NamedTuple):
+    label: Label
+    # True of a tag, a role or a name such as `site-footer`; false of one such as `footer-visible`.
+    is_exact: bool
+
+
+BY_TAG = {
     "nav": Label.NAVIGATION,
     "search": Label.NAVIGATION,
     "footer": Label.FOOTER,
-    "header": Label.MARGIN,
-    "aside": Label.MARGIN,
+    "header": Label.HEADER,
+    "aside": Label.SIDEBAR,
+    "dialog": Label.NOTICE,
     "figcaption": Label.EXTRA,
     "form": Label.EXTRA,
-    "button": Label.CONTROL,
+    **dict.fromkeys(("button", "select", "textarea"), Label.CONTROL),
 }
 _BY_ROLE = {
-    "navigation": Label.NAVIGATION,
-    "menu": Label.NAVIGATION,
-    "menubar": Label.NAVIGATION,
-    "search": Label.NAVIGATION,
+    **dict.fromkeys(("navigation", "menu", "menubar", "search"), Label.NAVIGATION),
     "contentinfo": Label.FOOTER,
-    "banner": Label.MARGIN,
-    "complementary": Label.MARGIN,
+    "banner": Label.HEADER,
+    "complementary": Label.SIDEBAR,
     "dialog": Label.NOTICE,
     "alertdialog": Label.NOTICE,
     "tooltip": Label.CONTROL,
 }
-# The first pattern that matches wins. Names arrive as lower-case words joined by hyphens.
+# Names arrive as lower-case words joined by hyphens. These match a whole name.
+_BY_EXACT_NAME = {
+    Label.NAVIGATION: r"nav(bar|igation|-?header|-?footer)?|breadcrumbs?",
+    Label.FOOTER: r"footer|foot|ftr?|colophon|last-?(updated?|modified|mod|edited)",
+    Label.HEADER: r"header|hdr?|masthead|banner|top-?bar",
+    Label.SIDEBAR: r"side-?(bar|panel|col|column)|aside",
+}
+_PLACE = r"(site|page|main|global|docs?|sphinx|top|bottom|left|right|primary|secondary)-?"
+_PART = r"-?(wrap|wrapper|container|inner|area|top|bottom|left|right|primary|secondary|\d)"
+# These match anywhere, and the first that does wins.
 _BY_NAME = {
     Label.NOTICE: r"cookie|consent|gdpr|\b(modal|popup)\b",
     Label.COMMENTS: r"(?<![\w-])comment(?!ar[yi])|comments|disqus|\b(respond|replies)\b",
-    Label.CONTROL: r"""headerlink|hash-link|screen-reader|sr-only|visually-?hidden|skip-(link|to)
-        |edit-?section""",
+    Label.CONTROL: r"screen-reader|sr-only|visually-?hidden|skip-(link|to)|edit-?section",
     Label.NAVIGATION: r"\bnav(?!y|al)|nav\b|menu|breadcrumb|pagina|\b(pager|toolbar)\b",
-    Label.FOOTER: r"footer|colophon",
-    Label.EXTRA: r"""share|sharing|social|related|recommend|newsletter|subscri|sign-?up|promo
-        |sponsor|advert|caption|credit|byline|author|popular|trending|teaser|gallery|slideshow
-        |carousel|read-?(more|next|also)|more-(stories|from|news)|outbrain|taboola|timestamp
-        |copyright|disclaimer|disclosure|recirc|login|no-?print|breaking
-        |\b(ads?|tags|meta|metadata|date|dateline|time|bio|cta|follow|rating|print|btn|button
-        |categories|topics|likes?|prev|previous|next|hidden|tooltip)\b""",
-    Label.MARGIN: r"header|masthead|banner|side-?bar|\b(aside|rail)\b|(?<![\w-])widget",
+    Label.FOOTER: r"(?<!card-)(?<!table-)(?<!panel-)(?<!item-)(?<!product-)footer|last-updated",
+    Label.PROMOTION: r"""share|sharing|social|related|recommend|newsletter|promo|sponsor|advert
+        |popular|trending|more-(stories|from|news)|outbrain|taboola|recirc|\bads?\b""",
+    Label.EXTRA: r"""subscri|sign-?up|caption|credit|byline|author|teaser|gallery|slideshow
+        |carousel|read-?(more|next|also)|timestamp|copyright|disclaimer|disclosure|login|no-?print
+        |breaking|(?<![\w-])widget|\b(tags|meta|metadata|date|dateline|time|bio|cta|follow|rating
+        |print|btn|button|categories|topics|likes?|prev|previous|next|hidden|tooltip)\b""",
+    Label.SIDEBAR: r"side-?bar|\b(aside|rail)\b",
+    Label.HEADER: r"header|masthead|banner",
 }
-_PATTERNS = {label: re.compile(source, re.VERBOSE) for label, source in _BY_NAME.items()}
+_PATTERNS = [
+    (Claim(label, True), re.compile(rf"(?<!\S)({_PLACE})?({source})({_PART})?(?!\S)"))
+    for label, source in _BY_EXACT_NAME.items()
+] + [(Claim(label, False), re.compile(source, re.VERBOSE)) for label, source in _BY_NAME.items()]
 # Classes such as `tag-cookies` and `has-sidebar` name a subject or a state, not a purpose.
 _DESCRIPTIVE = re.compile(r"(tag|category|has|with|no|is|not)-(?!print)|.*-(has|with|no)-")
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|[\W_]+")
-# The ids of these are link targets, named after their subject: `<section id="cookies">`.
+# The ids of these are link targets, named after their subject: `<dt id="cookies">`.
 _LINK_TARGETS = HEADINGS | vocabulary("a dd dl dt li span tr")
 _NOTES = vocabulary("note doc-footnote doc-endnote")
-_LONGEST_NAMES = 600
+LONGEST_NAMES = 600
 
 
-def declared_label(box: Box) -> Label | None:
+def claim_of(element: Element) -> Claim | None:
+    return declared_claim(element) or named_claim(element)
+
+
+def declared_claim(element: Element) -> Claim | None:
     """The purpose that the tag or the ARIA role states."""
-    if (box.tag == "aside" and _is_note(box)) or (box.tag == "button" and _names_a_section(box)):
+    tag = element.tag
+    if (tag == "aside" and _is_note(element)) or (tag == "button" and _names_a_section(element)):
         return None
-    return _BY_ROLE.get(box.attr("role")) or _BY_TAG.get(box.tag)
+    label = _BY_ROLE.get(element.attr("role") or "") or BY_TAG.get(tag)
+    return label and Claim(label, True)
 
 
-def guessed_label(box: Box, *, by_id: bool = True) -> Label | None:
+def named_claim(element: Element, *, by_id: bool = True) -> Claim | None:
     """The purpose that the classes or the id suggest."""
-    names = box.attr("class")
-    if by_id and (name := box.attr("id")) and box.tag not in _LINK_TARGETS:
+    names = element.attr("class") or ""
+    if by_id and (name := element.attr("id")) and element.tag not in _LINK_TARGETS:
         names = f"{names} {name}"
-    return _label_of_names(names[:_LONGEST_NAMES]) if names else None
+    return claim_of_names(names[:LONGEST_NAMES]) if names else None
 
 
-def label_of(box: Box) -> Label | None:
-    return declared_label(box) or guessed_label(box)
-
-
-def _is_note(aside: Box) -> bool:
-    return aside.attr("role") in _NOTES or "footnote" in aside.attr("class")
-
-
-def _names_a_section(button: Box) -> bool:
-    """Tabs and the headings of accordions are buttons, but their text is content."""
-    return button.attr("role") == "tab" or bool(button.parent and button.parent.tag in HEADINGS)
-
-
-@lru_cache(maxsize=4096)
-def _label_of_names(names: str) -> Label | None:
+@lru_cache(maxsize=8192)
+def claim_of_names(names: str) -> Claim | None:
     spelled = (_WORD_BREAK.sub("-", name).lower() for name in names.split())
     words = " ".join(name for name in spelled if not _DESCRIPTIVE.match(name))
-    return next((label for label, pattern in _PATTERNS.items() if pattern.search(words)), None)
+    return next((claim for claim, pattern in _PATTERNS if pattern.search(words)), None)
+
+
+def _is_note(aside: Element) -> bool:
+    return aside.attr("role") in _NOTES or "footnote" in (aside.attr("class") or "")
+
+
+def _names_a_section(button: Element) -> bool:
+    """Tabs and the headings of accordions are buttons, but their text is content."""
+    if button.attr("role") == "tab" or button.attr("aria-controls"):
+        return True
+    return isinstance(parent := button.parent, Element) and parent.tag in HEADINGS

@@ -1,28 +1,13 @@
-"""A page's visible elements as a light tree that knows how much text each one holds."""
+"""A page's own content as a light tree that knows how much text each one holds."""
 
-import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 
-from turbohtml import Document, Element, Text
+from turbohtml import Element, Text
 
-
-def vocabulary(words: str) -> frozenset[str]:
-    return frozenset(words.split())
-
-
-HEADINGS = vocabulary("h1 h2 h3 h4 h5 h6")
-BLOCKS = HEADINGS | vocabulary(
-    """address article aside blockquote body caption center dd details dir div dl dt fieldset
-    figcaption figure footer form header hgroup hr html legend li main menu nav ol p pre search
-    section summary table tbody td tfoot th thead tr ul"""
-)
-_NOT_TEXT = vocabulary(
-    """annotation annotation-xml audio canvas datalist dialog embed head iframe input link meta
-    noembed noframes noscript object rp script select source style svg template textarea title
-    video"""
-)
-_HIDING_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden", re.IGNORECASE)
+from trawline.page.characters import clean
+from trawline.page.main_content.layout import Layout
+from trawline.page.tags import BLOCKS
 
 
 @dataclass(slots=True, eq=False)
@@ -85,22 +70,27 @@ class Box:
         return "".join(parts)
 
 
-def visible_tree(document: Document) -> Box | None:
-    """The page's body without scripts, controls and hidden elements."""
-    body = document.select_one("body")
-    if body is None:
-        return None
-    boxes = [Box("body", body, None)]
+def own_tree(layout: Layout) -> Box:
+    root = Box("body", Element("body"), None)
+    boxes = [Box(area.tag, area, root) for area in layout.areas]
+    for area in boxes:
+        root.children += [area, " "]
     for box in boxes:
         for node in box.element:
             if isinstance(node, Text):
-                box.children.append(node.data)
-            elif isinstance(node, Element) and _is_visible(node):
-                child = Box(node.tag, node, box)
-                box.children.append(child)
+                box.children.append(clean(node.data))
+            elif isinstance(node, Element) and node in layout.frame:
+                box.children.append(Box(_empty_tag(node.tag), Element("span"), box))
+            elif isinstance(node, Element):
+                box.children.append(child := Box(node.tag, node, box))
                 boxes.append(child)
-    _measure(boxes)
-    return boxes[0]
+    _measure([root, *boxes])
+    return root
+
+
+def _empty_tag(tag: str) -> str:
+    """An empty block stays where one is left out, to keep the text on its two sides apart."""
+    return "div" if tag in BLOCKS else "span"
 
 
 def prune(root: Box, unwanted: Callable[[Box], bool]) -> None:
@@ -109,9 +99,8 @@ def prune(root: Box, unwanted: Callable[[Box], bool]) -> None:
     for box in kept:
         for child in box.boxes():
             if unwanted(child):
-                # An empty block stays, to keep the text on its two sides apart.
                 child.children = []
-                child.tag = "div" if child.tag in BLOCKS else "span"
+                child.tag = _empty_tag(child.tag)
             kept.append(child)
     _measure(kept)
 
@@ -123,13 +112,6 @@ def code_boxes(root: Box) -> set[Box]:
         if box.tag in ("pre", "code") or box.parent in code:
             code.add(box)
     return code
-
-
-def _is_visible(element: Element) -> bool:
-    if element.tag in _NOT_TEXT or element.attr("hidden") not in (None, "until-found"):
-        return False
-    style = element.attr("style")
-    return not (style and _HIDING_STYLE.search(style))
 
 
 def _measure(parents_first: list[Box]) -> None:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import count, islice
 
-from trawline.page.main_content.tree import BLOCKS, HEADINGS, Box
+from trawline.page.main_content.tree import Box
 from trawline.page.markdown.inline import (
     BREAK,
     CODE,
@@ -19,6 +19,7 @@ from trawline.page.markdown.inline import (
     single_line,
 )
 from trawline.page.markdown.tables import data_rows, table_lines
+from trawline.page.tags import BLOCKS, HEADINGS
 
 _MARKS = {"b": "**", "strong": "**", "i": "*", "em": "*"} | dict.fromkeys(
     ("code", "kbd", "samp", "tt"), CODE

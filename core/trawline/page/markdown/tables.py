@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 
-from trawline.page.main_content.tree import HEADINGS, Box
+from trawline.page.main_content.tree import Box
+from trawline.page.tags import HEADINGS
 
 _NEEDS_LINES = HEADINGS | {"table", "pre"}
 _LONGEST_PLAIN_CELL = 1000

@@ -1,30 +1,54 @@
-"""Picks the reader for a page, and adds what its headers say."""
+"""Reads a page with the reader of its media type, and adds what its headers say."""
 
 import re
 
 from trawline.crawl.documents import header
 from trawline.crawl.urls import resolve
-from trawline.page.markup import decode_text, parse_markup
-from trawline.page.media_types import PDF, TEXT
-from trawline.page.readers.html import read_html
-from trawline.page.readers.reading import Reading, clean, line, refresh_of, robots_directives
+from trawline.page.markup import parse_markup
+from trawline.page.media_types import reader_of
+from trawline.page.readers.directives import refresh_of, robots_directives
+from trawline.page.readers.reading import NO_SELECTORS, PageLinks, Reading, Selectors
+from trawline.page.readers.tree import read_tree, read_tree_links
+from trawline.page.rules import Extractor
 from trawline.v1.pipeline_pb2 import Fetched
 
 _LANGUAGE = re.compile(r"\s*([a-zA-Z]{2,3})(?![a-zA-Z])")
 _CANONICAL = re.compile(r"<([^<>]*)>[^<,]*?\brel\s*=\s*\"?canonical", re.IGNORECASE)
+_NO_RULES = Extractor([])
 
 
-def read(fetched: Fetched, body: bytes, media_type: str, agent: str) -> Reading:
+def read(
+    fetched: Fetched, body: bytes, media_type: str, agent: str, rules: Extractor = _NO_RULES
+) -> Reading:
     url, content_type = fetched.link.url, header(fetched, "content-type")
-    if media_type == PDF:
-        from trawline.page.readers.pdf import read_pdf  # Slow to import, and seldom needed.
-
-        reading = read_pdf(body)
-    elif media_type == TEXT:
-        text = clean(decode_text(body, content_type).replace("\r\n", "\n"))
-        reading = Reading(text=text, title=line(text.lstrip().partition("\n")[0][:200]))
+    if tree := parse_markup(body, media_type, content_type):
+        extract_fields = rules.prepare(tree, url)
+        reading = read_tree(tree, url, agent, rules.selectors(url))
+        reading.extract_fields = extract_fields
     else:
-        reading = read_html(parse_markup(body, media_type, content_type), url, agent)
+        reading = reader_of(media_type).read(body, content_type)
+    _add_headers(reading, fetched, agent)
+    declared = _LANGUAGE.match(reading.language)
+    reading.language = declared[1].lower() if declared else ""
+    return reading
+
+
+def read_links(
+    fetched: Fetched, body: bytes, media_type: str, selectors: Selectors = NO_SELECTORS
+) -> PageLinks:
+    """Every link of a stored page in full, and its anchors.
+
+    A crawl does not store these, since they are about as large as the text.
+    """
+    url = fetched.link.url
+    if tree := parse_markup(body, media_type, header(fetched, "content-type")):
+        return read_tree_links(tree, url, selectors)
+    reader = reader_of(media_type)
+    return reader.read_links(body, url) if hasattr(reader, "read_links") else PageLinks()
+
+
+def _add_headers(reading: Reading, fetched: Fetched, agent: str) -> None:
+    url = fetched.link.url
     for field in fetched.headers:
         if field.name == "x-robots-tag":
             reading.directives |= robots_directives(field.value, agent)
@@ -34,9 +58,6 @@ def read(fetched: Fetched, body: bytes, media_type: str, agent: str) -> Reading:
             reading.canonical = reading.canonical or resolve(url, match[1]) or ""
         elif field.name == "refresh":
             _add_refresh(reading, *refresh_of(field.value, url), url)
-    declared = _LANGUAGE.match(reading.language)
-    reading.language = declared[1].lower() if declared else ""
-    return reading
 
 
 def _add_refresh(reading: Reading, seconds: int, target: str | None, url: str) -> None:

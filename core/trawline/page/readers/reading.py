@@ -1,27 +1,70 @@
 """What a reader makes of a page, whatever its media type."""
 
-import re
-import unicodedata
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from trawline.crawl.reasons import Reason
-from trawline.crawl.urls import resolve
+from trawline.v1.page_pb2 import Metadata
 
-_MAX_LINE = 1000
-_DIRECTIVE = re.compile(r"\s*(?:([\w-]+)\s*:\s*)?(.*)", re.DOTALL)
-_REFRESH = re.compile(
-    r"""\s*(\d{1,9})[\d.]*[\s;,]*(?:url\s*=\s*)?(?:'([^']*)|"([^"]*)|(.*))""", re.I | re.DOTALL
-)
-_TAKES_A_VALUE = ("max-", "unavailable_after")
+
+class Selectors(NamedTuple):
+    """A user's CSS selectors for a page's own content, and for parts that are frame."""
+
+    content: str = ""
+    remove: tuple[str, ...] = ()
+
+
+NO_SELECTORS = Selectors()
+
+
+class SectionStart(NamedTuple):
+    """Positions are in the text. Level 0 has no heading, and stays under the one before it."""
+
+    start: int
+    heading_end: int
+    level: int
+    anchor: str = ""
+
+
+@dataclass(slots=True)
+class PageLink:
+    url: str
+    # As written, without its `#`.
+    fragment: str = ""
+    text: str = ""
+    nofollow: bool = False
+    # An image, script, style sheet or media file, as opposed to a page.
+    is_asset: bool = False
+    in_own_content: bool = False
+
+
+@dataclass(slots=True)
+class PageLinks:
+    links: list[PageLink] = field(default_factory=list)
+    # The fragments that lead somewhere on this page.
+    anchors: list[str] = field(default_factory=list)
 
 
 @dataclass(slots=True)
 class Reading:
+    # All visible text.
     text: str = ""
     title: str = ""
     description: str = ""
     language: str = ""
+    metadata: Metadata | None = None
+    # Those of the page's own content.
     headings: list[str] = field(default_factory=list)
+    # The start and end of each stretch of the text that is the site's frame, in rising order.
+    frame: list[int] = field(default_factory=list)
+    sections: list[SectionStart] = field(default_factory=list)
+    selectors: Selectors = NO_SELECTORS
+    # For the content hash alone: the own content's link targets, and what else Markdown shows of
+    # it besides its words, such as image texts, emphasis and lists.
+    own_links: str = ""
+    own_markup: str = ""
+    # The distinct pages that it links to and that may be followed.
     links: list[str] = field(default_factory=list)
     # Those of the links that would act on the site, each with the sign that shows it.
     actions: dict[str, str] = field(default_factory=dict)
@@ -35,39 +78,5 @@ class Reading:
     redirect: str = ""
     # Why there is nothing to index.
     skip: Reason | None = None
-
-
-def clean(text: str) -> str:
-    """One spelling for text that looks the same."""
-    if text.isascii():
-        return text
-    for invisible, plain in (("\xa0", " "), ("\xad", ""), ("\u200b", ""), ("\ufeff", "")):
-        text = text.replace(invisible, plain)
-    return unicodedata.normalize("NFC", text)
-
-
-def line(text: str) -> str:
-    return clean(" ".join(text[: 4 * _MAX_LINE].split())[:_MAX_LINE])
-
-
-def refresh_of(value: str, base: str) -> tuple[int, str | None]:
-    """The seconds and the target, if any, of a meta refresh or a Refresh header."""
-    match = _REFRESH.match(value)
-    if not match or not (written := (match[2] or match[3] or match[4] or "").strip()):
-        return 0, None
-    return int(match[1]), resolve(base, written)
-
-
-def robots_directives(value: str, agent: str) -> set[str]:
-    """Read a robots meta tag or one X-Robots-Tag header, which may name whom it is for."""
-    found: set[str] = set()
-    applies = True
-    for part in value.lower().split(","):
-        match = _DIRECTIVE.match(part)
-        name, rest = match.groups() if match else (None, "")
-        if name and name.startswith(_TAKES_A_VALUE):
-            continue
-        applies = name in (agent, "robots") if name else applies
-        if applies:
-            found.update(rest.replace(";", " ").split())
-    return {"noindex", "nofollow"} if "none" in found else found & {"noindex", "nofollow"}
+    # Runs the collection's extraction rules, which is left until the page proves to be wanted.
+    extract_fields: Callable[[], dict[str, object]] = dict

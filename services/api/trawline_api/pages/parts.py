@@ -2,21 +2,22 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from html import escape
 from typing import NamedTuple
 
 import turbohtml
 
 from trawline.crawl.documents import content_of, header, stored_pages
 from trawline.errors import NotFound
-from trawline.page.markdown.convert import html_to_markdown
-from trawline.page.markup import assets_of, base_of, links_of, parse_markup
-from trawline.page.media_types import PDF, TEXT
+from trawline.page.markdown.convert import html_to_markdown, sections_to_markdown
+from trawline.page.markup import parse_markup
+from trawline.page.model import selectors_of
+from trawline.page.readers.by_media_type import read_links
 from trawline.page.saved_copy import saved_copy_of_html, saved_copy_of_text
 from trawline.storage.compression import decompress
 from trawline.storage.ports.index import Selection
 from trawline.storage.stores import Stores
 from trawline.v1 import api_pb2 as api
+from trawline.v1.page_pb2 import Content
 from trawline.v1.pipeline_pb2 import Collection, Document, Fetched
 from trawline_api.pages.lookup import find_document
 from trawline_api.search.matcher import Matcher
@@ -34,30 +35,32 @@ def to_page(
     page.language, page.media_type = document.language, document.media_type
     page.headings.extend(content.headings)
     page.fields_json = content.fields_json
-    tree = _tree(document, stored) if parts.markdown or parts.links else None
-    if parts.links and tree:
-        base = base_of(tree, document.url)
-        page.links.extend(links_of(tree, base))
-        page.assets.extend(assets_of(tree, base))
+    if parts.links and stored:
+        links = read_links(stored, decompress(stored.body), document.media_type).links
+        page.links.extend(dict.fromkeys(link.url for link in links if not link.is_asset))
+        page.assets.extend(dict.fromkeys(link.url for link in links if link.is_asset))
     if parts.markdown:
-        source = tree if tree and not content.rewritten else _paragraphs(content.text)
-        page.markdown = html_to_markdown(source, document.url)
+        page.markdown = _markdown(document, content, stored)
     if parts.raw and stored:
         page.body = decompress(stored.body)
         page.headers.extend(stored.headers)
     return page
 
 
-def _tree(document: Document, stored: Fetched | None) -> turbohtml.Document | None:
-    if stored is None or document.media_type in (PDF, TEXT):
+def _markdown(document: Document, content: Content, stored: Fetched | None) -> str:
+    if tree := _tree(document, content, stored):
+        return html_to_markdown(tree, document.url, selectors_of(content))
+    return sections_to_markdown(content)
+
+
+def _tree(
+    document: Document, content: Content, stored: Fetched | None
+) -> turbohtml.Document | None:
+    """None where the page has no tree, or a processor changed its words."""
+    if stored is None or content.rewritten:
         return None
     body = decompress(stored.body)
     return parse_markup(body, document.media_type, header(stored, "content-type"))
-
-
-def _paragraphs(text: str) -> turbohtml.Document:
-    blocks = (escape(block).replace("\n", "<br>") for block in text.split("\n\n"))
-    return turbohtml.parse(f"<main><p>{'<p>'.join(blocks)}</main>")
 
 
 class PageSource(NamedTuple):
@@ -100,8 +103,7 @@ def get_page(stores: Stores, request: api.GetPageRequest) -> api.GetPageResponse
     response = api.GetPageResponse(page=page)
     if request.HasField("mark"):
         find = Matcher(request.mark).ranges if request.mark.query.strip() else lambda _: ()
-        rewritten = content_of(document).rewritten
-        tree = None if rewritten else _tree(document, stored_pages(stores.log, [document])[0])
+        tree = _tree(document, content_of(document), stored_pages(stores.log, [document])[0])
         response.saved_copy = (
             saved_copy_of_html(tree, find) if tree else saved_copy_of_text(page.text, find)
         )

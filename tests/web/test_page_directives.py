@@ -1,4 +1,4 @@
-"""Page directives and depth that broke other crawlers, through the whole pipeline."""
+"""Page directives and depth, through the whole pipeline."""
 
 from tests.site import Reply, page, redirect
 from tests.web.crawling import any_page, crawl_each, having
@@ -8,7 +8,7 @@ def refresh(content):
     return f'<meta content="{content}" http-equiv="Refresh">'
 
 
-def test_fault_37_meta_refresh(embedded, serve):
+def test_a_meta_refresh_is_followed_unless_it_is_a_reload_or_a_fallback(embedded, serve):
     need_js = f"<noscript>{refresh('0;url=/need-js')}</noscript>"
     pages = {
         "/article": page("a good article", head=need_js),
@@ -29,7 +29,7 @@ def canonical(words, href):
     return page(words, head=f'<link rel=canonical href="{href}">')
 
 
-def test_fault_38_a_canonical_never_removes_the_only_copy(embedded, serve):
+def test_a_canonical_never_removes_the_only_copy(embedded, serve):
     pages = {
         "/a": canonical("kept apple", "/a"),
         "/b": canonical("kept banana", "/b/"),
@@ -52,7 +52,7 @@ def test_fault_38_a_canonical_never_removes_the_only_copy(embedded, serve):
     assert embedded.client.page(site.url("/grape"), crawl.collection).aliases == [site.url("/g")]
 
 
-def test_fault_39_robots_directives(embedded, serve):
+def test_robots_directives_decide_what_is_indexed_and_followed(embedded, serve):
     def meta(content, name="ROBOTS"):
         return f'<meta name="{name}" content="{content}">', {}
 
@@ -81,7 +81,7 @@ def test_fault_39_robots_directives(embedded, serve):
     assert "/unfollowed" not in outcomes
 
 
-def test_fault_40_depth_is_the_shortest_route(embedded, serve):
+def test_depth_is_the_shortest_route(embedded, serve):
     links = {"/": "SA", "/A": "B", "/B": "C", "/C": "D", "/D": "E"}
     site = serve({target: page(target, *own) for target, own in links.items()})
     site.routes["/S"] = Reply(page("slow", "C"), delay=0.6)

@@ -1,0 +1,112 @@
+"""The URLs in an HTML tree."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import lru_cache
+from typing import cast
+from urllib.parse import quote
+
+from turbohtml import Document, Element, XPath
+
+from trawline.crawl.urls import join, request_url, resolve
+from trawline.page.characters import line
+from trawline.page.readers.reading import PageLink
+
+_LINK_TAGS = ("a", "area", "frame", "iframe")
+
+_ASSETS = (
+    "img[src], script[src], source[src], video, audio[src], track[src], embed[src], object[data],"
+    " img[srcset], source[srcset], link[rel~=stylesheet i], link[rel~=icon i], link[rel~=preload i]"
+)
+_ANCHORS = XPath("//@id | //a/@name")
+_LONGEST_CACHED = 512
+
+
+class Resolver:
+    """Turns the references on one page into the URLs of pages."""
+
+    def __init__(self, document: Document, url: str) -> None:
+        given = document.select_one("base[href]")
+        declared = join(url, href) if given and (href := given.attr("href")) else None
+        self.base = request_url(declared) if declared else url
+        path = self.base.partition("?")[0]
+        self._folder = path[: path.rfind("/") + 1]
+        self._encoding = document.encoding or "utf-8"
+
+    def resolve(self, href: str) -> str | None:
+        """`href` has no fragment."""
+        if "?" in href and not href.isascii():
+            href = _encode_query(href, self._encoding)
+        if len(href) > _LONGEST_CACHED:
+            return resolve(self.base, href)
+        # Pages of one folder share most links, but these few depend on the page itself.
+        own = href[:1] <= " " or href[0] == "?" or (":" in href and "//" not in href)
+        return _cached_resolve(self.base if own else self._folder, href)
+
+    def resolve_all(self, hrefs: Iterable[str | None]) -> list[str]:
+        """The distinct targets, in order."""
+        distinct = dict.fromkeys([href.partition("#")[0] for href in hrefs if href])
+        return [url for url in dict.fromkeys(map(self.resolve, distinct)) if url]
+
+    def target(self, link: Element) -> str | None:
+        href = _reference(link)
+        return self.resolve(href.partition("#")[0]) if href else None
+
+
+_cached_resolve = lru_cache(maxsize=1 << 16)(resolve)
+
+
+def _encode_query(href: str, encoding: str) -> str:
+    """Browsers send a link's query in the page's own encoding."""
+    path, _, query = re.sub(r"[\t\r\n]", "", href).strip(" ").partition("?")
+    with suppress(LookupError):
+        if not encoding.lower().startswith("utf"):
+            encoded = query.encode(encoding, "xmlcharrefreplace")
+            return f"{path}?{quote(encoded, safe=bytes(range(36, 127)) + b'!')}"
+    return href
+
+
+def _reference(link: Element) -> str | None:
+    return link.attr("href") or link.attr("src")
+
+
+def _is_nofollow(link: Element) -> bool:
+    return "nofollow" in (link.attr("rel") or "").lower().split()
+
+
+def link_text(link: Element) -> str:
+    """Its words, or the name that stands in for an icon."""
+    if any(map(str.isalnum, text := line(link.text))):
+        return text
+    image = link.select_one("img[alt]") or link
+    return line(link.attr("aria-label") or link.attr("title") or image.attr("alt") or text)
+
+
+def followable_links(document: Document, resolver: Resolver) -> list[str]:
+    """The distinct pages that a document links to or frames, without `nofollow`."""
+    hrefs = [link.attr("href") for link in document.select("a:not([rel~=nofollow i])")]
+    others = document.iter_elements(("area", "frame", "iframe"))
+    return resolver.resolve_all(hrefs + [_reference(e) for e in others if not _is_nofollow(e)])
+
+
+def all_links(document: Document, resolver: Resolver) -> Iterator[tuple[Element, PageLink]]:
+    """Every link to a page, then every image, script, style sheet and media file."""
+    for element in document.iter_elements(_LINK_TAGS):
+        if url := resolver.target(element):
+            fragment = (_reference(element) or "").strip().partition("#")[2]
+            yield element, PageLink(url, fragment, link_text(element), _is_nofollow(element))
+    for element in document.select(_ASSETS):
+        for url in resolver.resolve_all(_asset_references(element)):
+            yield element, PageLink(url, text=line(element.attr("alt") or ""), is_asset=True)
+
+
+def _asset_references(element: Element) -> list[str | None]:
+    candidates = map(str.split, (element.attr("srcset") or "").split(", "))
+    named = [element.attr(name) for name in ("src", "href", "data", "poster")]
+    return named + [words[0] for words in candidates if words]
+
+
+def anchors_of(document: Document) -> list[str]:
+    """What a link's fragment can name on this page."""
+    return [name for name in dict.fromkeys(cast("list[str]", _ANCHORS(document))) if name]

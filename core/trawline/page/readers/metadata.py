@@ -1,0 +1,116 @@
+"""What an HTML page says about itself in `meta`, `link` and JSON-LD."""
+
+from datetime import datetime
+from typing import NamedTuple
+
+import orjson
+from turbohtml import Document, Element
+
+from trawline.crawl.urls import resolve
+from trawline.page.characters import line
+from trawline.page.readers.directives import robots_directives
+from trawline.page.readers.reading import Reading
+from trawline.page.tags import vocabulary
+from trawline.v1.page_pb2 import Metadata
+
+_PUBLISHED = vocabulary(
+    "article:published_time datepublished date dc.date dc.created dcterms.created dcterms.issued"
+)
+_MODIFIED = vocabulary(
+    "article:modified_time og:updated_time datemodified last-modified dcterms.modified"
+)
+_OPEN_GRAPH = ("og:", "article:", "product:", "book:", "profile:", "music:", "video:")
+_MAX_PROPERTIES = 100
+_MAX_JSON_LD_BYTES = 100_000
+
+
+class Head(NamedTuple):
+    """What is needed later to tell a page from a redirect or a script's empty shell."""
+
+    refresh: Element | None
+    has_script: bool
+
+
+def read_metadata(reading: Reading, document: Document, base: str, agent: str) -> Head:
+    reading.metadata = metadata = Metadata()
+    if root := document.root:
+        reading.language = root.attr("lang") or root.attr("xml:lang") or ""
+    refresh, has_script = None, False
+    for element in document.iter_elements(("meta", "link", "script", "input")):
+        tag = element.tag
+        if tag == "link":
+            _read_canonical(reading, element, base)
+        elif tag == "script":
+            has_script = True
+            if _type_of(element) == "application/ld+json":
+                _read_json_ld(metadata, element.text)
+        elif tag == "input":
+            reading.has_password_field |= _type_of(element) == "password"
+        elif content := element.attr("content"):
+            name = _name_of(element)
+            if name == "refresh":
+                refresh = refresh or element
+            _read_meta(reading, name, content, agent)
+            _read_property(metadata, name, content)
+    return Head(refresh, has_script)
+
+
+def iso_date(written: object) -> str:
+    """The date, with its time if it has one; empty if it is not in ISO 8601."""
+    try:
+        moment = datetime.fromisoformat(text := str(written).strip())
+    except ValueError:
+        return ""
+    return moment.isoformat() if ":" in text else moment.date().isoformat()
+
+
+def _type_of(element: Element) -> str:
+    return (element.attr("type") or "").strip().lower()
+
+
+def _name_of(meta: Element) -> str:
+    name = meta.attr("name") or meta.attr("http-equiv") or meta.attr("property")
+    if not name and (item := meta.attr("itemprop") or "").startswith("date"):
+        name = item
+    return (name or "").strip().lower()
+
+
+def _read_canonical(reading: Reading, link: Element, base: str) -> None:
+    if not reading.canonical and "canonical" in (link.attr("rel") or "").lower().split():
+        href = link.attr("href")
+        reading.canonical = (href and resolve(base, href)) or ""
+
+
+def _read_meta(reading: Reading, name: str, content: str, agent: str) -> None:
+    if name in ("robots", agent):
+        reading.directives |= robots_directives(content, agent)
+    elif name == "description" or (name == "og:description" and not reading.description):
+        reading.description = line(content)
+    elif name == "content-language":
+        reading.language = reading.language or content
+
+
+def _read_property(metadata: Metadata, name: str, content: str) -> None:
+    if name in _PUBLISHED:
+        metadata.published = metadata.published or iso_date(content)
+    elif name in _MODIFIED:
+        metadata.modified = metadata.modified or iso_date(content)
+    if name.startswith(_OPEN_GRAPH) and len(metadata.open_graph) < _MAX_PROPERTIES:
+        metadata.open_graph.add(name=line(name), value=line(content))
+
+
+def _read_json_ld(metadata: Metadata, source: str) -> None:
+    if len(metadata.json_ld) >= _MAX_PROPERTIES:
+        return
+    if len(source) + sum(map(len, metadata.json_ld)) > _MAX_JSON_LD_BYTES:
+        return
+    try:
+        value = orjson.loads(source)
+    except orjson.JSONDecodeError:
+        return
+    metadata.json_ld.append(source.strip())
+    things = value.get("@graph", [value]) if isinstance(value, dict) else value
+    for thing in things if isinstance(things, list) else [things]:
+        if isinstance(thing, dict):
+            metadata.published = metadata.published or iso_date(thing.get("datePublished"))
+            metadata.modified = metadata.modified or iso_date(thing.get("dateModified"))

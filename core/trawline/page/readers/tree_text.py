@@ -1,0 +1,122 @@
+"""A laid-out HTML tree as text, with the positions of its frame and its sections."""
+
+from collections.abc import Iterable
+from itertools import accumulate, islice, pairwise
+
+from turbohtml import Comment, Document, Element, Node, PlainText
+
+from trawline.page.characters import clean, line
+from trawline.page.main_content.layout import Layout
+from trawline.page.model import own_part
+from trawline.page.readers.reading import Reading, SectionStart
+from trawline.page.tags import BLOCKS, HEADINGS, vocabulary
+
+PLAIN = PlainText(layout="strict", bullet="")
+# to_text() pads and numbers the first of these, loses nested tables, and runs the rest together.
+_AS_BLOCKS = vocabulary(
+    """table thead tbody tfoot tr td th ol ul menu blockquote caption legend fieldset center option
+    button textarea dialog noscript form text marquee hgroup search"""
+)
+_COMMON = BLOCKS | {"span"}
+_MARK = "trawline-part"
+_OWN, _FRAME = "own", "frame"
+_HEADING_SPANS = {tag: [tag] for tag in HEADINGS}
+_MAX_SECTIONS = 20_000
+_LONGEST_ANCHOR = 500
+_FURTHEST_WRAPPER = 5
+_HTML_SPACE = " \t\n\r\f"
+
+_Span = tuple[int, int, str]
+
+
+def read_text(reading: Reading, document: Document, layout: Layout) -> None:
+    """Fill in the text, frame, sections and headings. Changes the document."""
+    headings = [e for e in layout.own_elements(HEADINGS) if e.text.strip(_HTML_SPACE)]
+    reading.text, spans = _text_and_spans(document, layout)
+    reading.frame = _frame_ranges(reading.text, spans)
+    own = [
+        (start, end, tag, words)
+        for start, end, tag in spans
+        if tag in HEADINGS and (words := own_part(reading.text, reading.frame, start, end))
+    ]
+    # The two lists differ only on odd markup, such as a heading inside `pre`.
+    anchors = map(_anchor_of, headings) if len(headings) == len(own) else iter(())
+    for start, end, tag, words in own[:_MAX_SECTIONS]:
+        reading.sections.append(SectionStart(start, end, int(tag[1]), next(anchors, "")))
+        reading.headings.append(line(words))
+
+
+def _text_and_spans(document: Document, layout: Layout) -> tuple[str, list[_Span]]:
+    for element in list(document.iter_elements(_AS_BLOCKS)):
+        element.tag = "div"
+    rules = _HEADING_SPANS | _mark(layout.areas, _OWN) | _mark(layout.frame, _FRAME)
+    text, spans = document.to_annotated_text(rules, PLAIN)
+    spans.sort()
+    cleaned = clean(text)
+    return (cleaned, spans) if len(cleaned) == len(text) else _clean_in_pieces(text, spans)
+
+
+def _mark(elements: Iterable[Element], label: str) -> dict[str, list[str]]:
+    """The rules that give these elements spans. One that names its tag is far quicker."""
+    tags = set()
+    for element in elements:
+        element.attrs[_MARK] = label
+        tags.add(element.tag)
+    return {f"{tag}#{_MARK}={label}": [label] for tag in (tags if tags <= _COMMON else [""])}
+
+
+def _clean_in_pieces(text: str, spans: list[_Span]) -> tuple[str, list[_Span]]:
+    """Cleaning changed the length, so every position moves."""
+    cuts = sorted({0, len(text), *(position for span in spans for position in span[:2])})
+    pieces = [clean(text[start:end]) for start, end in pairwise(cuts)]
+    moved = dict(zip(cuts, accumulate(map(len, pieces), initial=0), strict=True))
+    return "".join(pieces), [(moved[start], moved[end], label) for start, end, label in spans]
+
+
+def _frame_ranges(text: str, spans: list[_Span]) -> list[int]:
+    """The marked frame and all that is outside the own areas, merged."""
+    edges = [0, *(at for start, end, label in spans if label == _OWN for at in (start, end))]
+    outside = zip(edges[::2], [*edges[1::2], len(text)], strict=True)
+    marked = [(start, end) for start, end, label in spans if label == _FRAME]
+    ranges: list[int] = []
+    for start, end in sorted([*outside, *marked]):
+        if ranges and start <= ranges[-1]:
+            ranges[-1] = max(ranges[-1], end)
+        elif start < end:
+            ranges += (start, end)
+    return ranges
+
+
+def _anchor_of(heading: Element) -> str:
+    name = heading.attr("id") or _name_inside(heading) or _name_around(heading)
+    return f"#{name}" if name and len(name) <= _LONGEST_ANCHOR else ""
+
+
+def _name_inside(heading: Element) -> str | None:
+    inner = heading.select_one("[id], a[name]")
+    return _name_of(inner) if inner else None
+
+
+def _name_around(heading: Element) -> str | None:
+    """That of the element which the heading opens, or of an empty anchor just before it."""
+    element, nearest = heading, None
+    for _ in range(_FURTHEST_WRAPPER):
+        for node in islice(element.previous_siblings, _FURTHEST_WRAPPER * 2):
+            if _has_text(node):
+                return nearest
+            nearest = nearest or (_name_of(node) if isinstance(node, Element) else None)
+        parent = element.parent
+        if not isinstance(parent, Element) or parent.tag == "body":
+            break
+        if name := parent.attr("id"):
+            return name
+        element = parent
+    return nearest
+
+
+def _has_text(node: Node) -> bool:
+    return not isinstance(node, Comment) and next(node.stripped_strings, None) is not None
+
+
+def _name_of(element: Element) -> str | None:
+    return element.attr("id") or (element.attr("name") if element.tag == "a" else None)

@@ -1,0 +1,140 @@
+"""Decides what a visitor can see. Text, Markdown and the saved copy are made from what is left.
+
+Content that one click or a script reveals counts as visible: tabs, accordions, streamed parts and
+`noscript`. Style sheets are not read.
+"""
+
+import re
+from collections import defaultdict
+from functools import cached_property
+from itertools import takewhile
+from typing import cast
+
+from turbohtml import Comment, Document, Element, Node, XPath
+
+from trawline.page.tags import vocabulary
+
+_NEVER_SHOWN = vocabulary(
+    """annotation annotation-xml audio canvas datalist desc iframe noembed noframes rp script style
+    template title video"""
+)
+_MAY_BE_HIDDEN = "[hidden], [style]:is([style*=none i], [style*=hidden i])"
+_HIDING_STYLE = re.compile(r"(?<![\w-])(display\s*:\s*none|visibility\s*:\s*hidden)", re.IGNORECASE)
+_PERMALINK_SIGNS = vocabulary("¶ # § 🔗 ⚓ ⚓︎ ∞")
+# These fonts draw a word such as `expand_more` as a picture.
+_LIGATURE_ICON = "[class*=material-]:is([class*=material-icons], [class*=material-symbols])"
+_PANEL_CLASS = re.compile(r"\btab-?(pane|content)|accordion|collaps|spoiler|answer", re.IGNORECASE)
+_OPENERS = XPath(
+    "//@aria-controls | //@data-target | //@data-bs-target | //@onclick"
+    " | //a/@href[starts-with(., '#')]"
+)
+_CORE = "main, [role=main], h1"
+
+
+def keep_visible(document: Document) -> None:
+    """Remove all that is not visible, and put the rest where a browser would show it."""
+    # A selector with one tag uses an index of the tree, so these come before any change to it.
+    signs = [a for a in document.select('a[href^="#"]') if a.text.strip() in _PERMALINK_SIGNS]
+    unshown = document.select(f"i{_LIGATURE_ICON}") + document.select(f"span{_LIGATURE_ICON}")
+    unshown += document.iter_elements(_NEVER_SHOWN)
+    hidden = list(filter(_is_hidden, document.select(_MAY_BE_HIDDEN)))
+    templates = document.select("template")
+    for template in reversed(templates):
+        if template.attr("shadowrootmode") or template.attr("shadowroot"):
+            _attach_shadow_root(template)
+    if hidden:
+        unshown += _reveal(hidden, templates, document)
+    for link in signs:
+        link.clear()  # The link stays, since it may carry the section's anchor.
+    for element in unshown:
+        element.extract()
+
+
+def _reveal(hidden: list[Element], templates: list[Element], document: Document) -> list[Element]:
+    """Returns those that stay hidden."""
+    page = _Page(document)
+    placeholders = {template.attr("id"): template for template in templates}
+    unshown = []
+    for element in hidden:
+        if part := _streamed_part(element):
+            _move_into_place(part, placeholders, document)
+        elif not page.can_reveal(element):
+            unshown.append(element)
+    return unshown
+
+
+def _is_hidden(element: Element) -> bool:
+    is_marked = element.attr("hidden") not in (None, "until-found")
+    return is_marked or bool(_HIDING_STYLE.search(element.attr("style") or ""))
+
+
+class _Page:
+    def __init__(self, document: Document) -> None:
+        self._document = document
+
+    def can_reveal(self, hidden: Element) -> bool:
+        return (
+            hidden.tag in ("html", "body")
+            or hidden.attr("role") in ("tabpanel", "region")
+            or bool(_PANEL_CLASS.search(hidden.attr("class") or ""))
+            or bool((name := hidden.attr("id")) and name in self._opened_ids)
+            or self._wraps_the_page(hidden)
+        )
+
+    def _wraps_the_page(self, hidden: Element) -> bool:
+        """Some sites hide everything until their scripts have loaded."""
+        held = len(hidden.select(_CORE)) + (hidden.tag == "main")
+        return held > 0 and held == self._core_count
+
+    @cached_property
+    def _core_count(self) -> int:
+        return len(self._document.select(_CORE))
+
+    @cached_property
+    def _opened_ids(self) -> set[str]:
+        values = cast("list[str]", _OPENERS(self._document))
+        return set(re.findall(r"[\w:-]+", " ".join(values)))
+
+
+def _attach_shadow_root(template: Element) -> None:
+    """The template's content takes its place, with the host's children in their slots."""
+    slotted: dict[str, list[Node]] = defaultdict(list)
+    for node in template.parent or ():
+        if node != template:
+            slotted[(isinstance(node, Element) and node.attr("slot")) or ""].append(node)
+    for slot in template.select("slot"):
+        nodes = slotted.pop(slot.attr("name") or "", [])
+        if any(isinstance(node, Element) or node.text.strip() for node in nodes):
+            slot.clear()
+            slot.extend(nodes)
+        slot.tag = "span"
+    template.insert_before(Element("div", children=[n for content in template for n in content]))
+
+
+def _streamed_part(hidden: Element) -> Element | None:
+    """React sends late content as `<div hidden id="S:1">`, and rows inside a hidden table."""
+    if (hidden.attr("id") or "").startswith("S:"):
+        return hidden
+    return hidden.select_one("[id^='S:']") if hidden.tag == "table" else None
+
+
+def _move_into_place(
+    part: Element, placeholders: dict[str | None, Element], document: Document
+) -> None:
+    number = (part.attr("id") or "").removeprefix("S:")
+    if boundary := placeholders.pop(f"B:{number}", None):
+        _remove_fallback(boundary)
+    place = boundary or placeholders.pop(f"P:{number}", None)
+    if place and place.parent and part not in place.ancestors:
+        place.insert_before(*part)
+    elif (main := document.select_one("main")) and part not in (main, *main.ancestors):
+        main.append(part)
+
+
+def _remove_fallback(boundary: Element) -> None:
+    """What stands in until the part arrives runs up to the comment `/$`."""
+    siblings = list(boundary.next_siblings)
+    fallback = list(takewhile(lambda n: not (isinstance(n, Comment) and n.data == "/$"), siblings))
+    if len(fallback) < len(siblings):
+        for node in fallback:
+            node.extract()
