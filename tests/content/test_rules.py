@@ -67,7 +67,7 @@ def test_a_rule_applies_only_to_the_urls_that_it_matches():
     extractor = Extractor([rule("/products/*", css="h1")])
     assert extractor.extract(turbohtml.parse(PAGE), URL)
     assert not extractor.extract(turbohtml.parse(PAGE), "https://shop.test/")
-    assert not Extractor([]).applies(URL)
+    assert not Extractor([]).extract(turbohtml.parse(PAGE), URL)
 
 
 @pytest.mark.parametrize("html", ["", '{"json": 1}', "<frameset>", "<div>" * 3_000])
