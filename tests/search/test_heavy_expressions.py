@@ -12,7 +12,7 @@ from trawline_api.search.matcher import Matcher, is_heavy
 
 # In a process of its own, whose peak memory is that of these searches alone.
 CLIENTS = r"""
-import random, psutil
+import random, resource, sys
 from concurrent.futures import ThreadPoolExecutor
 from trawline.v1.api_pb2 import SearchRequest
 from trawline.v1.page_pb2 import Content
@@ -22,22 +22,25 @@ from trawline_api.search.queues import in_turn
 content = Content(text="".join(random.Random(1).choices("ab", k=60_000)))
 
 def run(request):
-    matcher = Matcher(request)
-    return matcher.matches(content), psutil.Process().memory_info().rss
+    return Matcher(request).matches(content)
 
 def search(n):
-    return in_turn(SearchRequest(query=rf"a[ab]{{{60 + n}}}c", regex=True), run)
+    query = rf"a[ab]{{{60 + n}}}c" if n % 10 else rf"c\w{{{200 + n}}}"
+    return in_turn(SearchRequest(query=query, regex=True), run)
 
 with ThreadPoolExecutor(40) as clients:
-    found, memory = zip(*clients.map(search, range(40)))
-print([sum(found), max(memory) >> 20])
+    found = sum(clients.map(search, range(40)))
+peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+print([found, peak >> (20 if sys.platform == "darwin" else 10)])
 """
 
 
 def test_forty_clients_take_bounded_memory():
-    found, megabytes = json.loads(subprocess.check_output([sys.executable, "-c", CLIENTS]))
+    # The shell forks, since a process that replaces another inherits its peak.
+    command = ["sh", "-c", '"$0" -c "$1"; exit $?', sys.executable, CLIENTS]
+    found, megabytes = json.loads(subprocess.check_output(command))
     assert found == 0
-    assert megabytes < 200
+    assert megabytes < 300
 
 
 def test_the_words_of_one_search_share_its_memory():

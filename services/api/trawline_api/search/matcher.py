@@ -1,6 +1,7 @@
 """A search request, compiled: the index's query, and the one matcher that verifies and marks."""
 
 import heapq
+import threading
 import unicodedata
 from collections.abc import Iterator
 from typing import Protocol
@@ -13,6 +14,7 @@ from trawline.v1.page_pb2 import Content
 from trawline_api.search.words import compile_words, is_literal, split_query, words_query
 
 MAX_QUERY_LENGTH = 1000
+_ONE_TRIAL_AT_A_TIME = threading.Lock()
 
 
 class _Pattern(Protocol):
@@ -35,10 +37,11 @@ def is_heavy(request: SearchRequest) -> bool:
     """Whether its regular expressions need more memory than nearly all do."""
     if not request.regex:
         return False
-    from trawline_api.search.regexes import LIGHT_BYTES, TooLarge
+    from trawline_api.search.regexes import TRIAL_BYTES, TooLarge
 
     try:
-        _regexes(request, LIGHT_BYTES)
+        with _ONE_TRIAL_AT_A_TIME:
+            _regexes(request, TRIAL_BYTES)
     except TooLarge:
         return True
     return False

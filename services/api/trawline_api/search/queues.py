@@ -8,6 +8,7 @@ from typing import TypeVar
 from trawline.errors import OverLimit
 from trawline.v1.api_pb2 import SearchRequest
 from trawline_api.search.matcher import is_heavy, needs_scan
+from trawline_api.search.run import MAX_BUDGET_SECONDS
 
 T = TypeVar("T")
 
@@ -35,12 +36,10 @@ def in_turn(request: SearchRequest, run: Callable[[SearchRequest], T]) -> T:
 
 def _after_waiting(request: SearchRequest, waited: float) -> SearchRequest:
     left = (request.budget_seconds or _USUAL_BUDGET_SECONDS) - waited
-    is_spent = left < _LEAST_BUDGET_SECONDS
-    if (
-        request.budget_seconds < 0
-        or waited < _LEAST_BUDGET_SECONDS
-        or not (request.budget_seconds or is_spent)
-    ):
+    is_valid = 0 <= request.budget_seconds <= MAX_BUDGET_SECONDS
+    # Stating a budget would have a search with none go on counting for all of it.
+    has_time = not request.budget_seconds and left > _LEAST_BUDGET_SECONDS
+    if waited < _LEAST_BUDGET_SECONDS or has_time or not is_valid:
         return request
     shortened = SearchRequest()
     shortened.CopyFrom(request)

@@ -18,9 +18,9 @@ _MAX_EMPTY_MATCHES = 5000
 _UNSUPPORTED = re.compile(r"\(\?<?[=!]|\\[1-9]")
 # RE2's memory for all the expressions of one search.
 LIGHT_BYTES = 8 << 20
-HEAVY_BYTES = 64 << 20
-# Enough to tell a mistake from an expression that is only large.
-_CHECK_BYTES = 1 << 20
+HEAVY_BYTES = 32 << 20
+# Compiling takes several times the memory allowed, so mistakes and size are judged with little.
+TRIAL_BYTES = 1 << 20
 
 
 class TooLarge(InvalidInput):
@@ -89,7 +89,7 @@ def _compile(pattern: str, match_case: bool, memory: int) -> Any:
 
 def _problem(pattern: str) -> str:
     try:
-        _compile(pattern, True, _CHECK_BYTES)
+        _compile(pattern, True, TRIAL_BYTES)
     except re2.error as error:
         message = error.args[0]
         text = message.decode(errors="replace") if isinstance(message, bytes) else str(message)
