@@ -10,8 +10,13 @@ import pytest
 
 from tests.deployment import TRAWLINE, environment, run_cli, wait_until
 from tests.site import page
-from trawline.runtime.worker_settings import is_met, values_of
+from trawline import Client
+from trawline.errors import WrongState
+from trawline.runtime.worker_settings import is_met, note_settings, values_of
 from trawline.settings import Settings
+from trawline.storage.stores import Stores
+from trawline_cli.pipeline import Pipeline
+from trawline_cli.wiring import handlers_for
 
 REDACT = {"TRAWLINE_PROCESSORS": "examples.redact:redact"}
 
@@ -74,6 +79,15 @@ def test_a_job_is_not_carried_on_or_repeated_without_its_processors(folder, serv
     assert run_cli(folder | REDACT, "status", job["id"], "--watch").returncode == 0
     assert_refused("refresh", site.host)
     assert "ann@" not in json.loads(run_cli(folder, "export").stdout)["text"]
+
+
+def test_a_job_keeps_the_processors_of_the_pipeline_that_took_it(tmp_path):
+    stores = Stores(Settings(data=str(tmp_path)))
+    note_settings(stores.state, Settings(processors="a:b"), ["parser"])
+    job = Client(handlers_for(stores)).submit("127.0.0.1:1").job
+    assert job.settings == {"processors": "a:b"}
+    with pytest.raises(WrongState, match=f"set that again, or `trawline pause {job.id}`"):
+        Pipeline(stores).lead_or_agree()
 
 
 def test_detached_crawls_share_one_process_with_enough_open_files(folder, serve, gate):

@@ -106,9 +106,14 @@ def _merged(networks: str) -> list[Any]:
     return [list(collapse_addresses(n for n in parsed if n.version == v)) for v in (4, 6)]
 
 
-def kept_by_job(settings: Settings) -> dict[str, str]:
+def kept_by_job(state: Records, settings: Settings) -> dict[str, str]:
     """A cluster's workers are the operator's to change, so its jobs keep none."""
-    values = {} if settings.is_cluster else values_of(settings, ("fetcher", "parser"))
+    if settings.is_cluster:
+        return {}
+    values = values_of(settings, ("fetcher", "parser"))
+    # The running pipeline's too: the command that submits may outlive it, and take over.
+    processors = f"{noted_settings(state).get('processors', '')},{values['processors']}"
+    values["processors"] = ",".join(dict.fromkeys(split_list(processors)))
     return {n: value for n, value in values.items() if value and WORKER_SETTINGS[n].is_kept_by_job}
 
 

@@ -28,7 +28,7 @@ def refresh(
     draft = _draft(stores, request, at_terminal)
     latest = stores.catalog.collection(request.collection).latest_job_id
     if earlier := stores.catalog.find_job(latest):
-        submit.keep_processors(stores, draft.record, earlier.job)
+        submit.check_processors(draft.record.job, earlier.job)
     response = submit.submit_draft(stores, draft, force=True, resume=resume)
     return api.RefreshCollectionResponse(job=response.job, reused=response.reused)
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from trawline.crawl.urls import host_of, seed_url
 from trawline.errors import InvalidInput, OverLimit, WrongState
-from trawline.runtime.worker_settings import check_job_settings, is_met, kept_by_job, noted_settings
+from trawline.runtime.worker_settings import check_job_settings, is_met, kept_by_job
 from trawline.storage.stores import Stores
 from trawline.v1.api_pb2 import SecretReferences, SubmitUrlRequest, SubmitUrlResponse
 from trawline.v1.crawl_pb2 import Job
@@ -49,7 +49,7 @@ def draft_for_seeds(
 
         check_rules(request.rules)
     name = validation.checked_collection_name(request.collection or host_of(seeds.urls[0]))
-    job = Job(collection=name, options=options, settings=kept_by_job(stores.settings))
+    job = Job(collection=name, options=options, settings=kept_by_job(stores.state, stores.settings))
     job.seeds.extend(seeds.urls[:SEEDS_SHOWN])
     job.seed_count = len(seeds.urls)
     record = JobRecord(job=job, trust_seeds=trust_seeds, rules=request.rules)
@@ -116,12 +116,10 @@ def _can_reuse(stores: Stores, record: JobRecord, new: Job, force: bool, resume:
     return is_sound and time.time() - job.end_time < REUSE_SECONDS and not force
 
 
-def keep_processors(stores: Stores, record: JobRecord, earlier: Job) -> None:
+def check_processors(new: Job, earlier: Job) -> None:
     """A job that repeats an earlier one must not bring back what its processors took out."""
-    if processors := earlier.settings.get("processors"):
-        running = {"processors": noted_settings(stores.state).get("processors", "")}
-        check_job_settings(earlier, running, "crawl without it using `trawline crawl --force`")
-        record.job.settings.setdefault("processors", processors)
+    processors = {"processors": new.settings.get("processors", "")}
+    check_job_settings(earlier, processors, "crawl without it using `trawline crawl --force`")
 
 
 def _check_room(stores: Stores) -> None:
@@ -167,9 +165,9 @@ def retry(stores: Stores, job_id: str) -> Job:
     _check_room(stores)
     job = Job(collection=old.job.collection, seeds=old.job.seeds, options=old.job.options)
     job.seed_count = old.job.counts.failed
-    job.settings.update(kept_by_job(stores.settings))
+    job.settings.update(kept_by_job(stores.state, stores.settings))
     record = JobRecord(job=job, retry_of=job_id, webhook_url=old.webhook_url, full=old.full)
-    keep_processors(stores, record, old.job)
+    check_processors(job, old.job)
     record.first_job_id = old.first_job_id or job_id
     record.trust_seeds, record.has_credentials = old.trust_seeds, old.has_credentials
     seeds, secrets = catalog.seeds.get(job_id) or Seeds(), catalog.secrets.get(job_id) or Secrets()
