@@ -5,11 +5,17 @@ from pathlib import Path
 
 import pytest
 
+from trawline import Client
 from trawline.crawl.options import DEFAULTS, OPTIONS
+from trawline.errors import InvalidInput
 from trawline.rpc.json_format import to_plain
-from trawline.v1.crawl_pb2 import FAILED, CrawlOptions, Job
+from trawline.settings import Settings
+from trawline.storage.stores import Stores
+from trawline.v1.crawl_pb2 import FAILED, CrawlOptions, Job, UrlRecord
+from trawline.v1.pipeline_pb2 import Row
 from trawline_cli.following import exit_status
 from trawline_cli.job_report import print_job
+from trawline_cli.wiring import handlers_for
 
 
 def test_an_incomplete_job_names_its_problems_and_what_is_held_back(capsys):
@@ -50,3 +56,15 @@ def test_each_crawl_option_is_in_the_table_with_the_default_that_the_proto_gives
     if OPTIONS[name].range:
         number = stated and int(stated[1].replace(",", "")) << (20 if stated[2] else 0)
         assert DEFAULTS.get(name) == number
+
+
+def test_an_unknown_reason_can_be_listed_and_explained(tmp_path):
+    stores, url = Stores(Settings(data=str(tmp_path))), "http://127.0.0.1:1/"
+    client = Client(handlers_for(stores))
+    job = client.submit(url).job
+    record = UrlRecord(url=url, outcome=FAILED, reason="from_the_future")
+    stores.index.ledger.add([Row(job_id=job.id, record=record)])
+    assert list(client.urls(job.id, reason="from_the_future")) == [record]
+    assert client.explain(url).summary == "Failed: from_the_future."
+    with pytest.raises(InvalidInput, match="unknown reason 'http_eror'"):
+        list(client.urls(job.id, reason="http_eror"))

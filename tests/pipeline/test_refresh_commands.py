@@ -79,3 +79,9 @@ def test_listed_seeds_do_not_lift_the_address_guard(serve, tmp_path):
     job = json.loads(run_cli(folder, *command, input=listed.url()).stdout)
     assert (job["counts"]["indexed"], job["reasons"][0]["reason"]) == (1, "private_address")
     assert listed.most_connections == 0
+
+
+def test_a_command_names_a_failing_sink_before_it_ends(serve, tmp_path):
+    folder = {"TRAWLINE_DATA": tmp_path, "TRAWLINE_READERS": 1, "TRAWLINE_SINKS": "math:sqrt"}
+    result = run_cli(folder, "crawl", serve({"/": page("quince")}).url(), "--rate", "max")
+    assert "the sink math:sqrt is behind" in result.stderr
