@@ -4,9 +4,10 @@ import ctypes
 import multiprocessing
 import os
 import signal
-from collections import deque
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter, deque
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
 from functools import lru_cache
 from multiprocessing.connection import Connection, wait
 from typing import Any, NamedTuple
@@ -16,11 +17,15 @@ from trawline.hooks import load_hooks
 from trawline.page.rules import Extractor
 from trawline.runtime.allocation import tune_for_pages
 from trawline.v1.pipeline_pb2 import Collection, Fetched, Position
+from trawline_parser.freezes import TICK_SECONDS, FreezeTimer, is_stopped
 from trawline_parser.interpret import Leads, interpret
 from trawline_parser.processing import ReadingSetup
 
 _PAGES_PER_TURN = 32
 _NOT_STARTED = -1
+# A page that runs out of time is read again if this share of the time was spent frozen.
+_FROZEN_SHARE = 0.1
+_MAX_FREEZES = 5
 
 
 class Task(NamedTuple):
@@ -46,6 +51,7 @@ class _Reader:
     def __init__(self, processors: str, seconds: float) -> None:
         context = multiprocessing.get_context("spawn")
         self.pipe, far_end = context.Pipe()
+        # Which of its pages it is reading.
         self.current = context.RawValue(ctypes.c_int, _NOT_STARTED)
         self.process = context.Process(
             target=_serve, args=(far_end, self.current, processors, seconds), daemon=True
@@ -53,6 +59,21 @@ class _Reader:
         self.process.start()
         far_end.close()
         self.numbers: list[int] = []
+        self.freeze = FreezeTimer(self._is_stopped)
+
+    def send(self, tasks: Sequence[Task], numbers: list[int]) -> None:
+        self.numbers = numbers
+        with suppress(OSError):  # The reader has died, which receiving from it will show.
+            self.pipe.send([tuple(tasks[number]) for number in numbers])
+        self.freeze.restart()
+
+    def receive(self) -> dict[int, Result] | None:
+        """By task number. None if the reader has died."""
+        try:
+            pairs = zip(self.numbers, self.pipe.recv(), strict=True)
+        except (EOFError, OSError):
+            return None
+        return {number: Result(entry, Leads(*leads)) for number, (entry, leads) in pairs}
 
     def stop(self) -> int | None:
         self.pipe.close()
@@ -60,6 +81,25 @@ class _Reader:
         self.process.kill()
         self.process.join()
         return self.process.exitcode
+
+    def _is_stopped(self) -> bool:
+        return is_stopped(self.process.pid or 0)
+
+
+@dataclass(slots=True)
+class _Batch:
+    tasks: Sequence[Task]
+    results: list[Result | Died | None]
+    waiting: deque[int]
+    freezes: Counter[int] = field(default_factory=Counter)
+
+    def take(self, count: int) -> list[int]:
+        return [self.waiting.popleft() for _ in range(min(count, len(self.waiting)))]
+
+    def fail(self, number: int, death: Died) -> None:
+        """The rest of its collection is left unread."""
+        self.results[number], collection = death, self.tasks[number].collection
+        self.waiting = deque(n for n in self.waiting if self.tasks[n].collection != collection)
 
 
 class ReaderPool:
@@ -77,61 +117,67 @@ class ReaderPool:
 
     def read(self, tasks: Sequence[Task]) -> list[Result | Died | None]:
         """None for pages left unread because another of their collection killed a reader."""
-        results: list[Result | Died | None] = [None] * len(tasks)
-        waiting = deque(range(len(tasks)))
-        busy: dict[Any, _Reader] = {}
-        turn = min(_PAGES_PER_TURN, len(tasks) // self._size + 1)
-        while waiting or busy:
-            while waiting and len(busy) < self._size:
-                reader = (
-                    self._idle.pop() if self._idle else _Reader(self._processors, self._seconds)
-                )
-                reader.numbers = [waiting.popleft() for _ in range(min(turn, len(waiting)))]
-                _send(reader, [tuple(tasks[number]) for number in reader.numbers])
-                busy[reader.pipe] = reader
-            for pipe in wait(list(busy)):
-                reader = busy.pop(pipe)
-                try:
-                    for number, (entry, leads) in zip(
-                        reader.numbers, reader.pipe.recv(), strict=True
-                    ):
-                        results[number] = Result(entry, Leads(*leads))
-                    self._idle.append(reader)
-                except (EOFError, OSError):
-                    waiting = self._recover(reader, tasks, [*reader.numbers, *waiting], results)
-        return results
+        batch = _Batch(tasks, [None] * len(tasks), deque(range(len(tasks))))
+        busy: list[_Reader] = []
+        pages_per_turn = min(_PAGES_PER_TURN, len(tasks) // self._size + 1)
+        while batch.waiting or busy:
+            while batch.waiting and len(busy) < self._size:
+                busy.append(self._free_reader())
+                busy[-1].send(tasks, batch.take(pages_per_turn))
+            for reader in _wait_for_any(busy):
+                busy.remove(reader)
+                self._collect(reader, batch)
+        return batch.results
 
-    def _recover(
-        self, reader: _Reader, tasks: Sequence[Task], unread: Iterable[int], results: list[Any]
-    ) -> deque[int]:
+    def _free_reader(self) -> _Reader:
+        return self._idle.pop() if self._idle else _Reader(self._processors, self._seconds)
+
+    def _collect(self, reader: _Reader, batch: _Batch) -> None:
+        if (results := reader.receive()) is None:
+            batch.waiting.extendleft(reversed(reader.numbers))
+            self._explain_death(reader, batch)
+            return
+        for number, result in results.items():
+            batch.results[number] = result
+        self._idle.append(reader)
+
+    def _explain_death(self, reader: _Reader, batch: _Batch) -> None:
+        """Fail the page that it was reading, if that was the cause."""
         code = reader.stop()
         if reader.current.value == _NOT_STARTED:
             if code is not None and code > 0:
                 raise Unavailable("a page reader could not start")
-            return deque(unread)
-        culprit = reader.numbers[reader.current.value]
-        hung = code == -signal.SIGALRM
-        why = f"took more than {self._seconds:g} s (TRAWLINE_PARSE_SECONDS)"
-        results[culprit] = Died(
-            f"parsing {why}" if hung else f"it crashed the parser ({code})", not hung
-        )
-        return deque(n for n in unread if tasks[n].collection != tasks[culprit].collection)
+            return
+        number = reader.numbers[reader.current.value]
+        if code != -signal.SIGALRM:
+            batch.fail(number, Died(f"it crashed the parser ({code})", crashed=True))
+        elif self._was_frozen(reader) and batch.freezes[number] < _MAX_FREEZES:
+            batch.freezes[number] += 1
+        else:
+            why = f"parsing took more than {self._seconds:g} s (TRAWLINE_PARSE_SECONDS)"
+            batch.fail(number, Died(why, crashed=False))
+
+    def _was_frozen(self, reader: _Reader) -> bool:
+        """The alarm runs on while a process is stopped, and then the page never had its time."""
+        return reader.freeze.seconds > self._seconds * _FROZEN_SHARE
 
     def close(self) -> None:
         while self._idle:
             self._idle.pop().stop()
 
 
-def _send(reader: _Reader, tasks: list[tuple[Any, ...]]) -> None:
-    with suppress(OSError):  # The reader has died, which receiving from it will show.
-        reader.pipe.send(tasks)
+def _wait_for_any(readers: list[_Reader]) -> list[_Reader]:
+    """Those that have answered or died within a tick."""
+    ready = wait([reader.pipe for reader in readers], TICK_SECONDS)
+    for reader in readers:
+        reader.freeze.tick()
+    return [reader for reader in readers if reader.pipe in ready]
 
 
 def _serve(pipe: Connection, current: Any, processors: str, seconds: float) -> None:
+    # The parser closes the pipe once it has drained.
     for stop_signal in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(
-            stop_signal, signal.SIG_IGN
-        )  # The parser closes the pipe once it has drained.
+        signal.signal(stop_signal, signal.SIG_IGN)
     setup_for = _setups(load_hooks(processors, "TRAWLINE_PROCESSORS"))
     tune_for_pages()
     try:
