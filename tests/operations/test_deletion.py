@@ -1,13 +1,23 @@
 """Deleting jobs and collections."""
 
+import random
+import string
+from contextlib import closing
+
 import pytest
 
-from tests.deployment import wait_until
-from tests.operations.helpers import star, stored_pages, stores_of
+from tests.deployment import run_cli, wait_until
+from tests.operations.helpers import dead_letters, star, stored_pages, stores_of
 from tests.site import page
+from tests.sweeper.jobs import submit_job
+from trawline.crawl.changes import changes_partition
 from trawline.errors import NotFound
-from trawline.storage.ports.index import RowFilter
+from trawline.settings import Settings
+from trawline.storage.ports.index import RowFilter, Selection
 from trawline.storage.ports.log import Topic
+from trawline.storage.stores import Stores
+from trawline.v1.pipeline_pb2 import Fetched, SavedCrawl, Seeds
+from trawline_api.sweeper.seeding import claim_seeds
 
 
 def test_a_deleted_job_leaves_its_pages_and_a_deleted_collection_leaves_nothing(operated, serve):
@@ -50,3 +60,81 @@ def test_pages_in_flight_do_not_outlive_their_collection(operated, held):
         held.url("/p0"), connections=1
     )  # It takes its turn at the host after those in flight.
     wait_until(lambda: not stored_pages(operated, collection_id), "the late pages to go", 30)
+
+
+def marker():
+    """A word that does not compress, so that it shows in a file's bytes."""
+    return "".join(random.choices(string.ascii_lowercase, k=24))
+
+
+def files_holding(folder, traces):
+    files = [path for path in folder.rglob("*") if path.is_file()]
+    return {
+        path.name for path in files for held in [path.read_bytes()] for t in traces if t in held
+    }
+
+
+def newest_changes(log, collection_id):
+    partition = changes_partition(log, collection_id)
+    span = log.bounds(Topic.CHANGES)[partition]
+    records = log.scan(Topic.CHANGES, partition, span, collection_id.encode())
+    return [value for value in {record.key: record.value for record in records}.values() if value]
+
+
+def stored_blobs(stores, collection_id):
+    """Pieces of the compressed text and bodies."""
+    documents = stores.index.documents.scan(Selection(collection_id))
+    blobs = [document.content for document in documents]
+    blobs += [
+        Fetched.FromString(r.value).body
+        for r in stores.log.scan(
+            Topic.PAGES, 0, stores.log.bounds(Topic.PAGES)[0], collection_id.encode()
+        )
+    ]
+    return [blob[-24:] for blob in blobs if blob]
+
+
+def test_a_deleted_collection_takes_its_letters_changes_and_bytes_with_it(operated, serve):
+    client, stores, poison = operated.client, stores_of(operated), operated.folder / "poison"
+    path, old, new = marker(), marker(), marker()
+    neighbour = operated.crawl(serve(star(30, "anchovy")).url())
+    links = [f"/{path}/{name}" for name in ("edited", "crash", "gone")]
+    site = serve({link: page(f"{old} {link}", title=link.rpartition("/")[2]) for link in links})
+    site.routes["/"] = page(old, *links)
+    poison.touch()
+    try:
+        first = operated.crawl(site.url())
+    finally:
+        poison.unlink()
+    id_ = stores.catalog.collection(first.collection).id
+    traces = [word.encode() for word in (path, old, new, site.url())] + stored_blobs(stores, id_)
+    site.routes[links[0]] = page(new)
+    del site.routes[links[2]]
+    operated.crawl(site.url(), collection=first.collection)
+    traces += stored_blobs(stores, id_)
+    seen = [(id_, site.url(link)) for link in links]
+
+    def leftovers():
+        letters = [letter for letter in dead_letters(operated) if path in letter.url]
+        found = [
+            *(letters, newest_changes(stores.log, id_), any(stores.index.last_seen.get(seen))),
+            stores.catalog.saved_crawls.get(id_),
+        ]
+        return list(map(bool, found))
+
+    stores.catalog.saved_crawls.create(id_, SavedCrawl(seeds=Seeds(urls=[site.url()])))
+    assert leftovers() == [True] * 4
+    assert operated.servers or files_holding(operated.folder / "data", traces)
+    client.delete_collection(first.collection)
+    assert leftovers() == [False] * 4
+    assert files_holding(operated.folder / "data", traces) == set()
+    assert len(operated.found("anchovy", neighbour)) == 31
+
+
+def test_the_links_of_an_interrupted_crawl_go_though_no_fetcher_runs(tmp_path):
+    settings = {"TRAWLINE_DATA": str(tmp_path)}
+    with closing(Stores(Settings.from_environment(settings))) as stores:
+        claim_seeds(stores, submit_job(stores, "interrupted"))
+        assert files_holding(tmp_path / "log", [b"site.test"])
+        assert run_cli(settings, "delete", "--collection", "interrupted").returncode == 0
+        assert files_holding(tmp_path, [b"site.test"]) == set()

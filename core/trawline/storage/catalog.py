@@ -22,6 +22,9 @@ from trawline.v1.pipeline_pb2 import (
 
 M = TypeVar("M", bound=Message)
 
+# The table of the job that last answered each request, by the request's hash.
+REQUESTS = "requests"
+
 
 class Table(Generic[M]):
     def __init__(self, records: Records, name: str, kind: type[M]) -> None:
@@ -36,6 +39,11 @@ class Table(Generic[M]):
         wanted = list(keys)
         found = zip(wanted, self._records.get(self._name, wanted), strict=True)
         return {key: self._kind.FromString(value) for key, value in found if value is not None}
+
+    def missing(self, keys: Iterable[str]) -> list[str]:
+        wanted = list(keys)
+        found = zip(wanted, self._records.get(self._name, wanted), strict=True)
+        return [key for key, value in found if value is None]
 
     def all(self) -> dict[str, M]:
         return {k: self._kind.FromString(v) for k, v in self._records.scan(self._name).items()}
@@ -70,7 +78,7 @@ class Catalog:
         self.deleted_jobs = Table(records, "deleted-jobs", Job)
         self.seeds = Table(records, "seeds", Seeds)
         self.secrets = Table(records, "secrets", Secrets)
-        # Names point at ids. Deleting a collection retires its id, so nothing of it comes back.
+        # Names point at ids. A deleted collection's id is retired for a while, so late results go.
         self.collection_names = Table(records, "collection-names", Collection)
         self.collections = Table(records, "collections", Collection)
         self.retired_collections = Table(records, "retired-collections", Collection)

@@ -6,12 +6,14 @@ so after a crash it catches up and no commit has to span the two.
 
 import json
 import threading
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from trawline.crawl.documents import is_alias
 from trawline.errors import Unavailable
+from trawline.runtime.batches import batched
 from trawline.search.query import Found, Lookup
 from trawline.storage.embedded.database import LISTED, Database
 from trawline.storage.embedded.term_index import TermIndex, document_id
@@ -146,7 +148,31 @@ class SqliteDocuments:
             self._catch_up()
             self._terms.delete_collection(collection_id)
             self._db.query("DELETE FROM documents WHERE collection = ?", collection_id)
-            self._db.shrink()
+
+    def wipe(self, collection_id: str) -> None:
+        """Take what is left of a deleted collection out of the files."""
+        self._db.wipe()
+        with self._writing:
+            self._catch_up()
+            segments = self._terms.segments_with_deletions()
+        for segment in segments:
+            if self._terms.has_traces_of(collection_id):
+                self._index_again(self._terms.ids_in(segment))
+        with self._writing:
+            self._terms.remove_unused_files()
+
+    def _index_again(self, ids: Sequence[int]) -> None:
+        """tantivy cannot be told to merge a segment, but drops one whose documents have moved."""
+        for batch in batched(ids, 200):
+            with self._writing:
+                self._catch_up()
+                found = zip(batch, self._by_id(batch), strict=True)
+                documents = {id_: document for id_, document in found if document}
+                self._terms.update(
+                    documents, replacing=documents.keys(), change=self._terms.change()
+                )
+            time.sleep(0.001)  # Lets the indexer take the lock.
+        self.refresh()
 
     def check(self) -> str:
         self._last_change()

@@ -55,4 +55,6 @@ class SqliteLastSeen:
 
     def delete_collection(self, collection_id: str) -> None:
         self._db.query("DELETE FROM last_seen WHERE collection = ?", collection_id)
-        self._db.shrink()
+
+    def wipe(self) -> None:
+        self._db.wipe()

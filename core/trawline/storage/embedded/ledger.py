@@ -13,6 +13,7 @@ CREATE TABLE IF NOT EXISTS ledger (
     UNIQUE (job, url));
 CREATE INDEX IF NOT EXISTS with_reason ON ledger (job, url) WHERE reason != ''
 """
+_HAS_REASON = "AND reason != ''"
 
 
 class SqliteLedger:
@@ -64,5 +65,5 @@ class SqliteLedger:
         self._db.query("DELETE FROM ledger WHERE job = ?", job)
         self._db.shrink()
 
-
-_HAS_REASON = "AND reason != ''"
+    def wipe(self) -> None:
+        self._db.wipe()

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
+from trawline.storage.embedded import compaction
 from trawline.storage.embedded.database import Database
 from trawline.storage.ports.log import (
     CONSUMERS,
@@ -23,7 +24,7 @@ CREATE TABLE IF NOT EXISTS records (id INTEGER PRIMARY KEY AUTOINCREMENT, key BL
 CREATE TABLE IF NOT EXISTS consumed AS SELECT 1 AS next
 """
 _KEY_INDEX = "; CREATE INDEX IF NOT EXISTS by_key ON records (key)"
-_LONGEST_NAP = 0.04
+_LONGEST_PAUSE = 0.04
 
 
 class SqliteLog:
@@ -32,10 +33,11 @@ class SqliteLog:
             topic: Database(
                 folder / f"{topic}.db",
                 _SCHEMA + (_KEY_INDEX if topic in KEPT_TOPICS else ""),
-                "PRAGMA page_size=16384; PRAGMA wal_autocheckpoint=1500",
+                "PRAGMA page_size=16384",
             )
             for topic in Topic
         }
+        self._wiped_to: dict[Topic, int] = {}
 
     def publish(self, messages: Sequence[Message]) -> list[tuple[int, int]]:
         by_topic = defaultdict(list)
@@ -88,25 +90,37 @@ class SqliteLog:
         return [_next_offset(self._files[topic])]
 
     def trim(self) -> None:
-        for topic in set(Topic) - KEPT_TOPICS:
-            self._files[topic].shrink()  # Committing has already deleted the records.
+        for topic in set(Topic) - KEPT_TOPICS:  # Committing has already deleted the records.
+            [span], file = self.bounds(topic), self._files[topic]
+            # Wiping an empty file is quick, and takes a deleted collection's late results away.
+            if span:
+                file.shrink()
+            elif span.stop > self._wiped_to.get(topic, 1):
+                file.wipe()
+                self._wiped_to[topic] = span.stop
 
     def compact(self, topic: Topic, key_prefix: bytes) -> None:
         file = self._files[topic]
         # A record that waits for its consumer stays, or its URL would never close.
         horizon = _next_offset(file) if group_of(topic) else self.bounds(topic)[0].stop
-        file.query(
-            """DELETE FROM records WHERE id IN (
-                   SELECT old.id FROM records old WHERE key BETWEEN ?1 AND ?2 AND old.id < ?3
-                   AND (SELECT max(id) FROM records WHERE key = old.key) > old.id)""",
-            *(key_prefix, key_prefix + b"\xff", horizon),
-        )
-        file.query(
-            "DELETE FROM records WHERE key BETWEEN ?1 AND ?2 AND value IS NULL AND NOT EXISTS"
-            " (SELECT 1 FROM records old WHERE old.key = records.key AND old.id < records.id)",
-            *(key_prefix, key_prefix + b"\xff"),
-        )
-        file.shrink()
+        if key_prefix:
+            compaction.compact_keys(file, key_prefix, horizon)
+        else:
+            compaction.compact_new_records(file, horizon)
+
+    def remove(self, topic: Topic, offsets: Sequence[int]) -> None:
+        """Delete records, consumed or not."""
+        compaction.remove(self._files[topic], offsets)
+
+    def remove_keys(self, key_prefix: bytes) -> None:
+        """Delete every record with such a key from the kept topics, consumed or not."""
+        for topic in KEPT_TOPICS:
+            sql = "DELETE FROM records WHERE key BETWEEN ? AND ?"
+            self._files[topic].query(sql, key_prefix, key_prefix + b"\xff")
+
+    def wipe(self) -> None:
+        for file in self._files.values():
+            file.wipe()
 
     def check(self) -> str:
         for topic in Topic:
@@ -114,7 +128,7 @@ class SqliteLog:
         return f"SQLite {sqlite3.sqlite_version}"
 
     def close(self) -> None:
-        """Connections close with their threads."""
+        """Nothing is buffered."""
 
 
 def _next_offset(file: Database) -> int:
@@ -137,7 +151,7 @@ class _Consumer:
             if records or now >= deadline:
                 return records
             # Quick while records flow and nearly free when idle, with no signals to lose.
-            time.sleep(min(_LONGEST_NAP, 0.001 + (now - self._last_record) / 20))
+            time.sleep(min(_LONGEST_PAUSE, 0.001 + (now - self._last_record) / 20))
 
     def _take(self, topic: Topic, limit: int) -> list[Record]:
         rows = self._files[topic].query(

@@ -1,15 +1,16 @@
 """The embedded search engine: tantivy, holding terms and nothing that SQLite lacks."""
 
 import hashlib
+import json
 from collections.abc import Container, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 from zlib import crc32
 
 import tantivy
-from tantivy import Occur
+from tantivy import FieldType, Occur
 
 from trawline.crawl.documents import is_searchable, search_fields
 from trawline.errors import Unavailable, one_line
@@ -30,6 +31,7 @@ from trawline.v1.pipeline_pb2 import Document
 # alike. Hits are read past both ends of the page asked for, to put those few in a fixed order.
 _NUDGE = 0.002
 _TIE_MARGIN = 20
+_IDS_PER_SEARCH = 50_000
 
 
 def document_id(collection_id: str, url: str) -> int:
@@ -92,8 +94,56 @@ class TermIndex:
     def delete_collection(self, collection_id: str) -> None:
         with self._writing() as writer:
             writer.delete_documents_by_term("collection", collection_id)
+        self._commit_now()
+
+    def segments_with_deletions(self) -> list[str]:
+        """Smallest first. These still hold the terms of their deleted documents."""
+        self._finish_merges()  # One that began before a deletion would copy those terms.
+        segments = sorted(self._segments(), key=lambda segment: segment["max_doc"])
+        return [segment["segment_id"] for segment in segments if segment["deletes"]]
+
+    def has_traces_of(self, collection_id: str) -> bool:
+        """Counts deleted documents too."""
+        searcher = self._searcher()
+        return bool(searcher and searcher.doc_freq("collection", collection_id))
+
+    def ids_in(self, segment_id: str) -> list[int]:
+        """Of the documents that are not deleted. Empty if the segment has been merged away."""
+        while True:  # A searcher knows its segments by number only, so it must match the list.
+            segments, searcher = self._segments(), self._searcher()
+            if segments == self._segments():
+                break
+        names = [segment["segment_id"] for segment in segments]
+        if searcher is None or segment_id not in names:
+            return []
+        return list(self._ids_by_range(searcher, names.index(segment_id)))
+
+    def _ids_by_range(self, searcher: tantivy.Searcher, segment: int) -> Iterator[int]:
+        width = 2**64 // (searcher.num_docs // _IDS_PER_SEARCH + 1) + 1
+        for low in range(-(2**63), 2**63, width):
+            bounds = (low, min(low + width, 2**63) - 1)
+            query = tantivy.Query.range_query(self._schema, "id", FieldType.Integer, *bounds)
+            result: Any = searcher.search(query, 2 * _IDS_PER_SEARCH)
+            addresses = [address for _, address in result.hits if address.segment_ord == segment]
+            yield from cast(list[int], searcher.fast_field_values("id", addresses))
+
+    def remove_unused_files(self) -> None:
+        """tantivy removes them after a commit, unless a merge still reads them."""
+        self._finish_merges()
+        self._commit_now()
+
+    def _finish_merges(self) -> None:
+        self._commit_now()
+        with self._writing() as writer:
+            self._writer = None  # Waiting uses it up.
+            writer.wait_merging_threads()
+
+    def _commit_now(self) -> None:
         self._change = self.change()
         self.commit()
+
+    def _segments(self) -> list[dict[str, Any]]:
+        return list(json.loads((self._folder / "meta.json").read_text())["segments"])
 
     @contextmanager
     def _writing(self) -> Iterator[tantivy.IndexWriter]:

@@ -13,6 +13,7 @@ from trawline.storage.ports.index import Documents
 from trawline.storage.stores import Stores
 from trawline.v1.api_pb2 import Hit, SearchRequest, SearchResponse
 from trawline.v1.pipeline_pb2 import Document
+from trawline_api.search.hidden import hidden_collections
 from trawline_api.search.matcher import Matcher
 from trawline_api.search.snippets import snippets_of
 from trawline_api.validation import checked_limit
@@ -65,7 +66,7 @@ def _lookup(stores: Stores, request: SearchRequest, matcher: Matcher) -> Lookup:
     filters = {name: value.lower() for name in FACETS if (value := getattr(request, name))}
     if request.collection:
         filters["collection"] = stores.catalog.collection(request.collection).id
-    hidden = [] if request.collection else list(stores.catalog.retired_collections.all())
+    hidden = [] if request.collection else hidden_collections(stores)
     limit = checked_limit(request.limit, 10, 10_000)
     return Lookup(matcher.query, filters, hidden, request.offset, limit, request.facets)
 

@@ -1,16 +1,22 @@
-"""Deletes jobs and collections. Each step returns False while it has to wait."""
+"""Deletes jobs and collections. Each returns False while it has to wait, and is safe to repeat."""
 
+import time
+from collections.abc import Set
 from contextlib import suppress
 
+from trawline.crawl.changes import changes_partition
 from trawline.crawl.documents import page_key
 from trawline.errors import NotFound, WrongState
 from trawline.runtime.batches import batched
+from trawline.runtime.dead_letters import waiting_letters
+from trawline.storage.catalog import Catalog
 from trawline.storage.ports.index import Selection
-from trawline.storage.ports.log import Message, Topic
+from trawline.storage.ports.log import Log, Message, Topic
 from trawline.storage.stores import Stores
 from trawline.v1.crawl_pb2 import Job
 from trawline.v1.pipeline_pb2 import Collection
 from trawline_api.jobs.control import change_state
+from trawline_api.sweeper.in_flight import has_results_in_flight
 
 
 def delete_job(stores: Stores, job_id: str) -> bool:
@@ -18,34 +24,104 @@ def delete_job(stores: Stores, job_id: str) -> bool:
     if catalog.live_jobs.get(job_id):
         return False
     stores.index.ledger.delete_job(job_id)
-    catalog.deleted_jobs.put(job_id, Job(id=job_id))
+    catalog.deleted_jobs.put(job_id, Job(id=job_id, end_time=time.time()))
     for table in (catalog.secrets, catalog.seeds, catalog.ended_jobs):
         table.delete(job_id)
     return True
 
 
 def delete_collection(stores: Stores, collection: Collection) -> bool:
-    catalog, documents = stores.catalog, stores.index.documents
-    catalog.retired_collections.put(collection.id, Collection(id=collection.id))
-    jobs = [record.job.id for record in catalog.jobs() if record.collection_id == collection.id]
-    for job_id in jobs:
-        with suppress(WrongState, NotFound):
-            change_state(stores, job_id, Job.CANCELLED, "cancelled")
-    # Cancelled jobs end first, so that every page they stored has a document to be found by.
-    if catalog.live_jobs.get_many(jobs):
+    catalog, id_ = stores.catalog, collection.id
+    catalog.retired_collections.create(id_, Collection(id=id_, retire_time=time.time()))
+    if not _end_jobs(stores, id_):
         return False
-    catalog.collections.delete(collection.id)
-    documents.refresh()
-    everything = documents.scan(Selection(collection.id, with_content=False, with_absent=True))
-    for batch in batched(everything, 1000):
-        stores.log.publish(
-            [Message(Topic.PAGES, page_key(collection.id, d.url), None) for d in batch]
-        )
-    stores.log.compact(Topic.PAGES, collection.id.encode())
-    documents.delete_collection(collection.id)
-    stores.index.last_seen.delete_collection(collection.id)
+    # From here the parsers and indexers drop what they get for it, once past their current batch.
+    catalog.collections.delete(id_)
+    if has_results_in_flight(stores.log, id_):
+        return False
+    jobs = [record.job.id for record in catalog.jobs() if record.collection_id == id_]
+    if not _drop_webhooks(catalog, jobs):
+        return False
+    _remove_pages(stores, id_)
+    _remove_dead_letters(stores.log, {id_})
     for job_id in jobs:
         delete_job(stores, job_id)
+    catalog.saved_crawls.delete(id_)
+    _erase_from_disk(stores, id_)
+    _free_name(catalog, collection)
+    catalog.retired_collections.put(id_, Collection(id=id_, retire_time=time.time()))
+    return True
+
+
+def remove_late_arrivals(stores: Stores, collection_ids: Set[str]) -> None:
+    """A worker that was frozen during a deletion may write its batch when it wakes."""
+    stores.index.documents.refresh()
+    late = _remove_dead_letters(stores.log, collection_ids)
+    for id_ in collection_ids:
+        stores.catalog.saved_crawls.delete(id_)
+        if id_ in late or any(stores.index.documents.scan(_every_document(id_))):
+            _remove_pages(stores, id_)
+            _erase_from_disk(stores, id_)
+
+
+def _end_jobs(stores: Stores, collection_id: str) -> bool:
+    """True once it has none that is live."""
+    live = [r for r in stores.catalog.live_jobs.all().values() if r.collection_id == collection_id]
+    for record in live:
+        with suppress(WrongState, NotFound):
+            change_state(stores, record.job.id, Job.CANCELLED, "cancelled")
+    return not live
+
+
+def _drop_webhooks(catalog: Catalog, job_ids: list[str]) -> bool:
+    """They hold their jobs' URLs. Each is still tried once; False until then."""
+    tasks = catalog.tasks.get_many(f"webhook-{job_id}" for job_id in job_ids)
+    if not all(task.webhook.attempts for task in tasks.values()):
+        return False
+    catalog.tasks.delete(*tasks)
+    return True
+
+
+def _every_document(collection_id: str) -> Selection:
+    return Selection(collection_id, with_content=False, with_absent=True)
+
+
+def _remove_pages(stores: Stores, collection_id: str) -> None:
+    """The documents go last, because the rest is found through them."""
+    index, log = stores.index, stores.log
+    partition, jobs = changes_partition(log, collection_id), set[str]()
+    index.documents.refresh()
+    for batch in batched(index.documents.scan(_every_document(collection_id)), 1000):
+        keys = [page_key(collection_id, document.url) for document in batch]
+        log.publish([Message(Topic.PAGES, key, None) for key in keys])
+        log.publish([Message(Topic.CHANGES, key, None, partition) for key in keys])
+        jobs.update(job for d in batch for job in (d.added_by_job, d.changed_by_job) if job)
+    # Only the documents of a recovered collection still name the jobs that State lost.
+    for job_id in stores.catalog.ended_jobs.missing(jobs):
+        index.ledger.delete_job(job_id)
+    index.last_seen.delete_collection(collection_id)
+    index.documents.delete_collection(collection_id)
+
+
+def _remove_dead_letters(log: Log, collection_ids: Set[str]) -> set[str]:
+    """Returns the collections that had any."""
+    owners = {
+        dead.letter.id: owner
+        for dead in waiting_letters(log)
+        if (owner := dead.key.partition(b"/")[0].decode(errors="replace")) in collection_ids
+    }
+    log.publish([Message(Topic.DEAD, letter_id.encode(), None) for letter_id in owners])
+    return set(owners.values())
+
+
+def _erase_from_disk(stores: Stores, collection_id: str) -> None:
+    """The cluster's servers free deleted data in their own time."""
+    if not stores.settings.is_cluster:
+        from trawline.storage.embedded.erasure import erase_collection  # Imports tantivy.
+
+        erase_collection(stores, collection_id)
+
+
+def _free_name(catalog: Catalog, collection: Collection) -> None:
     if (named := catalog.collection_names.get(collection.name)) and named.id == collection.id:
         catalog.collection_names.delete(collection.name)
-    return True
