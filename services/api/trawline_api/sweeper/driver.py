@@ -1,140 +1,159 @@
-"""Takes one job through its phases."""
+"""Decides what one job needs next, on its way through its phases."""
 
-import time
-from collections.abc import Callable, Mapping, Sequence
+import logging
+from collections.abc import Callable, Mapping
+from functools import partial
 
-from trawline.crawl.accounting import READ, settle
-from trawline.crawl.links import dispatch, new_row
+from trawline.crawl.accounting import OUTCOME_NAMES, READ
 from trawline.crawl.reasons import Reason
-from trawline.runtime.worker import Worker
-from trawline.storage.ports.state import ACTIVE, KEPT, LAST_RESORT, Stage
-from trawline.v1.crawl_pb2 import SKIPPED, Job
-from trawline.v1.pipeline_pb2 import JobRecord, Link
+from trawline.storage.ports.state import KEPT, STAGES, Stage
+from trawline.storage.stores import Stores
+from trawline.v1.crawl_pb2 import Job
+from trawline.v1.pipeline_pb2 import JobRecord
 from trawline_api.sweeper import finish, seeding
+from trawline_api.sweeper.open_urls import OpenUrls, count_active, room_left
+from trawline_api.sweeper.runs import start_run
+from trawline_api.sweeper.stall import Stall
+from trawline_api.sweeper.steps import Kind, Step
 
-_RELEASE_AT_ONCE = 2000
-_STUCK_SECONDS = 5.0
+_LARGE_JOB_URLS = 10_000
+_SHORTEST_PAUSE, _LONGEST_PAUSE = 0.002, 0.2
+# How long a cancelled job waits for results that are in the log but do not move.
+_CANCEL_WAIT_SECONDS = 30
+_UNFETCHED: tuple[Stage, ...] = ("held", "claimed", "queued")
+
+log = logging.getLogger("trawline")
 
 
 class Driver:
-    def __init__(self, worker: Worker, job_id: str, is_leading: Callable[[], bool]) -> None:
-        self._worker = worker
-        self._stores = worker.stores
-        self._job_id = job_id
-        self._is_leading = is_leading
-        self._counters: Mapping[str, int] = {}
-        self._moved = time.monotonic()
-        self._claimed_moved = 0.0
-        self._patience = _STUCK_SECONDS
+    def __init__(
+        self,
+        stores: Stores,
+        record: JobRecord,
+        is_leading: Callable[[], bool],
+        clock: Callable[[], float],
+    ) -> None:
+        self._stores = stores
+        self._job_id = record.job.id
+        self._urls = OpenUrls(stores, record.job, is_leading)
+        self._clock = clock
+        self._progress = Stall(clock, first=2, longest=10)
+        # With no fetcher running, claimed URLs stay stuck; do not fill the log with copies.
+        self._claimed = Stall(clock, first=5, longest=600)
+        self._most_closed = self._open = 0
+        # State may have gone back to a backup while no driver watched the job.
+        self._needs_recount = bool(record.job.start_time)
+        # When to ask for the next step.
+        self.due_time = 0.0
 
-    def run(self) -> None:
-        """Returns when the job has ended or is not running."""
-        while self._is_leading():
-            record = self._stores.catalog.live_jobs.get(self._job_id)
-            if record is None or record.job.state in (Job.QUEUED, Job.PAUSED):
-                return
-            if record.phase == JobRecord.ENDED:
-                finish.clear_away(self._stores, record)
-            elif self._step(record):
-                self._advance(record.phase)
-
-    def _step(self, record: JobRecord) -> bool:
-        """True when the phase is complete."""
+    def next_step(self) -> Step | None:
+        """Only talks to State, so it is quick. Call it when the step before has ended."""
+        record = self._stores.catalog.live_jobs.get(self._job_id)
+        if record is None or record.job.state in (Job.QUEUED, Job.PAUSED):
+            self.due_time = self._clock() + _LONGEST_PAUSE
+            return None
         match record.phase:
             case JobRecord.SEEDING:
-                seeding.claim_seeds(self._stores, record)
+                return self._step(self._claim_seeds, record)
             case JobRecord.RECHECKING:
-                counters = self._stores.state.counters(self._job_id)
-                cut_short = counters.get(KEPT, 0) >= record.job.options.max_pages
-                if record.job.state == Job.RUNNING and counters.get(READ) and not cut_short:
-                    seeding.claim_unlinked_pages(self._stores, record)
+                return self._step(self._claim_unlinked_pages, record)
             case JobRecord.CLOSING:
-                finish.last_step(self._stores, record)
-                return False
-            case _:
-                return self._tend(record.job)
-        return True
+                return self._step(partial(finish.last_step, self._stores), record)
+            case JobRecord.ENDED:
+                return self._step(partial(finish.clear_away, self._stores), record)
+        return self._step_for_open_urls(record)
 
-    def _advance(self, phase: int) -> None:
-        def advance(record: JobRecord) -> None:
-            if record.phase == phase and record.job.state in (Job.RUNNING, Job.CANCELLED):
-                unlinked = record.refresh and not record.retry_of
-                skip = phase == JobRecord.CRAWLING and not unlinked
-                record.phase = JobRecord.CLOSING if skip else JobRecord.Phase.ValueType(phase + 1)
+    def _step(self, work: Callable[[JobRecord], object], record: JobRecord) -> Step:
+        urls = max(record.job.seed_count, self._most_closed + self._open)
+        kind = Kind.LARGE_JOB if urls >= _LARGE_JOB_URLS else Kind.SMALL_JOB
+        return Step(kind, partial(work, record))
+
+    def _step_for_open_urls(self, record: JobRecord) -> Step | None:
+        counters = self._stores.state.counters(self._job_id)
+        self._observe(counters)
+        if _count_closed(counters) < self._most_closed:
+            return self._step(self._carry_on_from_backup, record)
+        if self._needs_recount:
+            self._urls.ask_for_recount()
+            self._needs_recount = False
+        if not self._open:  # Only an open URL can lead to another, so this is final.
+            self._end_phase(record)
+            return None
+        self.due_time = self._clock() + self._pause(counters)
+        if counters["fetched"] and self._progress.is_due():
+            return self._step(self._close_lost_urls, record)
+        if record.job.state == Job.CANCELLED:
+            return self._step_for_cancelled(record, counters)
+        return self._step_for_running(record.job, counters)
+
+    def _step_for_cancelled(self, record: JobRecord, counters: Mapping[str, int]) -> Step | None:
+        stages = STAGES if self._progress.seconds() > _CANCEL_WAIT_SECONDS else _UNFETCHED
+        if not any(counters[stage] for stage in stages):
+            return None
+        return self._step(lambda _: self._urls.skip(stages, Reason.CANCELLED), record)
+
+    def _step_for_running(self, job: Job, counters: Mapping[str, int]) -> Step | None:
+        if not count_active(counters):
+            return Step(Kind.RELEASE, self._urls.release_next_level)
+        if counters["claimed"] and self._claimed.is_due():
+            return Step(Kind.RELEASE, self._urls.resend_claimed)
+        if counters["held"] and job.options.depth < 0 and room_left(job, counters) > 0:
+            return Step(Kind.RELEASE, self._urls.release_any_depth)
+        return None
+
+    def _observe(self, counters: Mapping[str, int]) -> None:
+        self._progress.watch(counters)
+        self._claimed.watch(counters.get("claimed"))
+        self._open = sum(counters.get(stage, 0) for stage in STAGES)
+        self._most_closed = max(self._most_closed, _count_closed(counters))
+
+    def _pause(self, counters: Mapping[str, int]) -> float:
+        """Short when a level is about to end, since the next one waits for us to notice."""
+        wanted = max(count_active(counters) / 4000, self._progress.seconds() / 10)
+        return min(max(wanted, _SHORTEST_PAUSE), _LONGEST_PAUSE)
+
+    def _claim_seeds(self, record: JobRecord) -> None:
+        seeding.claim_seeds(self._stores, record)
+        self._end_phase(record)
+
+    def _claim_unlinked_pages(self, record: JobRecord) -> None:
+        counters = self._stores.state.counters(self._job_id)
+        cut_short = counters.get(KEPT, 0) >= record.job.options.max_pages
+        if record.job.state == Job.RUNNING and counters.get(READ) and not cut_short:
+            seeding.claim_unlinked_pages(self._stores, record)
+        self._end_phase(record)
+
+    def _end_phase(self, record: JobRecord) -> None:
+        def advance(current: JobRecord) -> None:
+            if current.phase == record.phase and current.job.state in (Job.RUNNING, Job.CANCELLED):
+                current.phase = _phase_after(current)
 
         self._stores.catalog.live_jobs.update(self._job_id, advance)
 
-    def _tend(self, job: Job) -> bool:
-        """True when no URL is open. Only an open URL can lead to another, so that is final."""
-        counters = self._stores.state.counters(job.id)
-        held = counters.get("held", 0)
-        active = sum(counters.get(stage, 0) for stage in ACTIVE)
-        if not held and not active:
-            return True
-        if job.state == Job.CANCELLED:
-            self._skip(("held", "claimed", "queued"), Reason.CANCELLED, "")
-        elif (
-            held and (not active or job.options.depth < 0) and self._release(job, counters, active)
-        ):
-            return False
+    def _close_lost_urls(self, record: JobRecord) -> None:
+        if not (lost := self._urls.find_lost(record.collection_id)):
+            return
+        self._carry_on_from_backup(record)
+        if record.job.state == Job.CANCELLED:
+            self._urls.skip(("fetched",), Reason.CANCELLED)
         else:
-            self._resend_if_stuck(counters)
-        self._nap(counters, active)
-        return False
+            self._urls.fetch_again(lost)
 
-    def _release(self, job: Job, counters: Mapping[str, int], active: int) -> bool:
-        """Open the next level, or take up the room that the page limit has left."""
-        state, options = self._stores.state, job.options
-        shallowest = state.held_depth(job.id) or 0
-        depth = shallowest if options.depth > 0 else LAST_RESORT - 1
-        if not active and state.counters(job.id) != counters:
-            return True  # We were frozen, and `depth` may be a level that is not yet due.
-        room = options.max_pages - counters.get(KEPT, 0) - active
-        if not active and (room <= 0 or 0 < options.depth < depth or shallowest == LAST_RESORT):
-            self._skip(("held",), Reason.PAGE_LIMIT, f"--max-pages {options.max_pages}")
-            return True
-        while room > 0 and (
-            entries := state.release(job.id, depth, options.max_pages, _RELEASE_AT_ONCE)
-        ):
-            self._stores.log.publish(dispatch(job.id, entries))
-            room = room - len(entries) if len(entries) == _RELEASE_AT_ONCE else 0
-        return not active
+    def _carry_on_from_backup(self, record: JobRecord) -> None:
+        """The index has pages and rows that State has forgotten, as it has for a resumed job."""
+        log.warning("a store has gone back to an earlier state", extra={"job": self._job_id})
+        self._urls.ask_for_recount()
+        if record.job.state == Job.RUNNING:
+            start_run(self._stores.catalog, record)
+        self._most_closed = 0
 
-    def _each_open(self, stages: Sequence[Stage], act: Callable[[list[bytes]], object]) -> None:
-        cursor = ""
-        while self._is_leading():
-            entries, cursor = self._stores.state.entries(self._job_id, stages, cursor)
-            if entries:
-                act(entries)
-            if not cursor:
-                return
 
-    def _skip(self, stages: Sequence[Stage], reason: Reason, detail: str) -> None:
-        def skip(entries: list[bytes]) -> None:
-            rows = []
-            for link in map(Link.FromString, entries):
-                why = (link.skip_reason, link.skip_detail) if link.skip_reason else (reason, detail)
-                rows.append(new_row(self._job_id, link, SKIPPED, *why))
-            settle(self._stores.index.ledger, self._stores.state, rows)
+def _count_closed(counters: Mapping[str, int]) -> int:
+    return sum(counters.get(name, 0) for name in OUTCOME_NAMES.values())
 
-        self._each_open(stages, skip)
 
-    def _resend_if_stuck(self, counters: Mapping[str, int]) -> None:
-        """A crash between a claim and its publish leaves URLs that nobody else will send."""
-        now, claimed = time.monotonic(), counters["claimed"]
-        if self._counters and claimed != self._counters["claimed"]:
-            self._claimed_moved, self._patience = now, _STUCK_SECONDS
-        elif claimed and not self._claimed_moved:
-            self._claimed_moved = now
-        elif claimed and now > self._claimed_moved + self._patience:
-            publish = self._stores.log.publish
-            self._each_open(("claimed",), lambda found: publish(dispatch(self._job_id, found)))
-            # With no fetcher running, they stay stuck; do not fill the log with copies.
-            self._claimed_moved, self._patience = now, min(2 * self._patience, 600)
-
-    def _nap(self, counters: Mapping[str, int], active: int) -> None:
-        """Short when a level is about to end, since the next one waits for us to notice."""
-        if counters != self._counters:
-            self._counters, self._moved = counters, time.monotonic()
-        quiet = time.monotonic() - self._moved
-        self._worker.stop.wait(min(0.2, max(0.002, active / 4000, quiet / 10)))
+def _phase_after(record: JobRecord) -> JobRecord.Phase.ValueType:
+    rechecks = record.refresh and not record.retry_of
+    if record.phase == JobRecord.CRAWLING and not rechecks:
+        return JobRecord.CLOSING
+    return JobRecord.Phase.ValueType(record.phase + 1)

@@ -1,0 +1,126 @@
+"""What the sweeper does to a job's open URLs: release them, skip them, or send them again."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from secrets import token_hex
+
+from trawline.crawl.accounting import REVISITS, amounts_of, settle
+from trawline.crawl.links import dispatch, new_row, ticket_of, visit_of
+from trawline.crawl.reasons import Reason
+from trawline.crawl.scope import claim_for
+from trawline.storage.ports.state import ACTIVE, KEPT, LAST_RESORT, NO_LIMIT, Stage
+from trawline.storage.stores import Stores
+from trawline.v1.crawl_pb2 import FAILED, SKIPPED, Job
+from trawline.v1.pipeline_pb2 import Link, Row
+from trawline_api.sweeper.in_flight import has_results_in_flight
+
+_RELEASE_AT_ONCE = 2000
+# A URL whose result is lost yet again fails, so that its job ends.
+_MAX_REFETCHES = 2
+
+
+def count_active(counters: Mapping[str, int]) -> int:
+    return sum(counters.get(stage, 0) for stage in ACTIVE)
+
+
+def room_left(job: Job, counters: Mapping[str, int]) -> int:
+    """Under the page limit."""
+    return job.options.max_pages - counters.get(KEPT, 0) - count_active(counters)
+
+
+class OpenUrls:
+    def __init__(self, stores: Stores, job: Job, is_leading: Callable[[], bool]) -> None:
+        self._stores = stores
+        self._state = stores.state
+        self._job = job
+        self._is_leading = is_leading
+
+    def release_next_level(self) -> None:
+        """For when only held URLs are open. If a limit rules them out, they are skipped."""
+        options, counters = self._job.options, self._state.counters(self._job.id)
+        shallowest = self._state.held_depth(self._job.id) or 0
+        if count_active(counters) or self._state.counters(self._job.id) != counters:
+            return  # Another sweeper released a level while this one was frozen.
+        too_deep = 0 < options.depth < shallowest or shallowest == LAST_RESORT
+        if too_deep or room_left(self._job, counters) <= 0:
+            self.skip(("held",), Reason.PAGE_LIMIT, f"--max-pages {options.max_pages}")
+        elif options.depth > 0:
+            self._release(shallowest)
+        else:
+            self.release_any_depth()
+
+    def release_any_depth(self) -> None:
+        """Take up the room that the page limit has left."""
+        self._release(LAST_RESORT - 1)
+
+    def _release(self, depth: int) -> None:
+        job, count = self._job, _RELEASE_AT_ONCE
+        while count == _RELEASE_AT_ONCE:
+            entries = self._state.release(job.id, depth, job.options.max_pages, _RELEASE_AT_ONCE)
+            if count := len(entries):
+                self._send(entries)
+
+    def skip(self, stages: Sequence[Stage], reason: Reason, detail: str = "") -> None:
+        """A URL that has a ledger row already closes with that."""
+        for entries in self._batches(stages):
+            links = map(Link.FromString, entries)
+            self._settle([self._skipped_row(link, reason, detail) for link in links])
+
+    def _skipped_row(self, link: Link, reason: str, detail: str) -> Row:
+        why = (link.skip_reason, link.skip_detail) if link.skip_reason else (reason, detail)
+        return new_row(self._job.id, link, SKIPPED, *why)
+
+    def resend_claimed(self) -> None:
+        """A crash between a claim and its publish leaves URLs that nobody else will send."""
+        for entries in self._batches(("claimed",)):
+            self._send(entries)
+
+    def find_lost(self, collection_id: str) -> list[Link]:
+        """The fetched URLs whose results no topic holds, as after a store's return to a backup."""
+        before = self._fetched()
+        if has_results_in_flight(self._stores.log, collection_id):
+            return []
+        return [Link.FromString(entry) for entry in before & self._fetched()]
+
+    def fetch_again(self, lost: Sequence[Link]) -> None:
+        """Even those with a ledger row, since the claims of their links may be lost as well."""
+        hopeless = [link for link in lost if visit_of(link) >= _MAX_REFETCHES]
+        why = (FAILED, Reason.NOT_STORED, "its result was lost each time")
+        self._settle([new_row(self._job.id, link, *why) for link in hopeless])
+        # A URL only moves forward, so each goes on as if it had redirected to itself.
+        again = [link for link in lost if visit_of(link) < _MAX_REFETCHES]
+        claims = [claim_for(_next_visit(link)) for link in again]
+        self._send(self._state.claim(self._job.id, claims, NO_LIMIT, NO_LIMIT))
+        rows = [new_row(self._job.id, link, SKIPPED, Reason.REDIRECT) for link in again]
+        closing = {row.ticket: {} if row.silent else amounts_of(row) for row in rows}
+        self._state.close(self._job.id, closing)
+
+    def ask_for_recount(self) -> None:
+        """Have the last step count from the ledger. Only closing a URL adds to a counter."""
+        silent = Link(url=token_hex(8), depth=LAST_RESORT, kind=Link.GUESSED_SITEMAP)
+        self._state.claim(self._job.id, [claim_for(silent, hold=True)], NO_LIMIT, NO_LIMIT)
+        self._state.close(self._job.id, {ticket_of(silent): {REVISITS: 1}})
+
+    def _fetched(self) -> set[bytes]:
+        return {entry for entries in self._batches(("fetched",)) for entry in entries}
+
+    def _batches(self, stages: Sequence[Stage]) -> Iterator[list[bytes]]:
+        cursor = ""
+        while self._is_leading():
+            entries, cursor = self._state.entries(self._job.id, stages, cursor)
+            if entries:
+                yield entries
+            if not cursor:
+                return
+
+    def _send(self, entries: Iterable[bytes]) -> None:
+        self._stores.log.publish(dispatch(self._job.id, entries))
+
+    def _settle(self, rows: Sequence[Row]) -> None:
+        settle(self._stores.index.ledger, self._state, rows)
+
+
+def _next_visit(link: Link) -> Link:
+    again = Link()
+    again.CopyFrom(link)
+    again.chain.append(link.url)
+    return again
