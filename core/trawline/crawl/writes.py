@@ -10,6 +10,13 @@ from trawline.v1.pipeline_pb2 import Document, Entry, Fetched, Link
 
 # By partition, the offset that the indexer has passed. Kafka reports a commit half a second late.
 INDEXED_OFFSETS = "indexed-offsets"
+# Above the versions of format 1, which were offsets in the pages topic.
+_FIRST_REVISION = 1 << 40
+
+
+def revision_at(offset: int) -> int:
+    """A message's offset names the revision that it makes, so repeating it changes nothing."""
+    return _FIRST_REVISION + offset
 
 
 def index_message(collection_id: str, url: str, entry: Entry) -> Message:

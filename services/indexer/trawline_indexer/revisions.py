@@ -4,14 +4,6 @@ import time
 
 from trawline.v1.pipeline_pb2 import Document, Entry, Mark
 
-# Above the versions of format 1, which were offsets in the pages topic.
-_FIRST_REVISION = 1 << 40
-
-
-def revision_at(offset: int) -> int:
-    """A message's offset names the revision that it makes, so repeating it changes nothing."""
-    return _FIRST_REVISION + offset
-
 
 def revise(stored: Document | None, entry: Entry, revision: int) -> Document | None:
     """The next revision, or None if the message comes too late or twice."""

@@ -7,14 +7,14 @@ from trawline.crawl.accounting import OUTCOME_NAMES, settle
 from trawline.crawl.changes import change_message
 from trawline.crawl.documents import page_key
 from trawline.crawl.reasons import Reason
-from trawline.crawl.writes import INDEXED_OFFSETS
+from trawline.crawl.writes import INDEXED_OFFSETS, revision_at
 from trawline.runtime import metrics
 from trawline.runtime.dead_letters import dead_letter, decode
 from trawline.runtime.worker import Worker
 from trawline.storage.ports.log import Message, Record, Topic
 from trawline.v1.crawl_pb2 import FAILED
 from trawline.v1.pipeline_pb2 import Document, Entry, JobRecord, Row
-from trawline_indexer.revisions import revise, revision_at
+from trawline_indexer.revisions import revise
 
 Received = tuple[Record, Entry]
 

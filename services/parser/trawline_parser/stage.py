@@ -29,7 +29,7 @@ class Parse:
     def __call__(self, records: Sequence[Record]) -> list[Message]:
         pages, messages = self._decode(records)
         messages += self._late_bodies(pages)
-        read, set_aside = self._read(self._with_stored_bodies(pages))
+        read, set_aside = self._read(self._with_stored_bodies(self._with_current_priors(pages)))
         live = self._stores.catalog.live_jobs.get_many({page.fetched.job_id for page in pages})
         read = [(page, self._claimer.explain_redirect(page, r, live)) for page, r in read]
         messages += set_aside + self._for_indexer(read, live) + self._claimer.claim(read, live)
@@ -51,6 +51,17 @@ class Parse:
         retired = self._stores.catalog.retired_collections.get_many(ids)
         late = [page for page in pages if page.fetched.collection_id in retired]
         return [Message(Topic.PAGES, page.record.key, None) for page in late]
+
+    def _with_current_priors(self, pages: list[Page]) -> list[Page]:
+        """A result from before the upgrade to format 2 carries its document as it was then."""
+        priors = [page.fetched.prior for page in pages if page.fetched.HasField("prior")]
+        old = [prior for prior in priors if not prior.content_hash]
+        found = self._stores.index.documents.get([(d.collection_id, d.url) for d in old]) if old else []
+        for prior, current in zip(old, found, strict=True):
+            if current and not current.absent:
+                prior.CopyFrom(current)
+                prior.ClearField("content")
+        return pages
 
     def _with_stored_bodies(self, pages: list[Page]) -> list[Page]:
         """Give each "not modified" result its stored body, so that its links are followed."""

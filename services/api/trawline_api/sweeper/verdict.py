@@ -30,6 +30,11 @@ def conclude(stores: Stores, job: Job, counters: Mapping[str, int]) -> None:
     fill_counts(job, counters)
     if job.state == Job.FAILED:
         job.error = "no seed could be read" + _first_cause(stores, job.id)
+    give_verdict(stores, job, counters)
+
+
+def give_verdict(stores: Stores, job: Job, counters: Mapping[str, int]) -> None:
+    """Of the counters, only those of lost pages are read."""
     job.problems[:] = _problems(stores, job, counters) if job.state == Job.FINISHED else ()
     if job.state != Job.FINISHED:
         job.verdict = Job.UNSUCCESSFUL

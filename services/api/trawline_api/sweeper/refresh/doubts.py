@@ -58,7 +58,7 @@ def find_doubts(stores: Stores, collection: Collection, job_id: str) -> Findings
             findings.void.update([seen.url] * is_removal(seen.proposal))
         elif seen.proposal.reason in (Reason.NEEDS_JAVASCRIPT, Reason.NO_TEXT):
             findings.doubted[seen.url] = Doubt(seen.proposal.reason, "nothing is left to index")
-        elif target and (failure := _failure_at(target)):
+        elif target and (failure := failure_at(target)):
             findings.failed[seen.url] = failure
         elif not (target and target.row and target.row.reason == Reason.SOFT_404):
             _weigh(findings, seen, old, target, frames.get(host_of(seen.url), set()))
@@ -94,7 +94,7 @@ def _frames(stores: Stores, collection_id: str, job_id: str) -> dict[str, set[st
     return {host: repeated_lines(sample.values()) for host, sample in samples.items()}
 
 
-def _failure_at(target: Target) -> Doubt | None:
+def failure_at(target: Target) -> Doubt | None:
     row, where = target.row, f"it redirects to {target.url}"
     if target.document and target.document.is_login_form:
         return Doubt(Reason.LOGIN_WALL, where)

@@ -1,0 +1,20 @@
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+# The release that wrote format 1.
+FORMAT_1 = "ad18ce5"
+
+
+@pytest.fixture(scope="session")
+def format_1(tmp_path_factory):
+    """The setting that makes `trawline` run that release's code."""
+    folder = tmp_path_factory.mktemp("format-1")
+    archive = subprocess.run(["git", "archive", FORMAT_1], cwd=ROOT, capture_output=True)
+    assert archive.returncode == 0, "this test needs the history: run `git fetch --unshallow`"
+    subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
+    packages = [folder / "core", folder / "cli", *folder.glob("services/*"), folder]
+    return {"PYTHONPATH": os.pathsep.join(map(str, packages))}
