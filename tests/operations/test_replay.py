@@ -5,6 +5,9 @@ import subprocess
 import time
 from contextlib import closing
 
+import pytest
+
+from trawline.errors import Unavailable
 from tests.deployment import TRAWLINE, environment, run_cli, wait_until
 from tests.operations.helpers import opensearch, star, stopped, stores_of
 from tests.site import Reply, page
@@ -56,7 +59,8 @@ def test_replay_restores_a_lost_index_and_nothing_older(operated, serve):
     site.close()
 
     lose_index(operated)
-    assert operated.found("herring", refresh) == []
+    with pytest.raises(Unavailable, match="trawline replay"):
+        operated.found("herring", refresh)
     assert operated.cli_json("replay")["done"]
     assert everything(client, collection) == before
     assert operated.found("leaf0 leaf1 leaf2 leaf3", refresh) == [site.url("/p3")]
@@ -78,7 +82,7 @@ def test_an_older_version_does_not_stand_in_for_an_unreadable_page(own_cluster, 
     lose_index(own_cluster)
 
     own_cluster.settings["POISON"].touch()
-    assert client.replay(crawl.collection).failed == 1
+    assert client.replay().failed == 1
     own_cluster.settings["POISON"].unlink()
     assert own_cluster.found("stale fresh", crawl) == []
     client.replay(crawl.collection)

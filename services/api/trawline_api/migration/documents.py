@@ -65,7 +65,8 @@ def _upgrade(document: Document, stored: Fetched | None) -> None:
     content = _content(old, with_text(reading, old.text) if old.rewritten else reading)
     # Equal to what the next refresh finds, so that the new reader itself changes no page.
     document.content_hash = content_hash(content, reading)
-    if terms_of(content.text) != terms_of(old.text):  # No processor has seen the new words.
+    if content.text != old.text and terms_of(content.text) != terms_of(old.text):
+        # No processor has seen the words that the new reader finds.
         content = _content(old, with_text(reading, old.text))
     packed = content.SerializeToString()
     document.content = compress(packed)

@@ -99,6 +99,9 @@ def _start_replay(stores: Stores, request: ReplayRequest) -> tuple[str, ReplayTa
     catalog = stores.catalog
     collection_id = catalog.collection(request.collection).id if request.collection else ""
     task = ReplayTask(collection_id=collection_id, since_time=request.since_time)
+    is_of_everything = not (request.collection or request.since_time)
+    if not is_of_everything:
+        stores.check_index()  # Part of a lost index cannot be rebuilt.
     if request.replace_rules:
         _replace_rules(stores, collection_id, request)
     for offsets in stores.log.bounds(Topic.PAGES):
@@ -108,6 +111,8 @@ def _start_replay(stores: Stores, request: ReplayRequest) -> tuple[str, ReplayTa
     for partition in range(len(task.ends)):
         catalog.replay_progress.put(f"{task_id}/{partition}", ReplayProgress())
     catalog.tasks.put(task_id, Task(replay=task))
+    if is_of_everything:  # Last, so that no crash leaves an empty index with no replay to fill it.
+        stores.recreate_lost_indexes()
     return task_id, task
 
 
