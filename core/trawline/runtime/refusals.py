@@ -58,7 +58,7 @@ def _failed(message: Message, row: Row, url: str, cause: str) -> Message:
     own = row.record
     if own.reason != Reason.NOT_STORED:
         own.outcome, own.reason, own.detail = FAILED, Reason.NOT_STORED, cause
-    row.added = row.gone = False
+    row.added = False
     return Message(Topic.INDEX, message.key, Entry(row=row).SerializeToString())
 
 

@@ -2,7 +2,7 @@
 
 from trawline.errors import WrongState
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def check_format(found: int, store: str) -> None:

@@ -4,6 +4,7 @@ from functools import partial
 
 from trawline.crawl.writes import absent_document
 from trawline.runtime.dead_letters import decode
+from trawline.runtime.refusals import publish_or_replace
 from trawline.runtime.worker import Worker
 from trawline.storage.ports.log import Message, Topic
 from trawline.v1.crawl_pb2 import FAILED
@@ -64,7 +65,7 @@ class Replayer:
             if document and document.url and _is_news(document, stored):
                 value = Entry(document=document).SerializeToString()
                 messages.append(Message(Topic.INDEX, page.record.key, value))
-        self._stores.log.publish(messages)
+        publish_or_replace(self._stores.log, messages)
         return done
 
     def _stored_pages(self, task: ReplayTask, partition: int, offsets: range) -> list[Page]:

@@ -17,7 +17,8 @@ TIMEOUT = 10.0
 
 
 def topic_name(settings: Settings, topic: Topic) -> str:
-    return f"{settings.namespace}.{topic}.v{FORMAT_VERSION}"
+    """It ends in the format that brought the topic. Renaming one would renumber its records."""
+    return f"{settings.namespace}.{topic}.v{2 if topic == Topic.CHANGES else 1}"
 
 
 def group_id(settings: Settings, group: str | None) -> str:

@@ -123,6 +123,10 @@ class RedisState:
         with self._server():
             return [bool(taken) for taken in self._lease(keys, [owner, int(seconds * 1000)])]
 
+    def raise_format(self) -> None:
+        with self._server() as server:
+            server.set(f"{self._prefix}format", FORMAT_VERSION)
+
     def check(self) -> str:
         with self._server() as server:
             info = server.info()

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from trawline.storage.embedded.database import LISTED, Database
 from trawline.storage.ports.state import ACTIVE, KEPT, OVERFLOW, STAGES, Claim, Stage, Waiting
+from trawline.storage.version import FORMAT_VERSION
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS records (tab TEXT, key TEXT, value BLOB, UNIQUE (tab, key));
@@ -73,6 +74,9 @@ class SqliteState:
             taken = [(name, owner, now + seconds) for name in names if name not in others]
             self._db.query_rows("REPLACE INTO leases {rows}", taken if seconds else [])
         return [name not in others for name in names]
+
+    def raise_format(self) -> None:
+        self._db.query(f"PRAGMA user_version={FORMAT_VERSION}")
 
     def check(self) -> str:
         self.scan("")

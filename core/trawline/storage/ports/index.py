@@ -106,10 +106,11 @@ class Index(NamedTuple):
 
 # Above the longest chain of redirects.
 _VISITS = 16
+_CORRECTIONS = 1000
 
 
 def row_version(row: Row) -> int:
-    return row.correction * _VISITS + row.visit
+    return row.visit * _CORRECTIONS + row.correction
 
 
 def seen_version(seen: LastSeen) -> int:

@@ -58,6 +58,9 @@ class Records(Protocol):
     def lease(self, names: Sequence[str], owner: str, seconds: float) -> list[bool]:
         """Take or renew leases that nobody else holds. 0 seconds gives them up."""
 
+    def raise_format(self) -> None:
+        """Mark the store with today's format, after which earlier versions refuse it."""
+
     def check(self) -> str:
         """What the store is, having checked that it answers and is set up safely."""
 

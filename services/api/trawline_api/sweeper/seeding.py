@@ -5,6 +5,7 @@ from itertools import chain
 
 from trawline.crawl.links import seed_checksum, ticket_of
 from trawline.crawl.scope import Scope, claim, claim_for
+from trawline.runtime.refusals import publish_or_replace
 from trawline.runtime.batches import batched
 from trawline.storage.ports.index import RowFilter, Selection, all_rows
 from trawline.storage.ports.state import NO_LIMIT
@@ -23,7 +24,7 @@ def _claim_all(stores: Stores, job: Job, links: Iterable[Link]) -> None:
     for batch in batched(links, _BATCH):
         messages = claim(stores.state, job, [claim_for(link) for link in batch], keep_all=True)
         if job.state != Job.CANCELLED:
-            stores.log.publish(messages)
+            publish_or_replace(stores.log, messages)
 
 
 def claim_seeds(stores: Stores, record: JobRecord) -> None:
