@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from trawline.client import Client
 from trawline.settings import Settings
 from trawline.storage.stores import Stores
+from trawline_cli.upgrade import upgrade_for_command
 from trawline_cli.wiring import handlers_for
 
 if TYPE_CHECKING:
@@ -22,6 +23,7 @@ class Session:
             self.client = Client(settings.server)
             return
         self._stores = Stores(settings)
+        upgrade_for_command(self._stores)
         self._handlers = handlers_for(self._stores, at_terminal=self.is_embedded)
         self.client = Client(self._handlers)
 

@@ -6,7 +6,7 @@ import sys
 import threading
 from collections import Counter
 
-from tests.deployment import SERVICES, TRAWLINE, environment, run_cli, wait_until
+from tests.deployment import SERVICES, TRAWLINE, Deployment, environment, run_cli, wait_until
 from tests.operations.helpers import star
 from tests.refresh.magazine import NOINDEX, Magazine, framed, prose
 from tests.site import Reply, page, redirect
@@ -30,8 +30,12 @@ def everything(client):
         job.ClearField("verdict")
         job.ClearField("problems")
     for name in {job.collection for job in jobs}:
-        answers["pages", name] = list(client.pages(name, parts=PageParts(raw=True), duplicates=True))
-        answers["hits", name] = {h.url for h in client.search("harbour", collection=name, limit=99).hits}
+        answers["pages", name] = list(
+            client.pages(name, parts=PageParts(raw=True), duplicates=True)
+        )
+        answers["hits", name] = {
+            h.url for h in client.search("harbour", collection=name, limit=99).hits
+        }
     return answers
 
 
@@ -69,13 +73,24 @@ def test_collections_jobs_and_a_stopped_crawl_open_whole(own_deployment, serve, 
         # A command of the new version waits for the old services, and then upgrades.
         upgraded = {k: v for k, v in deployment.settings.items() if k != "PYTHONPATH"}
         plain = environment(**upgraded | {"TRAWLINE_PROCESSORS": ""})
-        with subprocess.Popen([TRAWLINE, "jobs"], env=plain, stderr=subprocess.PIPE, stdout=subprocess.DEVNULL, text=True) as command:
+        with subprocess.Popen(
+            [TRAWLINE, "jobs"],
+            env=plain,
+            stderr=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            text=True,
+        ) as command:
             assert "waiting to upgrade" in command.stderr.readline()
             if deployment.servers:  # Leaves the last pages unread on the topics.
                 for name in ("parser", "indexer"):
                     deployment.stop(name, signal.SIGTERM)
                 gate.set()
-                wait_until(lambda: sum(lag.messages for lag in client.system().lags if lag.topic == "pages") == 7)
+                wait_until(
+                    lambda: (
+                        sum(lag.messages for lag in client.system().lags if lag.topic == "pages")
+                        == 7
+                    )
+                )
             assert command.poll() is None
             for name in [name for name in names if deployment.processes[name]]:
                 deployment.stop(name, signal.SIGTERM if deployment.servers else signal.SIGKILL)
@@ -90,7 +105,9 @@ def test_collections_jobs_and_a_stopped_crawl_open_whole(own_deployment, serve, 
             deployment.start(name)
         wait_until(client.system, "the API")
         after = everything(client)
-        assert {key: after[key] for key in before if key != "jobs"} | {"jobs": after["jobs"][-3:]} == before
+        assert {key: after[key] for key in before if key != "jobs"} | {
+            "jobs": after["jobs"][-3:]
+        } == before
         assert len(site.site.requests) == requests
         assert client.status(site.first.id).verdict == Job.COMPLETE
         assert client.status(site.last.id).verdict == Job.INCOMPLETE
@@ -98,12 +115,16 @@ def test_collections_jobs_and_a_stopped_crawl_open_whole(own_deployment, serve, 
         gate.set()
         crawl = deployment.finish(stopped)
         assert crawl.outcomes(unfinished) == dict.fromkeys(pages, "indexed")
-        assert len(list(client.changes(crawl.collection))) == len(deployment.found("herring", crawl)) == 13
+        assert (
+            len(list(client.changes(crawl.collection)))
+            == len(deployment.found("herring", crawl))
+            == 13
+        )
 
         assert site.held(site.last.id).keys() == set(site.gone)
         assert client.confirm_removals(site.last.id).changes.removed == 6
         *_, latest = client.changes(site.collection)
-        refresh = deployment.finish(client.refresh(site.collection))
+        refresh = deployment.finish(client.refresh(site.collection).job)
         client.replay(site.collection)
         assert (refresh.job.verdict, refresh.job.counts.indexed) == (Job.COMPLETE, 0)
         assert list(client.changes(site.collection, after=latest.cursor)) == []
@@ -142,8 +163,60 @@ from trawline_api.migration.run import migrate
 
 while True:
     try:
-        migrate(Stores(Settings.from_environment()), lambda text: sys.argv[1] in text and os.kill(os.getpid(), 9))
+        stores = Stores(Settings.from_environment())
+        migrate(stores, lambda text: sys.argv[1] in text and os.kill(os.getpid(), 9))
         break
     except Unavailable:  # A busy machine let the short lease run out.
         pass
 """
+
+
+def test_a_refresh_that_was_stopped_on_a_bad_day_is_judged(servers, serve, format_1, tmp_path):
+    """On a cluster, where each stage can be stopped with its messages unread."""
+    with Deployment(tmp_path, servers, **format_1) as deployment:
+        client, site = deployment.client, Magazine(deployment, serve(), 8)
+        first = site.crawl()
+        edited, deleted, *late = site.paths
+        gates = [threading.Event(), threading.Event()]
+
+        def behind(gate, reply):
+            return lambda _: gate.wait(120) and reply
+
+        def wait_for_lag(count, *topics):
+            wait_until(
+                lambda: sum(x.messages for x in client.system().lags if x.topic in topics) == count
+            )
+
+        site.articles[edited] = prose("edit")
+        site.trouble = {path: behind(gates[1], framed(site.articles[path])) for path in late}
+        site.trouble |= dict.fromkeys(late[:2], behind(gates[1], framed("Back soon")))
+        site.trouble[edited] = behind(gates[0], framed(site.articles[edited]))
+        site.trouble[deleted] = behind(gates[0], Reply(status=410))
+        job = site.submit(connections=16, depth=2)
+        wait_until(
+            lambda: client.status(job.id).counts.unchanged and site.site.hits()[late[-1]] == 2
+        )
+        deployment.stop("indexer", signal.SIGTERM)
+        gates[0].set()
+        wait_for_lag(2, "index")
+        deployment.stop("parser", signal.SIGTERM)
+        gates[1].set()
+        wait_for_lag(6, "pages", "results")
+        for name in ("fetcher", "api"):
+            deployment.stop(name, signal.SIGTERM)
+        site.site.close()
+
+        del deployment.settings["PYTHONPATH"]
+        for name in SERVICES:
+            deployment.start(name)
+        changes, counts = (ended := deployment.finish(job).job).changes, ended.counts
+        assert (changes.changed, changes.removed, changes.held_back, counts.unchanged) == (
+            1,
+            1,
+            2,
+            5,
+        )
+        client.replay()
+        del site.articles[deleted]
+        assert site.stored() == site.articles
+        assert {site.path(p.url) for p in client.pages(since=first.id)} == {edited, deleted}

@@ -7,10 +7,10 @@ from contextlib import closing
 
 import pytest
 
-from trawline.errors import Unavailable
 from tests.deployment import TRAWLINE, environment, run_cli, wait_until
 from tests.operations.helpers import opensearch, star, stopped, stores_of
 from tests.site import Reply, page
+from trawline.errors import Unavailable
 from trawline.settings import Settings
 from trawline.storage.ports.log import Message, Topic
 from trawline.v1.api_pb2 import ReplayRequest

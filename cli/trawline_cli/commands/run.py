@@ -20,6 +20,7 @@ from trawline.runtime.worker_settings import note_settings
 from trawline.settings import Settings
 from trawline.storage.stores import Stores
 from trawline_cli.output import say
+from trawline_cli.upgrade import is_due, upgrade_for_command, upgrade_for_service
 from trawline_cli.wiring import handlers_for, run_service, stop_on_signals
 
 
@@ -45,6 +46,8 @@ def serve(arguments: Namespace, settings: Settings) -> None:
     with suppress(Stopping), ExitStack() as running:
         running.callback(stores.close)
         serve_metrics(worker, settings.metrics_listen)
+        if is_due(stores):
+            upgrade_for_service(worker)
         if arguments.service == "api":
             from trawline_api.service import listening
 
@@ -52,6 +55,7 @@ def serve(arguments: Namespace, settings: Settings) -> None:
             log.info("gRPC on %s, HTTP on %s", *addresses)
         else:
             worker.patiently(lambda: note_settings(stores.state, settings, [worker.service]))
+        upgrade_for_service(worker)  # In case State was down until now.
         log.info("started; metrics and health on %s", worker.metrics_address)
         run_service(worker)
     log.info("stopped")
@@ -69,6 +73,7 @@ def up(arguments: Namespace, settings: Settings, first: Callable[[], str] = lamb
     stores = Stores(settings)
     stores.state.check()
     try:
+        upgrade_for_command(stores)
         with ExitStack() as running:
             pipeline = Pipeline(stores, as_service=True)
             pipeline.lead_or_agree()

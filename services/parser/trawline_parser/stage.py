@@ -56,7 +56,9 @@ class Parse:
         """A result from before the upgrade to format 2 carries its document as it was then."""
         priors = [page.fetched.prior for page in pages if page.fetched.HasField("prior")]
         old = [prior for prior in priors if not prior.content_hash]
-        found = self._stores.index.documents.get([(d.collection_id, d.url) for d in old]) if old else []
+        found = (
+            self._stores.index.documents.get([(d.collection_id, d.url) for d in old]) if old else []
+        )
         for prior, current in zip(old, found, strict=True):
             if current and not current.absent:
                 prior.CopyFrom(current)

@@ -9,7 +9,6 @@ from confluent_kafka import KafkaError, KafkaException
 from trawline.errors import InvalidInput
 from trawline.settings import Settings
 from trawline.storage.ports.log import Topic
-from trawline.storage.version import FORMAT_VERSION
 
 # The largest page limit that a job may set, and room for its headers.
 MAX_MESSAGE_BYTES = 60 << 20

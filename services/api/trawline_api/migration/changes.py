@@ -14,10 +14,14 @@ from trawline_api.migration.jobs import update_job
 from trawline_api.migration.run import Report
 
 
-def write_history(stores: Stores, collection_id: str, jobs: Sequence[JobRecord], report: Report) -> None:
+def write_history(
+    stores: Stores, collection_id: str, jobs: Sequence[JobRecord], report: Report
+) -> None:
     """Each ended job gets its place in it, so that `--since` answers as before."""
     log = stores.log
-    documents = stores.index.documents.scan(Selection(collection_id, with_content=False, with_absent=True))
+    documents = stores.index.documents.scan(
+        Selection(collection_id, with_content=False, with_absent=True)
+    )
     ended = sorted((record.job for record in jobs if record.job.end_time), key=lambda j: j.end_time)
     # A database with no name spills to a temporary file, so memory stays flat.
     with closing(sqlite3.connect("")) as sorter:

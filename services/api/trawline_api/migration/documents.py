@@ -28,7 +28,9 @@ _SHORT_TEXT = 2000
 WithBody = tuple[Document, Fetched | None]
 
 
-def upgrade_collection(stores: Stores, collection_id: str, runs: Mapping[str, int]) -> Iterator[int]:
+def upgrade_collection(
+    stores: Stores, collection_id: str, runs: Mapping[str, int]
+) -> Iterator[int]:
     """Yields the number of pages passed, a batch at a time."""
     everything = stores.index.documents.scan(Selection(collection_id, with_absent=True))
     batches = batched(everything, _BATCH)
@@ -38,7 +40,9 @@ def upgrade_collection(stores: Stores, collection_id: str, runs: Mapping[str, in
         yield _BATCH
 
 
-def with_bodies(stores: Stores, documents: Sequence[Document], runs: Mapping[str, int]) -> list[WithBody]:
+def with_bodies(
+    stores: Stores, documents: Sequence[Document], runs: Mapping[str, int]
+) -> list[WithBody]:
     for document in documents:
         document.revision = document.revision or UPGRADED
         document.first_run = runs.get(document.added_by_job, 0)

@@ -14,8 +14,12 @@ from trawline_api.migration import documents
 
 def _unconsumed(stores: Stores, topic: Topic) -> Iterator[list[Record]]:
     log = stores.log
-    for partition, (at, span) in enumerate(zip(log.consumed(topic), log.bounds(topic), strict=True)):
-        yield from batched(log.scan(topic, partition, range(max(at, span.start), span.stop), b""), 100)
+    for partition, (at, span) in enumerate(
+        zip(log.consumed(topic), log.bounds(topic), strict=True)
+    ):
+        yield from batched(
+            log.scan(topic, partition, range(max(at, span.start), span.stop), b""), 100
+        )
 
 
 def index_entries(stores: Stores, runs: Mapping[str, int]) -> None:
@@ -42,7 +46,9 @@ def index_entries(stores: Stores, runs: Mapping[str, int]) -> None:
 def protect_displaced_pages(stores: Stores, runs: Mapping[str, int]) -> None:
     """Format 1 put a new body under its page's key unread. The stored one goes back on top."""
     for records in _unconsumed(stores, Topic.PAGES):
-        unread = [(r, f) for r, f in decode(records, Fetched)[0] if f.HasField("prior") and not f.accepted]
+        unread = [
+            (r, f) for r, f in decode(records, Fetched)[0] if f.HasField("prior") and not f.accepted
+        ]
         stored = stores.index.documents.get([(f.collection_id, f.link.url) for _, f in unread])
         displaced = [
             document

@@ -9,7 +9,15 @@ from trawline.crawl.reasons import Reason
 from trawline.storage.ports.index import RowFilter, all_rows
 from trawline.storage.stores import Stores
 from trawline.v1.crawl_pb2 import FAILED, Job
-from trawline.v1.pipeline_pb2 import Collection, DecisionTask, JobRecord, LastSeen, Row, Secrets, Task
+from trawline.v1.pipeline_pb2 import (
+    Collection,
+    DecisionTask,
+    JobRecord,
+    LastSeen,
+    Row,
+    Secrets,
+    Task,
+)
 from trawline_api.jobs.saved_crawls import save_crawl
 from trawline_api.sweeper.refresh.doubts import failure_at
 from trawline_api.sweeper.refresh.judge import chain_id
@@ -63,7 +71,9 @@ def upgrade_job(stores: Stores, collection: Collection, record: JobRecord) -> No
         if named := [_with_target(row) for row in rows if not row.correction and row.record.detail]:
             ledger.add(named)
     ledger.refresh()
-    may_remove = not job.end_time or (job.changes.held_back and _is_latest(stores, collection, record))
+    may_remove = not job.end_time or (
+        job.changes.held_back and _is_latest(stores, collection, record)
+    )
     removals = _propose_removals(stores, record) if may_remove else 0
     if job.end_time:
         failed = (row for rows in all_rows(ledger, job.id, RowFilter(FAILED)) for row in rows)
@@ -100,7 +110,9 @@ def _propose_removals(stores: Stores, record: JobRecord) -> int:
             if not _was_found_later(stores, record, row)
         ]
         targets = targets_of(stores, gone)
-        gone = [seen for seen in gone if not (seen.url in targets and failure_at(targets[seen.url]))]
+        gone = [
+            seen for seen in gone if not (seen.url in targets and failure_at(targets[seen.url]))
+        ]
         stores.index.last_seen.put(gone)
         count += len(gone)
     return count
@@ -109,18 +121,29 @@ def _propose_removals(stores: Stores, record: JobRecord) -> int:
 def _was_found_later(stores: Stores, record: JobRecord, row: Row) -> bool:
     """While this job was paused, by the collection's latest."""
     collection = stores.catalog.collections.get(record.collection_id)
-    [later] = stores.index.ledger.get([(collection.latest_job_id if collection else "", row.record.url)])
+    [later] = stores.index.ledger.get(
+        [(collection.latest_job_id if collection else "", row.record.url)]
+    )
     return bool(later and later.read and not later.gone)
 
 
 def _removal(record: JobRecord, row: Row) -> LastSeen:
     said = row.record
-    seen = LastSeen(collection_id=record.collection_id, url=said.url, run=record.run, visit=row.visit)
-    seen.step, seen.seen_time = LastSeen.HELD if record.job.end_time else LastSeen.PROPOSED, said.close_time
+    seen = LastSeen(
+        collection_id=record.collection_id, url=said.url, run=record.run, visit=row.visit
+    )
+    seen.step, seen.seen_time = (
+        LastSeen.HELD if record.job.end_time else LastSeen.PROPOSED,
+        said.close_time,
+    )
     proposal, fetched = seen.proposal, seen.proposal.fetched
     proposal.job_id, proposal.removes, proposal.redirect = chain_id(record), True, said.redirect
     proposal.reason, proposal.detail = said.reason, said.detail
-    fetched.job_id, fetched.collection_id, fetched.run = record.job.id, record.collection_id, record.run
+    fetched.job_id, fetched.collection_id, fetched.run = (
+        record.job.id,
+        record.collection_id,
+        record.run,
+    )
     fetched.link.url = fetched.prior.url = said.url
     return seen
 
@@ -136,7 +159,9 @@ def save_last_crawl(stores: Stores, newest_first: Sequence[JobRecord]) -> None:
 def upgrade_tasks(stores: Stores) -> None:
     for task_id, task in stores.catalog.tasks.all().items():
         if task.confirm_removals and (record := stores.catalog.find_job(task.confirm_removals)):
-            decision = DecisionTask(job_id=record.job.id, confirm=True, removed=record.job.changes.held_back)
+            decision = DecisionTask(
+                job_id=record.job.id, confirm=True, removed=record.job.changes.held_back
+            )
             stores.catalog.tasks.put(task_id, Task(decision=decision))
         elif task.confirm_removals:
             stores.catalog.tasks.delete(task_id)

@@ -58,7 +58,10 @@ def _with_lock(stores: Stores, report: Report) -> Iterator[Callable[[], None]]:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
                 stores.state.raise_format()
                 break
-            report("waiting to upgrade the data folder, which another Trawline is using; stop that one if it is an earlier version")
+            report(
+                "waiting to upgrade the data folder, which another Trawline is using; "
+                "stop that one if it is an earlier version"
+            )
             time.sleep(_LOOK_SECONDS)
         yield lambda: None
 

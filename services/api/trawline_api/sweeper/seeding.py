@@ -5,8 +5,8 @@ from itertools import chain
 
 from trawline.crawl.links import seed_checksum, ticket_of
 from trawline.crawl.scope import Scope, claim, claim_for
-from trawline.runtime.refusals import publish_or_replace
 from trawline.runtime.batches import batched
+from trawline.runtime.refusals import publish_or_replace
 from trawline.storage.ports.index import RowFilter, Selection, all_rows
 from trawline.storage.ports.state import NO_LIMIT
 from trawline.storage.stores import Stores
