@@ -135,6 +135,7 @@ def test_the_links_of_an_interrupted_crawl_go_though_no_fetcher_runs(tmp_path):
     settings = {"TRAWLINE_DATA": str(tmp_path)}
     with closing(Stores(Settings.from_environment(settings))) as stores:
         claim_seeds(stores, submit_job(stores, "interrupted"))
+        (tmp_path / "background.log").write_text("dead letter from http://site.test/")
         assert files_holding(tmp_path / "log", [b"site.test"])
         assert run_cli(settings, "delete", "--collection", "interrupted").returncode == 0
         assert files_holding(tmp_path, [b"site.test"]) == set()

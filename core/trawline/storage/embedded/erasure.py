@@ -1,5 +1,7 @@
 """Leaves nothing of a deleted collection in the data folder, not even in a file's free space."""
 
+import os
+from contextlib import suppress
 from typing import cast
 
 from trawline.storage.embedded.database import Database
@@ -22,7 +24,10 @@ def erase_collection(stores: Stores, collection_id: str) -> None:
     cast(SqliteDocuments, stores.index.documents).wipe(collection_id)
     cast(SqliteLedger, stores.index.ledger).wipe()
     cast(SqliteLastSeen, stores.index.last_seen).wipe()
-    Database(stores.settings.data_folder() / "state" / "state.db", schema="").wipe()
+    folder = stores.settings.data_folder()
+    Database(folder / "state" / "state.db", schema="").wipe()
+    with suppress(FileNotFoundError):
+        os.truncate(folder / "background.log", 0)  # Its warnings name pages.
 
 
 def _links_of_ended_jobs(stores: Stores) -> list[int]:

@@ -19,6 +19,7 @@ def prune(stores: Stores, now: float) -> None:
     _forget_deleted_jobs(stores, now - REMEMBER_DELETED_SECONDS)
     _trim_log(stores.log)
     _forget_retired_collections(stores, now - REMEMBER_DELETED_SECONDS)
+    stores.purge_deleted(now)
 
 
 def _forget_workers(stores: Stores, cutoff: float) -> None:
