@@ -120,7 +120,7 @@ def test_the_first_row_stands_unless_a_later_visit_replaces_it(stores, name):
     later = row(name, "a", FAILED, visit=1)
     assert ledger.add([later]) == ledger.add([first]) == [later]
     assert ledger.get([("other", first.record.url), (name, first.record.url)]) == [None, later]
-    corrected = row(name, "a", correction=1)
+    corrected = row(name, "a", visit=1, correction=1)
     assert ledger.add([corrected]) == ledger.add([later]) == [corrected]
 
 
