@@ -42,8 +42,9 @@ def _request(values: dict[str, Any]) -> SubmitUrlRequest:
     secrets = {name: _secrets(values[name], name) for name in _SECRET_TABLES if name in values}
     from_plain(request, {"collection": values.get("collection"), "rules": rules, **secrets})
     check_rules(request.rules)
-    if for_every_page := {name: values[name] for name in _CONTENT_KEYS if name in values}:
-        _add_general_rule(request, from_plain(Rule(), for_every_page))
+    general = from_plain(Rule(), {name: values.get(name) for name in _CONTENT_KEYS})
+    if general.ByteSize():
+        _add_general_rule(request, general)
     written = {
         "credentials": values.get("credentials"),
         "webhook_secret": values.get("webhook", {}).get("secret"),
@@ -58,7 +59,7 @@ def _add_general_rule(request: SubmitUrlRequest, rule: Rule) -> None:
         check_rules([rule])
     except InvalidInput as error:
         raise InvalidInput(str(error).replace("rules[1].", "", 1)) from None
-    request.rules.append(rule)
+    request.rules.insert(0, rule)  # First, since a later rule's `content` wins.
 
 
 def _check_keys(table: object, key: str, known: list[str]) -> None:

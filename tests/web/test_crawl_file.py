@@ -69,6 +69,16 @@ def test_a_whole_file(read, text):
     )
 
 
+def test_content_and_remove_for_every_page_come_before_the_rules(read):
+    text = (
+        'content = "main"\nremove = [".ad", "nav"]\n[[rules]]\nmatch = "/b/*"\ncontent = "article"'
+    )
+    assert list(read(text).rules) == [
+        Rule(content="main", remove=[".ad", "nav"]),
+        Rule(match="/b/*", content="article"),
+    ]
+
+
 def test_rules_alone(read):
     rule = Rule(fields=[Field(name="a", css="p")])
     assert read('[[rules]]\nfields.a = "p"') == SubmitUrlRequest(rules=[rule])
@@ -89,6 +99,9 @@ def test_rules_alone(read):
         ("collection = 2027-01-01", "collection must be text"),
         ("seeds = [1]", "seeds[1] must be a URL"),
         ('seeds = ["a.test", "ftp://a.test"]', "seeds[2]: 'ftp://a.test' is not an http"),
+        ('content = "p["', ": content: 'p['"),
+        ("remove = [1]", "remove must be a list of text"),
+        ('[[rules]]\nremove = ["p["]', "rules[1].remove: 'p['"),
         ("depth = ", "not valid TOML: Invalid value (at end of document)"),
         ('[webhook]\nsecret = "${UNSET}"', "webhook.secret needs the environment variable UNSET"),
         ("[webhook]\ndepth = 2", "put depth above the first [table]"),
