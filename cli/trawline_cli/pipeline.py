@@ -22,7 +22,7 @@ from trawline.settings import Settings
 from trawline.storage.stores import Stores
 from trawline_cli.locks import try_lock, unlock
 from trawline_cli.output import note
-from trawline_cli.settings_checks import check_own_settings, check_unfinished_work
+from trawline_cli.settings_checks import Superseded, check_own_settings, check_unfinished_work
 
 if TYPE_CHECKING:
     from trawline.runtime.worker import Worker
@@ -43,13 +43,13 @@ class Pipeline:
         stores: Stores,
         groups: Sequence[tuple[str, ...]] = EVERYTHING,
         as_service: bool = False,
-        deleting: str = "",
+        superseded: Superseded | None = None,
         lock: IO[str] | None = None,
     ) -> None:
-        """`deleting` is a collection that is about to go. `lock` is the lock file, if open."""
+        """`lock` is the lock file, if it is open already."""
         allow_many_open_files()
         self._stores = stores
-        self._deleting = deleting
+        self._superseded = superseded or Superseded()
         self._services = [service for group in groups for service in group]
         self._is_leading = False
         self._settings = stores.settings
@@ -82,7 +82,7 @@ class Pipeline:
     def _try_to_lead(self) -> bool:
         if not self._is_leading and try_lock(self.lock):
             try:
-                check_unfinished_work(self._stores, self._services, self._deleting)
+                check_unfinished_work(self._stores, self._services, self._superseded)
                 note_settings(self._stores.state, self._settings, self._services)
             except TrawlineError:
                 unlock(self.lock)

@@ -12,6 +12,7 @@ from trawline_cli.wiring import handlers_for
 
 if TYPE_CHECKING:
     from trawline_cli.pipeline import Pipeline
+    from trawline_cli.settings_checks import Superseded
 
 
 class Session:
@@ -27,7 +28,9 @@ class Session:
         self._handlers = handlers_for(self._stores, at_terminal=self.is_embedded)
         self.client = Client(self._handlers)
 
-    def prepare(self, fetching: bool = True, strict: bool = True, deleting: str = "") -> None:
+    def prepare(
+        self, fetching: bool = True, strict: bool = True, superseded: "Superseded | None" = None
+    ) -> None:
         """Call before asking for work: it makes sure that this command's settings will apply.
 
         A command that only follows or ends work is not `strict`, and gets a warning instead.
@@ -38,7 +41,7 @@ class Session:
         from trawline_cli.pipeline import EVERYTHING, WITHOUT_FETCHING, Pipeline
 
         groups = EVERYTHING if fetching else WITHOUT_FETCHING
-        self._pipeline = Pipeline(self._stores, groups, deleting=deleting)
+        self._pipeline = Pipeline(self._stores, groups, superseded=superseded)
         self._handlers.resume_interrupted = self._pipeline.lead_or_agree(strict)
 
     def _check_services(self, fetching: bool, strict: bool) -> None:
@@ -66,9 +69,11 @@ class Session:
             wait_for_sinks(self._stores)
 
     @contextmanager
-    def working_offline(self, strict: bool = True, deleting: str = "") -> Iterator[None]:
+    def working_offline(
+        self, strict: bool = True, superseded: "Superseded | None" = None
+    ) -> Iterator[None]:
         """For work that sends no request to any site."""
-        self.prepare(fetching=False, strict=strict, deleting=deleting)
+        self.prepare(fetching=False, strict=strict, superseded=superseded)
         with self.working():
             yield
 

@@ -1,6 +1,7 @@
 """Makes sure that the settings of the process that does the work are the ones that were meant."""
 
 from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 
 from trawline.errors import WrongState
 from trawline.runtime.worker_settings import (
@@ -15,6 +16,16 @@ from trawline.settings import Settings
 from trawline.storage.stores import Stores
 from trawline.v1.crawl_pb2 import Job
 from trawline_cli.output import note
+
+
+@dataclass(frozen=True, slots=True)
+class Superseded:
+    """Unfinished work that the command deletes or does again, whose settings do not matter."""
+
+    # A collection's name.
+    jobs_of: str = ""
+    # Likewise, or empty for every collection.
+    replays_of: str | None = None
 
 
 def check_own_settings(
@@ -44,26 +55,29 @@ def check_own_settings(
         note(f"trawline: {line}")
 
 
-def check_unfinished_work(stores: Stores, services: Collection[str], deleting: str = "") -> None:
-    """Refuse to carry on another process's work without its settings.
-
-    `deleting` is a collection whose jobs no longer matter.
-    """
+def check_unfinished_work(
+    stores: Stores, services: Collection[str], superseded: Superseded
+) -> None:
+    """Refuse to carry on another process's work without its settings."""
     own, reading = values_of(stores.settings, services), values_of(stores.settings, ["parser"])
     for job in (record.job for record in stores.catalog.live_jobs.all().values()):
-        if job.collection == deleting or not job.settings:
+        if job.collection == superseded.jobs_of or not job.settings:
             continue
         if stores.state.counters(job.id).get("fetched"):
             check_job_settings(job, reading, "delete its collection")
         if "fetcher" in services and job.state in (Job.QUEUED, Job.RUNNING):
             check_job_settings(job, own, f"`trawline pause {job.id}`")
-    _check_replays(stores, own["processors"])
+    if superseded.replays_of != "":
+        _check_replays(stores, own["processors"], superseded.replays_of)
 
 
-def _check_replays(stores: Stores, processors: str) -> None:
+def _check_replays(stores: Stores, processors: str, except_for: str | None) -> None:
     earlier = noted_settings(stores.state).get("processors", "")
+    if is_met("processors", earlier, processors):
+        return
+    exempt = stores.catalog.collection(except_for).id if except_for else None
     replays = (task.replay for task in stores.catalog.tasks.all().values() if task.replay.ends)
-    if not is_met("processors", earlier, processors) and not all(r.done for r in replays):
+    if any(not replay.done and replay.collection_id != exempt for replay in replays):
         raise WrongState(
             f"a replay was started with TRAWLINE_PROCESSORS set to {earlier}, and has not ended; "
             "run it again with that"

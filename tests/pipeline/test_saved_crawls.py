@@ -12,6 +12,8 @@ from trawline.settings import Settings
 from trawline.storage.stores import Stores
 from trawline.v1.api_pb2 import SubmitUrlRequest
 from trawline.v1.crawl_pb2 import Credentials, Job
+from trawline.v1.pipeline_pb2 import Secrets
+from trawline_api.jobs.saved_crawls import save_crawl
 from trawline_cli.wiring import handlers_for
 
 SEED = "http://127.0.0.1:1/"
@@ -160,6 +162,16 @@ def test_a_reference_is_filled_in_from_the_callers_variables_and_never_the_serve
     for token in ("one", "two"):
         expected = Credentials(headers={"X-Token": f"a {token}"}, cookies={"id": "hunter3"})
         assert own.refresh(variables={"T": token})[2].credentials == expected
+
+
+def test_a_crawl_whose_secrets_are_gone_is_not_repeated_signed_out(api):
+    own = api(secret_key=KEY)
+    job = own.submit(credentials=SIGNED_IN, webhook={"url": f"{SEED}hook", "secret": "old"}).job
+    save_crawl(own.stores, own.catalog.job(job.id), own.catalog.seeds.get(job.id), Secrets())
+    with pytest.raises(WrongState, match="pass --cookie, --header or --basic-auth again"):
+        own.refresh()
+    _, _, given = own.refresh(credentials=SIGNED_IN, variables={"TRAWLINE_WEBHOOK_SECRET": "new"})
+    assert given == Secrets(credentials=SIGNED_IN, webhook_secret="new")
 
 
 def test_new_credentials_replace_those_of_their_kind_from_then_on(api):

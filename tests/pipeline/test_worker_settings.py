@@ -15,7 +15,9 @@ from trawline.errors import WrongState
 from trawline.runtime.worker_settings import is_met, note_settings, values_of
 from trawline.settings import Settings
 from trawline.storage.stores import Stores
+from trawline.v1.pipeline_pb2 import Task
 from trawline_cli.pipeline import Pipeline
+from trawline_cli.settings_checks import Superseded
 from trawline_cli.wiring import handlers_for
 
 REDACT = {"TRAWLINE_PROCESSORS": "examples.redact:redact"}
@@ -88,6 +90,15 @@ def test_a_job_keeps_the_processors_of_the_pipeline_that_took_it(tmp_path):
     assert job.settings == {"processors": "a:b"}
     with pytest.raises(WrongState, match=f"set that again, or `trawline pause {job.id}`"):
         Pipeline(stores).lead_or_agree()
+
+
+def test_only_another_replay_takes_over_one_that_had_other_processors(tmp_path):
+    stores = Stores(Settings(data=str(tmp_path)))
+    note_settings(stores.state, Settings(processors="a:b"), ["parser"])
+    stores.catalog.tasks.put("replay-1", Task(replay={"starts": [0], "ends": [1]}))
+    with pytest.raises(WrongState, match="a replay was started with TRAWLINE_PROCESSORS"):
+        Pipeline(stores).lead_or_agree()
+    assert Pipeline(stores, superseded=Superseded(replays_of="")).lead_or_agree()
 
 
 def test_detached_crawls_share_one_process_with_enough_open_files(folder, serve, gate):

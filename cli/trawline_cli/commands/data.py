@@ -12,6 +12,7 @@ from trawline.v1.api_pb2 import Change, PageParts, ReplayRequest
 from trawline.wording import plural
 from trawline_cli.output import Progress, note, print_json, print_table, say
 from trawline_cli.session import Session
+from trawline_cli.settings_checks import Superseded
 
 
 def collections(arguments: Namespace, settings: Settings) -> None:
@@ -77,7 +78,8 @@ def replay(arguments: Namespace, settings: Settings) -> int:
         request.collection, request.replace_rules = request.collection or named, True
         request.rules.extend(crawl.rules)
     session = Session(settings)
-    with session.working_offline(), closing(Progress()) as progress:
+    earlier = Superseded(replays_of=request.collection)
+    with session.working_offline(superseded=earlier), closing(Progress()) as progress:
         for update in session.client.calls.Replay(request):
             share = update.scanned / max(1, update.total)
             progress.show(f"replaying: {share:.0%}, {plural(update.pages, 'page')}")

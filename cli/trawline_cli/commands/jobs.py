@@ -13,6 +13,7 @@ from trawline_cli.following import follow, see_through
 from trawline_cli.job_report import COUNTS, print_job
 from trawline_cli.output import note, print_json, print_table, say
 from trawline_cli.session import Session
+from trawline_cli.settings_checks import Superseded
 
 
 def latest_job(session: Session) -> Job:
@@ -104,7 +105,7 @@ def _delete(session: Session, arguments: Namespace) -> tuple[object, str]:
         with session.working_offline():
             removed = session.client.delete_pages(name, arguments.match)
         return {"removed": removed}, f"Removed {plural(removed, 'page')} from {name}."
-    with session.working_offline(strict=False, deleting=name or ""):
+    with session.working_offline(strict=False, superseded=Superseded(name, name) if name else None):
         if job:
             session.client.delete_job(job)
             return {"deleted": job}, f"Deleted job {job}. Its pages stay in their collection."

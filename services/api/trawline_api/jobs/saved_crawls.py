@@ -33,7 +33,10 @@ def save_crawl(
     secrets: Secrets,
     references: SecretReferences | None = None,
 ) -> None:
-    """Remember the job's crawl for its collection. With no key, secrets are only named."""
+    """Remember the job's crawl for its collection. With no key, secrets are only named.
+
+    `secrets` may be empty for an ended job, which has let go of them.
+    """
     given = references or SecretReferences()
     written = _values(given.credentials, given.webhook_secret)
     # The API's own setting is read again at each refresh.
@@ -43,6 +46,8 @@ def save_crawl(
         key: value for key, value in values.items() if not variables_in(written.get(key, ""))
     }
     listed = {key: _ENCRYPTED if key in literal else written[key] for key in values}
+    if record.webhook_url and not secrets.webhook_secret:
+        listed[_WEBHOOK, ""] = WEBHOOK_SECRET_REFERENCE
     saved = SavedCrawl(seeds=seeds, options=record.job.options, references=_as_list(listed))
     saved.trust_seeds, saved.webhook_url = record.trust_seeds, record.webhook_url
     saved.has_credentials = record.has_credentials
@@ -69,6 +74,11 @@ def restore_secrets(
     """Every secret that the crawl had, or an error. A kind that `new` has is replaced whole."""
     replacing = _values(new, "")
     kinds = {kind for kind, _ in replacing}
+    if saved.has_credentials and not kinds and _listed(saved).keys() <= {(_WEBHOOK, "")}:
+        raise WrongState(
+            "this collection was crawled signed in, and its credentials were not kept; "
+            f"pass {_COOKIE}, {_HEADER} or {_LOGIN} again"
+        )
     listed = {key: text for key, text in _listed(saved).items() if key[0] not in kinds}
     stored = _decrypted(settings, saved)
     if stored is None:
