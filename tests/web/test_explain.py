@@ -70,7 +70,7 @@ def test_a_broken_link_is_reported_with_its_route(embedded, crawled):
 
 
 def test_the_manual_lists_every_reason():
-    manual = (Path(__file__).parents[2] / "docs" / "crawling.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs" / "reasons.md").read_text()
     assert [reason for reason in REASONS if f"| `{reason}` |" not in manual] == []
 
 
