@@ -3,7 +3,9 @@
 import gzip
 
 from tests.site import Reply, page, redirect
-from tests.web.crawling import crawl_each, having, leaves, raw, stored, text, texts
+from tests.web.crawling import any_page, crawl_each, having, leaves, raw, stored, text, texts
+from trawline.v1.api_pb2 import PageParts
+from trawline.v1.crawl_pb2 import Credentials, Rule
 
 PDF = b"""%PDF-1.4
 1 0 obj <</Type/Catalog/Pages 2 0 R>> endobj
@@ -44,6 +46,29 @@ def test_a_page_has_a_title_description_language_and_headings(embedded, serve):
     own = stored(embedded, embedded.crawl(site.url()), site.url())
     assert (own.title, own.description, own.language) == ("A & B", "About", "de")
     assert own.headings == ["One", "Two more"]
+
+
+def test_a_rule_decides_what_the_exported_markdown_holds(deployment, serve):
+    html = "<p>Teaser<div id=story><h1>Tides</h1><p>Twice a day<p class=ad>Buy</div>"
+    site = serve({"/": html})
+    crawl = deployment.crawl(site.url(), rules=[Rule(content="#story", remove=[".ad"])])
+    own = deployment.client.page(site.url(), crawl.collection, PageParts(markdown=True))
+    assert own.markdown == "# Tides\n\nTwice a day\n"
+    assert own.text.split() == ["Teaser", "Tides", "Twice", "a", "day", "Buy"]
+
+
+def test_a_signed_in_crawl_requests_no_link_that_acts(deployment, serve):
+    home = """<a href="/logout/">Log out</a> <a href="/bye">Sign out</a>
+        <a href="/notes/1/drop" onclick="return confirm('Sure?')">x</a>
+        <a href="/post.php?action=trash&_wpnonce=9f1c">Bin</a>
+        <a href="/notes/2" data-turbo-method="delete">x</a>
+        <a href="/notes/3">Third</a> <a href="/notes/3" data-method="delete">x</a>
+        <a href="/docs/how-to-delete-your-account">Delete your account</a>"""
+    site = serve({"/": home}, any_page)
+    crawl = deployment.crawl(site.url(), credentials=Credentials(cookies={"session": "1"}))
+    read = {"/", "/notes/3", "/docs/how-to-delete-your-account"}
+    assert set(site.hits()) - {"/robots.txt", "/sitemap.xml"} == read
+    assert len(having("skipped: action", crawl, site)) == 5
 
 
 def test_what_cannot_be_read_says_why(embedded, serve):

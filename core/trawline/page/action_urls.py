@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from operator import add
 from typing import NamedTuple
 from urllib.parse import parse_qsl, unquote, urlsplit
 
@@ -16,13 +17,16 @@ class Sign(NamedTuple):
     is_sure: bool
 
 
+_CART = Sign("its URL changes a cart", True)
 # A file is served as it is, unless a query says otherwise.
 FILE_ENDINGS = (".html", ".htm", ".xhtml", ".md", ".txt", ".rst", ".pdf")
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 _SCRIPT_ENDING = re.compile(r"(![a-z]+)?\.(php\d?|aspx?|ashx|jspa?|do|action|cgi|pl|cfm|json)$")
 _ID = re.compile(r"(?!(19|20)\d\d$)\d+|(?=.*\d)(?=.*[a-zA-Z])([0-9a-fA-F-]{8,}|[\w=]{16,})")
 _ID_KEY = re.compile(r"(?i:id|ids|pk|key|uuid|item|post|user|email|[a-z]?id|.*[_-]id)|.*[a-z]I[dD]")
-_FORM_TOKEN = re.compile(r".*(nonce|[cx]srf).*|(authenticity|atl|form)?_(token|key)|sesskey|sectok")
+_FORM_TOKEN = re.compile(
+    r"(?<!an)nonce|[cx]srf|(authenticity|atl|\b)_token|form_key|sesskey|sectok"
+)
 _TOKEN_KEYS = vocabulary("token hash sig signature code")
 _VERB_KEYS = vocabulary("a act action cmd command do event func method mode op operation task")
 _ROUTE_KEYS = vocabulary("route r controller dispatch main_page")
@@ -30,7 +34,8 @@ _SUBJECT_KEYS = vocabulary("q query s search tag term title topic word")
 # `?remove_filter=red` and `/compare/remove-filters` only change the view.
 _VIEW_WORDS = vocabulary("filter filters facet facets sort search")
 _STRONG = SIGN_OUT | DESTROY
-_ANY_VERB = _STRONG | CHANGE | CARTS | {"addtocart", "userlogout"}
+_CART_COMMANDS = vocabulary("addtocart buynow addproduct")
+_TELLING = _STRONG | CHANGE | CARTS | _CART_COMMANDS | {"userlogout"}
 _COMMAND_AS_FILE = re.compile(r"/(?:(?:log|sign)[-_]?o(?:ut|ff)|delete|del|remove)[/.]")
 _LONGEST_NAME = 3
 
@@ -44,14 +49,14 @@ class _Url:
         names = [(parts.hostname or "").partition(".")[0], *self.segments[:-1]]
         self.is_about = any(name.lower() in ABOUT for name in names)
         keys = [key.lower() for key, value in self.query if value]
-        self.form_token = next(filter(_FORM_TOKEN.fullmatch, keys), "")
+        self.form_token = next(filter(_FORM_TOKEN.search, keys), "")
         self.has_token = bool(self.form_token) or not _TOKEN_KEYS.isdisjoint(keys)
         self.has_id = any(value and _ID_KEY.fullmatch(key) for key, value in self.query)
 
 
 @lru_cache(maxsize=1 << 16)
 def sign_in_url(url: str) -> Sign | None:
-    if "?" not in url and (url.endswith(FILE_ENDINGS) or not _may_name_a_verb(url)):
+    if ("?" not in url and url.endswith(FILE_ENDINGS)) or not _has_telling_word(url):
         return None
     parts = _Url(url)
     signs = [_sign_in_parameter(key, value, parts) for key, value in parts.query]
@@ -79,19 +84,25 @@ def is_about_a_subject(url: str) -> bool:
         return True
     if parts.query or any(map(_ID.fullmatch, parts.segments[-2:])):
         return False
-    return parts.is_about or (parts.is_file and len(parts.segments) > 1)
+    is_title = len(_words(parts.segments[-1] if parts.segments else "")) > _LONGEST_NAME + 1
+    return parts.is_about or is_title or (parts.is_file and "api" in parts.segments)
 
 
-def _may_name_a_verb(url: str) -> bool:
-    return bool(_verb_among(_words(url[url.find("/", 8) :]), _ANY_VERB))
+def _has_telling_word(url: str) -> bool:
+    """A quick test that spares most URLs the full one."""
+    target = unquote(url[url.find("/", 8) :])
+    if "?" in target and _FORM_TOKEN.search(target.lower()):
+        return True
+    words = _words(target)
+    return not (_TELLING.isdisjoint(words) and _TELLING.isdisjoint(map(add, words, words[1:])))
 
 
 def _words(name: str) -> list[str]:
-    return [word.lower() for word in _WORD.findall(name)]
+    return " ".join(_WORD.findall(name)).lower().split()
 
 
 def _verb_among(words: list[str], verbs: frozenset[str]) -> str:
-    pairs = map(str.__add__, words, words[1:])
+    pairs = map(add, words, words[1:])
     return next(filter(verbs.__contains__, [*pairs, *words]), "")
 
 
@@ -108,8 +119,10 @@ def _verb_in(name: str, verbs: frozenset[str]) -> str:
 
 def _changes_a_cart(name: str) -> bool:
     words = _words(name)
+    if "-" in name and "to" not in words and "cart" not in words:  # A product: `clear-bag`.
+        return False
     has_both = not (CARTS.isdisjoint(words) or CART_VERBS.isdisjoint(words))
-    return (has_both and len(words) <= _LONGEST_NAME) or name.lower() == "addtocart"
+    return (has_both and len(words) <= _LONGEST_NAME) or "".join(words) in _CART_COMMANDS
 
 
 def _named(verb: str, is_sure: bool) -> Sign:
@@ -123,7 +136,7 @@ def _sign_in_parameter(key: str, value: str, url: _Url) -> Sign | None:
     if name in ("q", "title", "page") and re.fullmatch(r"(?i)(user/|\w+:(user)?)logout", value):
         return _named("logout", True)
     if _changes_a_cart(key) or (name in CART_VERBS and not CARTS.isdisjoint(url.segments)):
-        return Sign("its URL changes a cart", True)
+        return _CART
     if value.lower() not in ("0", "false", "no") and (verb := _verb_in(key, _STRONG)):
         # `?remove_color=red` may only change the view; `?remove_item=12` does not.
         return _named(verb, name in _STRONG or url.has_token or bool(_ID.fullmatch(value)))
@@ -137,10 +150,10 @@ def _sign_in_command(value: str, url: _Url, *, is_route: bool) -> Sign | None:
     words = _words(value)
     if _VIEW_WORDS.isdisjoint(words) and (verb := _verb_among(words, _STRONG)):
         return _named(verb, True)
-    if _changes_a_cart(value) or value in ("buy_now", "add_product"):
-        return Sign("its URL changes a cart", True)
+    if _changes_a_cart(value):
+        return _CART
     if value in CART_VERBS and any(not CARTS.isdisjoint(_words(part)) for part in url.segments):
-        return Sign("its URL changes a cart", True)
+        return _CART
     if verb := _verb_in(value, CHANGE):
         return _named(verb, url.has_token)
     return (
@@ -155,7 +168,7 @@ def _sign_in_segment(index: int, url: _Url) -> Sign | None:
     if re.fullmatch(r"(?i)\w+:(user)?logout", name):  # MediaWiki
         return _named("logout", True)
     if (name in CART_VERBS and previous in CARTS) or _changes_a_cart(name):
-        return None if url.is_about else Sign("its URL changes a cart", True)
+        return None if url.is_about else _CART
     after_id, before_id = bool(_ID.fullmatch(previous)), bool(rest and _ID.fullmatch(rest[0]))
     if rest and not before_id and not (name in _STRONG and len(rest) == 1):
         return None

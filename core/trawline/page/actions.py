@@ -7,10 +7,11 @@ since it has a session and an account to harm.
 import re
 from collections import defaultdict
 from functools import lru_cache
+from itertools import filterfalse
 
 from turbohtml import Document, Element
 
-from trawline.crawl.urls import target_of
+from trawline.crawl.urls import hostname, target_of
 from trawline.page.action_urls import (
     FILE_ENDINGS,
     Sign,
@@ -47,6 +48,7 @@ _SCRIPTED = f"a:is([{'], ['.join(['onclick', *_METHODS, *_REQUESTS, *_CONFIRMS])
 _ASKS = re.compile(r"confirm\w*\s*\(|are you sure", re.IGNORECASE)
 _SUBMITS = re.compile(r"\.(submit|requestSubmit)\s*\(")
 _SIGN_OUT_PHRASE = re.compile(r"(log|sign) (out|off)", re.IGNORECASE)
+_SHALLOW_PATH = re.compile(r"/\w+/\w+/?")
 _LONGEST_LABEL = 60
 _LONGEST_RAW_LABEL = 400  # With the white space that indents markup.
 
@@ -61,9 +63,11 @@ def find_actions(
     document: Document, urls: list[str], resolver: Resolver
 ) -> tuple[dict[str, str], dict[str, str]]:
     """Of the `urls` that the page links to, those that surely act and those that may, with why."""
-    unclear = [url for url in urls if not is_plain_file(url)]
+    unclear = list(filterfalse(is_plain_file, urls))
     signs = {url: sign for url in unclear if (sign := sign_in_url(url))}
-    if suspects := _suspects(document, unclear, resolver):
+    # A page's buttons and forms act on its own site, so other sites' links go by their URL alone.
+    site = _site_of(resolver.base)
+    if suspects := _suspects(document, [url for url in unclear if _site_of(url) == site], resolver):
         links = defaultdict(list)
         for link in document.iter_elements(("a", "area")):
             if (url := _target(link, resolver)) in suspects:
@@ -73,6 +77,12 @@ def find_actions(
                 signs[url] = sign
     sure = {url: sign.why for url, sign in signs.items() if sign.is_sure}
     return sure, {url: sign.why for url, sign in signs.items() if not sign.is_sure}
+
+
+@lru_cache(maxsize=4096)
+def _site_of(url: str) -> tuple[str, ...]:
+    """The end of its host's name. Taking in too much, as `co.uk` does, only costs time."""
+    return tuple(hostname(url).split(".")[-2:])
 
 
 def _suspects(document: Document, unclear: list[str], resolver: Resolver) -> set[str]:
@@ -100,11 +110,8 @@ def _judge(url: str, links: list[Element], by_url: Sign | None) -> Sign | None:
     plain = [link for link in links if not _other_method(link)]
     if not plain:
         return Sign(f"its link has {_other_method(links[0])}", True)
-    if asking := [why for link in plain if (why := _confirmation(link))]:
-        is_file = url.endswith(FILE_ENDINGS)
-        return Sign(
-            f"its link {asking[0]}", bool(by_url) or (len(asking) == len(plain) and not is_file)
-        )
+    if asking := sum(map(_asks_first, plain)):
+        return Sign("its link asks for confirmation", bool(by_url) or asking == len(plain))
     return _judge_words(url, plain, by_url) or by_url
 
 
@@ -114,13 +121,11 @@ def _other_method(link: Element) -> str:
             return f"{name}={method}"
     if _SUBMITS.search(link.attr("onclick") or ""):
         return "a script that submits a form"
-    # Such a link's `href` is the fallback for browsers without scripts.
     return next((name for name in _REQUESTS if link.attr(name) is not None), "")
 
 
-def _confirmation(link: Element) -> str:
-    asks = _ASKS.search(link.attr("onclick") or "") or any(map(link.attr, _CONFIRMS))
-    return "asks for confirmation" if asks else ""
+def _asks_first(link: Element) -> bool:
+    return bool(_ASKS.search(link.attr("onclick") or "")) or any(map(link.attr, _CONFIRMS))
 
 
 def _judge_words(url: str, links: list[Element], by_url: Sign | None) -> Sign | None:
@@ -129,9 +134,11 @@ def _judge_words(url: str, links: list[Element], by_url: Sign | None) -> Sign | 
     if not worded or not all(map(_sign_in_words, worded)):
         return None
     words = link_text(worded[0])
-    # Manuals write the name of a call as one word, and menus write "Log out".
-    is_menu_item = bool(_SIGN_OUT_PHRASE.search(words)) and url.count("/") <= 4 and "?" not in url
-    if is_about_a_subject(url) and not is_menu_item:
+    # An application may live under `/docs/`, but a manual's pages lie deeper, or are files.
+    is_menu_item = bool(_SIGN_OUT_PHRASE.search(words) and _SHALLOW_PATH.fullmatch(target_of(url)))
+    if (is_about_a_subject(url) and not is_menu_item) or (
+        url.endswith(FILE_ENDINGS) and words.islower()
+    ):
         return None
     has_target = "?" in url or (by_url is not None and any(map(str.isdigit, target_of(url))))
     return Sign(f'its link says "{words}"', has_target and not words.isupper())

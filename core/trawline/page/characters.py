@@ -4,7 +4,7 @@ import re
 import unicodedata
 from contextlib import suppress
 
-_MAX_LINE = 1000
+MAX_LINE = 1000
 # Icon fonts draw their pictures at private-use code points.
 _UNSEEN = re.compile("[\u200b\ufeff\ue000-\uf8ff\U000f0000-\U0010ffff]")
 # Looking for these bytes is far quicker than the expression, and rules out most text.
@@ -27,7 +27,7 @@ def clean(text: str) -> str:
 
 def line(text: str) -> str:
     """Clean text on one line of bounded length."""
-    return " ".join(clean(text[: 4 * _MAX_LINE]).split())[:_MAX_LINE]
+    return " ".join(clean(text[: 4 * MAX_LINE]).split())[:MAX_LINE]
 
 
 def decode_text(body: bytes, content_type: str) -> str:

@@ -20,6 +20,11 @@ _ASSETS = (
     " img[srcset], source[srcset], link[rel~=stylesheet i], link[rel~=icon i], link[rel~=preload i]"
 )
 _ANCHORS = XPath("//@id | //a/@name")
+_HREFS = XPath("//a/@href")
+_SIMPLE_PATH = re.compile(
+    r"(/|(?:\.\./){0,20})((?:[\w-][\w.-]{0,99}/){0,9}[\w-][\w.-]{0,99})", re.ASCII
+)
+_KNOWN_IN_A_FOLDER = 2_000
 _LONGEST_CACHED = 512
 
 
@@ -32,10 +37,19 @@ class Resolver:
         self.base = request_url(declared) if declared else url
         path = self.base.partition("?")[0]
         self._folder = path[: path.rfind("/") + 1]
+        self._known = _known_links(self._folder)
         self._encoding = document.encoding or "utf-8"
 
     def resolve(self, href: str) -> str | None:
         """`href` has no fragment."""
+        if known := self._known.get(href):
+            return known
+        if simple := _SIMPLE_PATH.fullmatch(href):
+            # By far the commonest kind of link, and one that needs no URL parser.
+            folder = _cached_resolve(self._folder, simple[1] or "./")
+            if folder and len(self._known) < _KNOWN_IN_A_FOLDER:
+                self._known[href] = folder + simple[2]
+            return folder and folder + simple[2]
         if "?" in href and not href.isascii():
             href = _encode_query(href, self._encoding)
         if len(href) > _LONGEST_CACHED:
@@ -46,12 +60,19 @@ class Resolver:
 
     def resolve_all(self, hrefs: Iterable[str | None]) -> list[str]:
         """The distinct targets, in order."""
-        distinct = dict.fromkeys([href.partition("#")[0] for href in hrefs if href])
-        return [url for url in dict.fromkeys(map(self.resolve, distinct)) if url]
+        distinct = {href.partition("#")[0]: None for href in hrefs if href}
+        known = self._known.get
+        urls = dict.fromkeys([known(href) or self.resolve(href) for href in distinct])
+        return list(filter(None, urls))
 
     def target(self, link: Element) -> str | None:
         href = _reference(link)
         return self.resolve(href.partition("#")[0]) if href else None
+
+
+@lru_cache(maxsize=64)
+def _known_links(folder: str) -> dict[str, str]:
+    return {}
 
 
 _cached_resolve = lru_cache(maxsize=1 << 16)(resolve)
@@ -85,8 +106,10 @@ def link_text(link: Element) -> str:
 
 def followable_links(document: Document, resolver: Resolver) -> list[str]:
     """The distinct pages that a document links to or frames, without `nofollow`."""
-    hrefs = [link.attr("href") for link in document.select("a:not([rel~=nofollow i])")]
-    others = document.iter_elements(("area", "frame", "iframe"))
+    hrefs = cast("list[str | None]", _HREFS(document))
+    if document.select_one("a[rel~=nofollow i]"):
+        hrefs = [link.attr("href") for link in document.select("a:not([rel~=nofollow i])")]
+    others = document.select("area") + document.select("frame") + document.select("iframe")
     return resolver.resolve_all(hrefs + [_reference(e) for e in others if not _is_nofollow(e)])
 
 

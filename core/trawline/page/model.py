@@ -47,7 +47,7 @@ def selectors_of(content: Content) -> Selectors:
 def own_text(content: Content) -> str:
     """The visible text without the site's frame."""
     text = content.text
-    return own_part(text, content.frame, 0, len(text))
+    return own_part(text, content.frame[:], 0, len(text))
 
 
 def frame_text(content: Content) -> str:
@@ -74,12 +74,16 @@ def sections(content: Content) -> Iterator[Section]:
 
 def content_hash(content: Content, reading: Reading) -> bytes:
     """Changes when the page's own content does, and not with its frame."""
-    parts = [content.title, content.description, reading.language, reading.canonical]
-    parts += [content.fields_json, own_text(content), reading.own_links, *content.headings]
-    parts.append(str(content.section_starts[2::3]))
-    if not content.rewritten:  # Or the words that a processor took out would still count.
-        parts.append(reading.own_markup)
-    return hashlib.sha256("\0".join(parts).encode(errors="replace")).digest()[:12]
+    if content.rewritten:  # The reading still has the words that a processor took out.
+        own = own_text(content)
+    else:
+        own = own_part(reading.text, reading.frame, 0, len(reading.text)) + reading.own_markup
+    about = [content.title, content.description, reading.language, reading.canonical]
+    about += [content.fields_json, str(content.section_starts[2::3]), *content.headings]
+    digest = hashlib.sha256(reading.own_links.encode(errors="replace"))
+    # UTF-16 is by far the quickest form for Python to give of text in any script.
+    digest.update("\0".join([own, *about]).encode("utf-16-le", "replace"))
+    return digest.digest()[:12]
 
 
 def own_part(text: str, frame: Sequence[int], start: int, end: int) -> str:

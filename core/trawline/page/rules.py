@@ -146,17 +146,18 @@ class Extractor:
         content = next((rule.content for rule in reversed(rules) if rule.content), "")
         return Selectors(content, tuple(selector for rule in rules for selector in rule.remove))
 
-    def prepare(self, document: Document, url: str) -> Callable[[], dict[str, object]]:
-        """Copy the page as it is now, for a later call that does what `extract` does."""
+    def prepare(self, document: Document, url: str) -> Callable[[], dict[str, object]] | None:
+        """Copy the page as it is now, for a later `extract`. None if no rule has fields for it."""
         rules = [rule for rule in self._matching(url) if rule.fields]
-        return partial(_extract, _selector(document), rules) if rules else dict
+        return partial(_extract, _selector(document), rules) if rules else None
 
     def extract(self, document: Document, url: str) -> dict[str, object]:
         """The fields of every matching rule. Of two with one name, the later wins if it matched.
 
         Raises InvalidInput or OverLimit, naming the field, when a rule fails on this page.
         """
-        return self.prepare(document, url)()
+        prepared = self.prepare(document, url)
+        return prepared() if prepared else {}
 
     def _matching(self, url: str) -> list[Rule]:
         return [rule for globs, rule in self._rules if globs.first_match(url)]

@@ -20,6 +20,7 @@ _NEVER_SHOWN = vocabulary(
 )
 _MAY_BE_HIDDEN = "[hidden], [style]:is([style*=none i], [style*=hidden i])"
 _HIDING_STYLE = re.compile(r"(?<![\w-])(display\s*:\s*none|visibility\s*:\s*hidden)", re.IGNORECASE)
+_MAY_BE_PERMALINK = 'a[href^="#"]:not(li > *)'
 _PERMALINK_SIGNS = vocabulary("¶ # § 🔗 ⚓ ⚓︎ ∞")
 # These fonts draw a word such as `expand_more` as a picture.
 _LIGATURE_ICON = "[class*=material-]:is([class*=material-icons], [class*=material-symbols])"
@@ -32,13 +33,13 @@ _CORE = "main, [role=main], h1"
 
 
 def keep_visible(document: Document) -> None:
-    """Remove all that is not visible, and put the rest where a browser would show it."""
+    """Leave in the body only what is visible, each part where a browser would show it."""
     # A selector with one tag uses an index of the tree, so these come before any change to it.
-    signs = [a for a in document.select('a[href^="#"]') if a.text.strip() in _PERMALINK_SIGNS]
+    signs = [a for a in document.select(_MAY_BE_PERMALINK) if a.text.strip() in _PERMALINK_SIGNS]
     unshown = document.select(f"i{_LIGATURE_ICON}") + document.select(f"span{_LIGATURE_ICON}")
-    unshown += document.iter_elements(_NEVER_SHOWN)
-    hidden = list(filter(_is_hidden, document.select(_MAY_BE_HIDDEN)))
-    templates = document.select("template")
+    templates, body = document.select("template"), document.select_one("body") or document
+    unshown += body.iter_elements(_NEVER_SHOWN)
+    hidden = list(filter(_is_hidden, body.select(_MAY_BE_HIDDEN)))
     for template in reversed(templates):
         if template.attr("shadowrootmode") or template.attr("shadowroot"):
             _attach_shadow_root(template)
@@ -74,8 +75,7 @@ class _Page:
 
     def can_reveal(self, hidden: Element) -> bool:
         return (
-            hidden.tag in ("html", "body")
-            or hidden.attr("role") in ("tabpanel", "region")
+            hidden.attr("role") in ("tabpanel", "region")
             or bool(_PANEL_CLASS.search(hidden.attr("class") or ""))
             or bool((name := hidden.attr("id")) and name in self._opened_ids)
             or self._wraps_the_page(hidden)

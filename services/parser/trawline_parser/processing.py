@@ -42,13 +42,15 @@ def process(
     fetched: Fetched, body: bytes, media_type: str, reading: Reading, setup: ReadingSetup
 ) -> Content:
     """Also sets the reading's language to the one that the processors leave."""
+    if not setup.processors and not reading.extract_fields:
+        return content_from(reading)
     page = hooks.Document(
         *(fetched.link.url, setup.collection, media_type, reading.title, reading.description),
         *(reading.language, list(reading.headings), reading.text),
     )
     step = "the extraction rules"
     try:
-        page.fields = reading.extract_fields()
+        page.fields = reading.extract_fields() if reading.extract_fields else {}
         for step, processor in setup.processors.items():
             if (kept := processor(page)) is None:
                 raise Refusal(SKIPPED, Reason.DROPPED, f"by {step}")

@@ -1,7 +1,8 @@
 """On a page with no `main`, finds the site's header and unnamed menus from where its title is."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
+from typing import cast
 
 from turbohtml import Element
 
@@ -12,8 +13,7 @@ from trawline.page.tags import BLOCKS, HEADINGS
 
 _HEADINGS_TRIED = 50
 _NEIGHBOURS = 12
-_LONGEST_MENU = 6000
-_SHORT_HEADER = 300
+_SHORT_TEXT = 300
 
 
 def frame_around_title(
@@ -24,14 +24,17 @@ def frame_around_title(
     heading = _title_heading(body, title, frame, headers)
     if heading is None:
         return {header for header, claim in headers.items() if claim.is_exact}
-    spine = [heading, *(e for e in heading.ancestors if isinstance(e, Element))][:-2]
+    spine = cast("list[Element]", [heading, *heading.ancestors])
+    del spine[spine.index(body) :]
     before = {e for step in spine for e in step.previous_siblings if isinstance(e, Element)}
     found = {
         header
         for header, claim in headers.items()
         if header not in spine and _is_the_sites(header, claim, before)
     }
-    return found | set(_menus_beside(spine, body, frame | found))
+    known = frame | found
+    found.update(menu for menu in _link_blocks(before - known) if _is_small(menu, body))
+    return found.union(_menus_after(spine, body, known))
 
 
 def names_the_page(heading: Element, title: str) -> bool:
@@ -48,7 +51,7 @@ def _may_be_the_sites(header: Element, body: Element) -> bool:
     if header.tag not in BLOCKS or header.tag in HEADINGS or header.closest("article, section"):
         return False
     whole = size(header)
-    return whole < _SHORT_HEADER or whole - link_size(header) < size(body) / 2
+    return whole < _SHORT_TEXT or whole - link_size(header) < size(body) / 2
 
 
 def _is_the_sites(header: Element, claim: Claim, before_title: set[Element]) -> bool:
@@ -69,18 +72,22 @@ def _title_heading(
     """The first `h1` clear of headers, else a header's that is the page's, else any heading."""
     clear: list[Element] = []
     in_headers: list[tuple[Element, Element]] = []
+    # Of headings after the first clear one, only an `h1` can still be the title.
+    has_h1 = body.select_one("h1")
     for heading in islice(body.iter_elements(HEADINGS), _HEADINGS_TRIED):
-        lineage = [heading, *heading.ancestors]
-        if not frame.isdisjoint(lineage) or not size(heading):
+        if clear and not has_h1:
+            break
+        lineage = cast("list[Element]", [heading, *heading.ancestors])
+        if not frame.isdisjoint(lineage) or not heading.text.strip():
             continue
-        header = next((e for e in lineage if isinstance(e, Element) and e in headers), None)
+        header = next(filter(headers.__contains__, lineage), None)
         if header:
             in_headers.append((heading, header))
         elif heading.tag == "h1":
             return heading
         elif not clear:
             clear.append(heading)
-    if clear and line(clear[0].text) in title:
+    if clear and (not in_headers or line(clear[0].text) in title):
         return clear[0]
     own = (heading for heading, header in in_headers if _is_the_pages(heading, header, title))
     return next(own, clear[0] if clear else None)
@@ -95,28 +102,27 @@ def _is_the_pages(heading: Element, header: Element, title: str) -> bool:
     return heading.tag == "h1" and not _is_linked(heading)
 
 
-def _menus_beside(spine: list[Element], body: Element, frame: set[Element]) -> Iterator[Element]:
-    """Small blocks of links before the title, or after the element that holds most of the text."""
-    for step in spine:
-        for block in _link_blocks(step.previous_siblings, frame):
-            if size(block) < size(body) / 3:
-                yield block
-        # The title's nearest wrappers hold no text of their own.
-        if not holds_at_least(step, _SHORT_HEADER):
-            continue
-        after = _link_blocks(step.next_siblings, frame)
-        if after and (held := size(step)) > size(body) / 2:
-            yield from (block for block in after if size(block) < held / 2)
+def _is_small(block: Element, body: Element) -> bool:
+    return holds_at_least(body, 3 * size(block) + 1)
 
 
-def _link_blocks(nodes: Iterator[object], frame: set[Element]) -> list[Element]:
+def _menus_after(spine: list[Element], body: Element, known: set[Element]) -> Iterator[Element]:
+    """Small blocks of links after an outer element that holds the title and most of the text."""
+    for step in reversed(spine[1:]):
+        siblings = islice(step.next_siblings, _NEIGHBOURS)
+        after = [node for node in siblings if isinstance(node, Element) and node not in known]
+        if after and not holds_at_least(step, _SHORT_TEXT):
+            return
+        if (menus := _link_blocks(after)) and (held := size(step)) > size(body) / 2:
+            yield from (menu for menu in menus if size(menu) < held / 2)
+
+
+def _link_blocks(elements: Iterable[Element]) -> list[Element]:
+    """Those that hold mostly links, or only linked images."""
     return [
-        node
-        for node in islice(nodes, _NEIGHBOURS)
-        if isinstance(node, Element)
-        and node not in frame
-        and node.tag in BLOCKS
-        and node.select_one("a[href]")
-        and len(node.text) < _LONGEST_MENU
-        and (is_mostly_links(node) or (not size(node) and node.select_one("a img")))
+        element
+        for element in elements
+        if element.tag in BLOCKS
+        and element.select_one("a[href]")
+        and (not element.text.strip() or is_mostly_links(element))
     ]

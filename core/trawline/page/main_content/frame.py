@@ -3,8 +3,9 @@
 Every crawled page passes here, so native selectors pick a few candidates and only those are judged.
 """
 
+import re
 from functools import cached_property, lru_cache, partial
-from itertools import islice
+from itertools import chain, islice
 from typing import cast
 
 from turbohtml import Element, XPath
@@ -25,15 +26,17 @@ from trawline.page.tags import BLOCKS, HEADINGS
 _NOT_FRAME = (Label.COMMENTS, Label.EXTRA)
 _TAGS = {tag for tag, label in BY_TAG.items() if label not in _NOT_FRAME} | {"noscript"}
 # The ids of other tags are nearly always link targets, and a manual has many.
-_MARKED = "[role]:not([role^=tab]), div[id]"
+_MARKED = "[role]:not([role^=tab]), [id]:is(div, [id*=footer i], [id*=sidebar i])"
 _MARKED_IN_BODY = "[role], [id]:is(div, section, ul, ol, table, td, p, form)"
 _CLASSES = XPath(".//@class")
 # DocBook's and older Sphinx's sections are `div` elements.
 _SECTION = "section, .section, .chapter, .appendix, .preface, .sect1, .sect2, .sect3"
 _RUNNING_TEXT = "h1, h2, h3, h4, h5, h6, p, pre, dl, ul, ol, .para, .titlepage"
 _NEIGHBOURS = 40
+_FEW_CLASSES = 6
+_NEEDS_NO_ESCAPE = re.compile(r"[\w -]+", re.ASCII)
 _LONGEST_MENU = 700
-_LONGEST_NOTICE = 300
+_LONGEST_NOTICE = 400
 _SHORTEST_TEXT = 300
 
 
@@ -58,21 +61,29 @@ def find_frame(area: Element, title: str) -> set[Element]:
 
 
 def is_script_notice(noscript: Element) -> bool:
-    return size(noscript) < _LONGEST_NOTICE and "javascript" in noscript.text.lower()
+    words = noscript.text.strip()
+    return len(words) < _LONGEST_NOTICE and "javascript" in words.lower()
 
 
 def _candidates(area: Element) -> dict[Element, None]:
     """Most pages have no telling class, and then no element is visited for its class."""
     is_body = area.tag == "body"
     found = [*area.iter_elements(_TAGS), *area.select(_MARKED_IN_BODY if is_body else _MARKED)]
-    classes = [c for c in set(cast("list[str]", _CLASSES(area))) if len(c) <= LONGEST_NAMES]
+    classes = set(cast("list[str]", _CLASSES(area)))
     if telling := set(filter(_tells_in_body if is_body else _tells_in_main, classes)):
-        found += [e for e in area.select("[class]") if e.attr("class") in telling]
+        found += _with_classes(area, telling)
     return dict.fromkeys(found)
 
 
+def _with_classes(area: Element, classes: set[str]) -> list[Element]:
+    """Each value in a selector costs a pass over the area, so many are looked up instead."""
+    if len(classes) <= _FEW_CLASSES and all(map(_NEEDS_NO_ESCAPE.fullmatch, classes)):
+        return area.select(",".join([f'[class="{names}"]' for names in sorted(classes)]))
+    return [element for element in area.select("[class]") if element.attr("class") in classes]
+
+
 def _tells(ignored: tuple[Label, ...], classes: str) -> bool:
-    claim = claim_of_names(classes)
+    claim = claim_of_names(classes[:LONGEST_NAMES])
     return claim is not None and claim.label not in ignored
 
 
@@ -139,8 +150,9 @@ class _Judge:
 
     def _wraps_the_content(self, element: Element, claim: Claim) -> bool:
         """Layout names such as `sidebar-layout`, and unclosed tags, take in the content too."""
-        holds_title = self._holds_all(element, "h1")
-        holds_core = holds_title or self._holds_all(element, "article")
+        has_core = bool(element.select_one("h1, article"))
+        holds_title = has_core and self._holds_all(element, "h1")
+        holds_core = holds_title or (has_core and self._holds_all(element, "article"))
         if claim.is_exact and not holds_core:
             return False
         if not claim.is_exact and holds_title and not is_mostly_links(element):
@@ -179,21 +191,21 @@ def _is_box_in_text(sidebar: Element) -> bool:
     if not isinstance(parent, Element) or sidebar.attr("role") == "complementary":
         return False
     by_id = claim_of_names(sidebar.attr("id") or "")
-    if (by_id and by_id.is_exact) or is_mostly_links(sidebar):
+    if by_id and by_id.is_exact:
         return False
     named = named_claim(sidebar, by_id=False)
     if named and named.label is Label.SIDEBAR:
-        return parent.matches(_SECTION) and not _is_column(sidebar)
-    in_content = parent.closest(f"main, [role=main], article, {_SECTION}")
-    return bool(in_content) and not _is_column(sidebar)
+        in_content = parent.matches(_SECTION)
+    else:
+        in_content = bool(parent.closest(f"main, [role=main], article, {_SECTION}"))
+    return in_content and not _is_column(sidebar) and not is_mostly_links(sidebar)
 
 
 def _is_column(sidebar: Element) -> bool:
     """Whether it stands beside a container of the text, and not among the text's own blocks."""
-    neighbours = [
-        node
-        for side in (sidebar.previous_siblings, sidebar.next_siblings)
-        for node in islice(side, _NEIGHBOURS)
-        if isinstance(node, Element)
-    ]
-    return not any(node.matches(_RUNNING_TEXT) for node in neighbours)
+    before, after = (
+        islice(side, _NEIGHBOURS) for side in (sidebar.previous_siblings, sidebar.next_siblings)
+    )
+    return not any(
+        isinstance(n, Element) and n.matches(_RUNNING_TEXT) for n in chain(before, after)
+    )

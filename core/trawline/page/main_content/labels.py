@@ -51,7 +51,7 @@ _BY_ROLE = {
 # Names arrive as lower-case words joined by hyphens. These match a whole name.
 _BY_EXACT_NAME = {
     Label.NAVIGATION: r"nav(bar|igation|-?header|-?footer)?|breadcrumbs?",
-    Label.FOOTER: r"footer|foot|ftr?|colophon|last-?(updated?|modified|mod|edited)",
+    Label.FOOTER: r"footer|foot|ftr?|colophon|copyright|last-?(updated?|modified|mod|edited)",
     Label.HEADER: r"header|hdr?|masthead|banner|top-?bar",
     Label.SIDEBAR: r"side-?(bar|panel|col|column)|aside",
 }
@@ -79,6 +79,7 @@ _PATTERNS = [
 ] + [(Claim(label, False), re.compile(source, re.VERBOSE)) for label, source in _BY_NAME.items()]
 # Classes such as `tag-cookies` and `has-sidebar` name a subject or a state, not a purpose.
 _DESCRIPTIVE = re.compile(r"(tag|category|has|with|no|is|not)-(?!print)|.*-(has|with|no)-")
+_HAS_WORD = re.compile(r"[a-z]{3}|hd|ft|ad", re.IGNORECASE)
 _WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|[\W_]+")
 # The ids of these are link targets, named after their subject: `<dt id="cookies">`.
 _LINK_TARGETS = HEADINGS | vocabulary("a dd dl dt li span tr")
@@ -109,6 +110,8 @@ def named_claim(element: Element, *, by_id: bool = True) -> Claim | None:
 
 @lru_cache(maxsize=8192)
 def claim_of_names(names: str) -> Claim | None:
+    if not _HAS_WORD.search(names):  # Makes the cache's misses cheap for ids such as `id-1.9.3`.
+        return None
     spelled = (_WORD_BREAK.sub("-", name).lower() for name in names.split())
     words = " ".join(name for name in spelled if not _DESCRIPTIVE.match(name))
     return next((claim for claim, pattern in _PATTERNS if pattern.search(words)), None)

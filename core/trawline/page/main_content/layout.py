@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import filterfalse, islice
 
 from turbohtml import Document, Element, Namespace
 
@@ -33,26 +33,36 @@ class Layout:
     is_bare: bool = False
 
     def own_elements(self, tags: Iterable[str] | None = None) -> list[Element]:
-        found = [e for area in self.areas for e in area.iter_elements(tags, include_self=True)]
-        framed = {e for part in self.frame for e in part.iter_elements(tags, include_self=True)}
-        return [element for element in found if element not in framed] if framed else found
+        found = _elements_in(self.areas, tags)
+        if found and self.frame and (framed := set(_elements_in(self.frame, tags))):
+            return list(filterfalse(framed.__contains__, found))
+        return found
 
 
-def lay_out(document: Document, selectors: Selectors) -> Layout:
-    """Also removes from the document all that is not visible."""
+def _elements_in(parts: Iterable[Element], tags: Iterable[str] | None) -> list[Element]:
+    found: list[Element] = []
+    for part in parts:
+        found += part.iter_elements(tags, include_self=True)
+    return found
+
+
+def lay_out(document: Document, selectors: Selectors, title: str = "") -> Layout:
+    """Also removes from the document all that is not visible. Give `title` if it is at hand."""
     # Users write selectors for the page as it was served.
     chosen = document.select(selectors.content) if selectors.content else []
     removed = {element for selector in selectors.remove for element in document.select(selector)}
-    title, body = title_of(document), document.select_one("body")
+    title, body = title or title_of(document), document.select_one("body")
+    noscripts = document.select("noscript")
     keep_visible(document)
     if body is None:
         return Layout()
     if areas := [_area_for(e, body) for e in chosen if e.tag == "html" or e.closest("body")]:
         layout = Layout(areas, is_chosen=True)
     else:
-        layout = _by_structure(body, title)
-    layout.frame = set(_outermost([*layout.frame, *removed]))
-    layout.areas = [a for a in _outermost(layout.areas) if not _is_within(a, layout.frame)]
+        layout = _by_structure(body, title, noscripts)
+    if removed or layout.is_chosen or len(layout.areas) > 1:
+        layout.frame |= removed
+        layout.areas = [a for a in _outermost(layout.areas) if not _is_within(a, layout.frame)]
     return layout
 
 
@@ -66,12 +76,12 @@ def _area_for(chosen: Element, body: Element) -> Element:
     return body if chosen.tag == "html" else chosen.closest("pre") or chosen
 
 
-def _by_structure(body: Element, title: str) -> Layout:
-    landmarks = body.select("main, [role=main]")
+def _by_structure(body: Element, title: str, noscripts: list[Element]) -> Layout:
+    landmarks = list(body.iter_elements("main")) or body.select("[role=main]")
     main = max(landmarks, key=size) if len(landmarks) > 1 else next(iter(landmarks), None)
     if main is None or _text_lies_outside(main, body, title):
         return _whole_body(body, title)
-    areas = [*_title_above(main, body, title), main, *_posts_outside(main, body)]
+    areas = [*_title_above(main, body, title), main, *_posts_outside(main, body, noscripts)]
     return Layout(areas, {part for area in areas for part in find_frame(area, title)})
 
 
@@ -112,14 +122,14 @@ def _title_above(main: Element, body: Element, title: str) -> list[Element]:
     return [heading] if body.select_one("h1, main, [role=main]") != main else []
 
 
-def _posts_outside(main: Element, body: Element) -> list[Element]:
+def _posts_outside(main: Element, body: Element, noscripts: list[Element]) -> list[Element]:
     """Forums that need scripts give their posts in `noscript`, beside the application."""
     return [
         noscript
-        for noscript in body.iter_elements("noscript")
+        for noscript in noscripts
         if noscript.parent in (body, main.parent)
-        and holds_at_least(noscript, _SHORTEST_POST)
         and not is_script_notice(noscript)
+        and holds_at_least(noscript, _SHORTEST_POST)
     ]
 
 

@@ -9,6 +9,9 @@ from trawline.page.characters import clean
 from trawline.page.main_content.layout import Layout
 from trawline.page.tags import BLOCKS
 
+# For boxes that stand for nothing in the page.
+_NO_ELEMENT = Element("span")
+
 
 @dataclass(slots=True, eq=False)
 class Box:
@@ -71,7 +74,7 @@ class Box:
 
 
 def own_tree(layout: Layout) -> Box:
-    root = Box("body", Element("body"), None)
+    root = Box("body", _NO_ELEMENT, None)
     boxes = [Box(area.tag, area, root) for area in layout.areas]
     for area in boxes:
         root.children += [area, " "]
@@ -80,7 +83,7 @@ def own_tree(layout: Layout) -> Box:
             if isinstance(node, Text):
                 box.children.append(clean(node.data))
             elif isinstance(node, Element) and node in layout.frame:
-                box.children.append(Box(_empty_tag(node.tag), Element("span"), box))
+                box.children.append(Box(_empty_tag(node.tag), _NO_ELEMENT, box))
             elif isinstance(node, Element):
                 box.children.append(child := Box(node.tag, node, box))
                 boxes.append(child)

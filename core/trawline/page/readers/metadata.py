@@ -1,7 +1,6 @@
 """What an HTML page says about itself in `meta`, `link` and JSON-LD."""
 
 from datetime import datetime
-from typing import NamedTuple
 
 import orjson
 from turbohtml import Document, Element
@@ -24,35 +23,26 @@ _MAX_PROPERTIES = 100
 _MAX_JSON_LD_BYTES = 100_000
 
 
-class Head(NamedTuple):
-    """What is needed later to tell a page from a redirect or a script's empty shell."""
-
-    refresh: Element | None
-    has_script: bool
-
-
-def read_metadata(reading: Reading, document: Document, base: str, agent: str) -> Head:
+def read_metadata(reading: Reading, document: Document, base: str, agent: str) -> Element | None:
+    """Returns the first `meta` that asks for a refresh."""
     reading.metadata = metadata = Metadata()
     if root := document.root:
         reading.language = root.attr("lang") or root.attr("xml:lang") or ""
-    refresh, has_script = None, False
-    for element in document.iter_elements(("meta", "link", "script", "input")):
-        tag = element.tag
-        if tag == "link":
-            _read_canonical(reading, element, base)
-        elif tag == "script":
-            has_script = True
-            if _type_of(element) == "application/ld+json":
-                _read_json_ld(metadata, element.text)
-        elif tag == "input":
-            reading.has_password_field |= _type_of(element) == "password"
-        elif content := element.attr("content"):
-            name = _name_of(element)
-            if name == "refresh":
-                refresh = refresh or element
+    if canonical := document.select_one("link[rel~=canonical i][href]:not([href=''])"):
+        reading.canonical = resolve(base, canonical.attr("href") or "") or ""
+    refresh = None
+    for meta in document.select(
+        "meta[content]:not([name=viewport], [name=generator], [name=keywords])"
+    ):
+        name, content = _name_of(meta), meta.attr("content")
+        if content and name == "refresh":
+            refresh = refresh or meta
+        elif content:
             _read_meta(reading, name, content, agent)
             _read_property(metadata, name, content)
-    return Head(refresh, has_script)
+    for script in document.select("script[type='application/ld+json' i]"):
+        _read_json_ld(metadata, script.text)
+    return refresh
 
 
 def iso_date(written: object) -> str:
@@ -64,21 +54,11 @@ def iso_date(written: object) -> str:
     return moment.isoformat() if ":" in text else moment.date().isoformat()
 
 
-def _type_of(element: Element) -> str:
-    return (element.attr("type") or "").strip().lower()
-
-
 def _name_of(meta: Element) -> str:
     name = meta.attr("name") or meta.attr("http-equiv") or meta.attr("property")
     if not name and (item := meta.attr("itemprop") or "").startswith("date"):
         name = item
     return (name or "").strip().lower()
-
-
-def _read_canonical(reading: Reading, link: Element, base: str) -> None:
-    if not reading.canonical and "canonical" in (link.attr("rel") or "").lower().split():
-        href = link.attr("href")
-        reading.canonical = (href and resolve(base, href)) or ""
 
 
 def _read_meta(reading: Reading, name: str, content: str, agent: str) -> None:

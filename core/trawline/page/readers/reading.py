@@ -79,4 +79,4 @@ class Reading:
     # Why there is nothing to index.
     skip: Reason | None = None
     # Runs the collection's extraction rules, which is left until the page proves to be wanted.
-    extract_fields: Callable[[], dict[str, object]] = dict
+    extract_fields: Callable[[], dict[str, object]] | None = None

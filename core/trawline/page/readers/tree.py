@@ -1,56 +1,46 @@
 """Reads an HTML tree, whichever media type it was parsed from."""
 
 import re
-from typing import cast
 
-from turbohtml import Document, Element, XPath
+from turbohtml import Document, Element
 
 from trawline.crawl.reasons import Reason
 from trawline.page.actions import find_actions
 from trawline.page.links import Resolver, all_links, anchors_of, followable_links
-from trawline.page.main_content.layout import Layout, lay_out, title_of
+from trawline.page.main_content.layout import lay_out, title_of
 from trawline.page.readers.directives import refresh_of
 from trawline.page.readers.metadata import read_metadata
+from trawline.page.readers.own_markup import own_links, own_markup
 from trawline.page.readers.reading import PageLinks, Reading, Selectors
 from trawline.page.readers.tree_text import PLAIN, read_text
-from trawline.page.tags import vocabulary
 
 _NOTICE_LENGTH = 300
 _PLACEHOLDER = re.compile(r"\W*(loading|please wait)?\W*", re.IGNORECASE)
 _EMPTY_APPLICATION = ":is(#root, #app, #__next, #__nuxt, app-root):empty"
-_HREFS = XPath("descendant-or-self::a/@href")
-# What Markdown shows of an element, besides the text in it.
-_SHOWN_BY_TAG = vocabulary("blockquote table ul")
-_SHOWN_BY_EXTENT = vocabulary("b em i strong")
-_SHOWN_BY_ATTRIBUTES = {
-    "img": ("alt",),
-    "ol": ("start",),
-    "pre": ("class", "data-lang", "data-language"),
-}
-_SHOWN = _SHOWN_BY_TAG | _SHOWN_BY_EXTENT | set(_SHOWN_BY_ATTRIBUTES)
 
 
 def read_tree(document: Document, url: str, agent: str, selectors: Selectors) -> Reading:
     """Changes the document as it reads."""
     reading = Reading(title=title_of(document), selectors=selectors)
     resolver = Resolver(document, url)
-    head = read_metadata(reading, document, resolver.base, agent)
-    refresh_is_fallback = bool(head.refresh and head.refresh.closest("noscript"))
+    refresh = read_metadata(reading, document, resolver.base, agent)
+    refresh_is_fallback = bool(refresh and refresh.closest("noscript"))
     # Links come first: those in hidden menus are followed too.
     reading.links = followable_links(document, resolver)
     reading.actions, reading.doubtful_actions = find_actions(document, reading.links, resolver)
-    layout = lay_out(document, selectors)
-    reading.own_links, reading.own_markup = _own_links(layout, resolver), _own_markup(layout)
-    fallbacks = list(document.iter_elements("noscript"))
+    reading.has_password_field = bool(document.select_one("input[type=password i]"))
+    has_script, fallbacks = bool(document.select_one("script")), document.select("noscript")
+    layout = lay_out(document, selectors, reading.title)
+    reading.own_links, reading.own_markup = own_links(layout, resolver), own_markup(layout)
     read_text(reading, document, layout)
     reading.title = reading.title or next(iter(reading.headings), "")
-    if head.refresh or len(reading.text) < _NOTICE_LENGTH:
+    if refresh or len(reading.text) < _NOTICE_LENGTH:
         is_empty = _is_empty_without(fallbacks, document, reading)
-        if head.refresh and (is_empty or not refresh_is_fallback):
-            _follow_refresh(reading, head.refresh, resolver.base, url)
-        if is_empty and head.has_script and not (reading.links or reading.redirect):
+        if refresh and (is_empty or not refresh_is_fallback):
+            _follow_refresh(reading, refresh, resolver.base, url)
+        if is_empty and has_script and not (reading.links or reading.redirect):
             _mark_script_shell(reading)
-    if layout.is_bare and head.has_script and document.select_one(_EMPTY_APPLICATION):
+    if layout.is_bare and has_script and document.select_one(_EMPTY_APPLICATION):
         reading.skip = Reason.NEEDS_JAVASCRIPT
     return reading
 
@@ -63,33 +53,6 @@ def read_tree_links(document: Document, url: str, selectors: Selectors) -> PageL
     for element, link in found:
         link.in_own_content = element in own
     return PageLinks([link for _, link in found], anchors)
-
-
-def _own_links(layout: Layout, resolver: Resolver) -> str:
-    if layout.frame:
-        hrefs = [href for link in layout.own_elements(("a",)) if (href := link.attr("href"))]
-    else:
-        hrefs = [href for area in layout.areas for href in cast("list[str]", _HREFS(area)) if href]
-    if "=" not in (joined := "\0".join(hrefs)):
-        return joined
-    # A session or tracking parameter differs on each visit, and resolving drops it.
-    return "\0".join([_stable(href, resolver) if "=" in href else href for href in hrefs])
-
-
-def _own_markup(layout: Layout) -> str:
-    parts = []
-    for element in layout.own_elements(_SHOWN):
-        parts.append(tag := element.tag)
-        if tag in _SHOWN_BY_EXTENT:
-            parts.append(element.text)
-        elif tag in _SHOWN_BY_ATTRIBUTES:
-            parts += [element.attr(name) or "" for name in _SHOWN_BY_ATTRIBUTES[tag]]
-    return "\0".join(parts)
-
-
-def _stable(href: str, resolver: Resolver) -> str:
-    address, _, fragment = href.partition("#")
-    return f"{resolver.resolve(address) or address}#{fragment}"
 
 
 def _is_empty_without(fallbacks: list[Element], document: Document, reading: Reading) -> bool:

@@ -1,11 +1,11 @@
 """A laid-out HTML tree as text, with the positions of its frame and its sections."""
 
 from collections.abc import Iterable
-from itertools import accumulate, islice, pairwise
+from itertools import accumulate, islice, pairwise, repeat
 
-from turbohtml import Comment, Document, Element, Node, PlainText
+from turbohtml import Document, Element, PlainText, Text
 
-from trawline.page.characters import clean, line
+from trawline.page.characters import MAX_LINE, clean
 from trawline.page.main_content.layout import Layout
 from trawline.page.model import own_part
 from trawline.page.readers.reading import Reading, SectionStart
@@ -21,6 +21,7 @@ _COMMON = BLOCKS | {"span"}
 _MARK = "trawline-part"
 _OWN, _FRAME = "own", "frame"
 _HEADING_SPANS = {tag: [tag] for tag in HEADINGS}
+_LEVELS = {tag: int(tag[1]) for tag in HEADINGS}
 _MAX_SECTIONS = 20_000
 _LONGEST_ANCHOR = 500
 _FURTHEST_WRAPPER = 5
@@ -34,16 +35,17 @@ def read_text(reading: Reading, document: Document, layout: Layout) -> None:
     headings = [e for e in layout.own_elements(HEADINGS) if e.text.strip(_HTML_SPACE)]
     reading.text, spans = _text_and_spans(document, layout)
     reading.frame = _frame_ranges(reading.text, spans)
+    text, frame = reading.text, reading.frame
     own = [
-        (start, end, tag, words)
+        (start, end, _LEVELS[tag], words)
         for start, end, tag in spans
-        if tag in HEADINGS and (words := own_part(reading.text, reading.frame, start, end))
-    ]
+        if tag in _LEVELS and (words := own_part(text, frame, start, end))
+    ][:_MAX_SECTIONS]
     # The two lists differ only on odd markup, such as a heading inside `pre`.
-    anchors = map(_anchor_of, headings) if len(headings) == len(own) else iter(())
-    for start, end, tag, words in own[:_MAX_SECTIONS]:
-        reading.sections.append(SectionStart(start, end, int(tag[1]), next(anchors, "")))
-        reading.headings.append(line(words))
+    are_paired = len(own) == min(len(headings), _MAX_SECTIONS)
+    anchors = map(_anchor_of, headings) if are_paired else repeat("")
+    reading.sections = [SectionStart(s, e, level, next(anchors)) for s, e, level, _ in own]
+    reading.headings = [" ".join(words[:MAX_LINE].split()) for _, _, _, words in own]
 
 
 def _text_and_spans(document: Document, layout: Layout) -> tuple[str, list[_Span]]:
@@ -93,8 +95,7 @@ def _anchor_of(heading: Element) -> str:
 
 
 def _name_inside(heading: Element) -> str | None:
-    inner = heading.select_one("[id], a[name]")
-    return _name_of(inner) if inner else None
+    return next(filter(None, map(_name_of, heading.iter_elements())), None)
 
 
 def _name_around(heading: Element) -> str | None:
@@ -102,9 +103,12 @@ def _name_around(heading: Element) -> str | None:
     element, nearest = heading, None
     for _ in range(_FURTHEST_WRAPPER):
         for node in islice(element.previous_siblings, _FURTHEST_WRAPPER * 2):
-            if _has_text(node):
+            if isinstance(node, Element):
+                if node.text.strip():
+                    return nearest
+                nearest = nearest or _name_of(node)
+            elif isinstance(node, Text) and node.data.strip():
                 return nearest
-            nearest = nearest or (_name_of(node) if isinstance(node, Element) else None)
         parent = element.parent
         if not isinstance(parent, Element) or parent.tag == "body":
             break
@@ -112,10 +116,6 @@ def _name_around(heading: Element) -> str | None:
             return name
         element = parent
     return nearest
-
-
-def _has_text(node: Node) -> bool:
-    return not isinstance(node, Comment) and next(node.stripped_strings, None) is not None
 
 
 def _name_of(element: Element) -> str | None:
