@@ -80,6 +80,7 @@ def test_a_url_is_judged_alike_with_and_without_its_link(urls, expected):
         ("<a href=/item.php?n=5&x=1>Löschen</a>", "sure"),
         ('<a href="/i?n=5"><img src=bin.png alt="Удалить"></a>', "sure"),
         ("<a href=/buy?sku=4>Add to cart</a>", "sure"),
+        ("<a href=/n/1/drop.html data-confirm=Sure?>x</a>", "doubtful"),
         ("<a href=/bye>Sign out</a>", "doubtful"),
         ("<a href=/session/end>Log out (ann)</a>", "doubtful"),
         ("<a href=/account/logout.html>Log out</a>", "doubtful"),

@@ -24,27 +24,12 @@ from trawline.page.characters import line
 from trawline.page.links import Resolver, link_text
 
 # With these, a script sends something other than a GET when the link is clicked.
-_METHODS = (
-    "data-method",
-    "data-turbo-method",
-    "data-ajax-method",
-    "data-request-method",
-    "up-method",
-)
-_REQUESTS = [
-    f"{data}hx-{verb}" for data in ("", "data-") for verb in ("delete", "post", "put", "patch")
-]
-_CONFIRMS = (
-    "data-confirm",
-    "data-turbo-confirm",
-    "data-confirm-message",
-    "data-ajax-confirm",
-    "hx-confirm",
-    "data-hx-confirm",
-    "up-confirm",
-)
+_METHODS = ("data-method", "data-turbo-method", "data-ajax-method", "up-method")
 _NOT_GET = ("delete", "post", "put", "patch")
+_REQUESTS = [f"{data}hx-{method}" for data in ("", "data-") for method in _NOT_GET]
+_CONFIRMS = ("data-confirm", "data-turbo-confirm", "data-ajax-confirm", "hx-confirm", "up-confirm")
 _SCRIPTED = f"a:is([{'], ['.join(['onclick', *_METHODS, *_REQUESTS, *_CONFIRMS])}])"
+_COMMONLY_SCRIPTED = "a:is([onclick], [data-confirm], [data-method], [data-turbo-method])"
 _ASKS = re.compile(r"confirm\w*\s*\(|are you sure", re.IGNORECASE)
 _SUBMITS = re.compile(r"\.(submit|requestSubmit)\s*\(")
 _SIGN_OUT_PHRASE = re.compile(r"(log|sign) (out|off)", re.IGNORECASE)
@@ -65,9 +50,7 @@ def find_actions(
     """Of the `urls` that the page links to, those that surely act and those that may, with why."""
     unclear = list(filterfalse(is_plain_file, urls))
     signs = {url: sign for url in unclear if (sign := sign_in_url(url))}
-    # A page's buttons and forms act on its own site, so other sites' links go by their URL alone.
-    site = _site_of(resolver.base)
-    if suspects := _suspects(document, [url for url in unclear if _site_of(url) == site], resolver):
+    if suspects := _suspects(document, unclear, resolver).intersection(urls):
         links = defaultdict(list)
         for link in document.iter_elements(("a", "area")):
             if (url := _target(link, resolver)) in suspects:
@@ -86,14 +69,18 @@ def _site_of(url: str) -> tuple[str, ...]:
 
 
 def _suspects(document: Document, unclear: list[str], resolver: Resolver) -> set[str]:
-    """Those of the URLs whose links have attributes or words that call for a closer look."""
-    if not unclear:
-        return set()
-    # Most links of most manuals lead to files, and looking at each would slow every page.
-    passed_over = '[href^="#"]' + ("" if ".html" in "".join(unclear) else ', [href*=".html"]')
-    links = document.select(f"a[href]:not({passed_over})")
-    suspects = (link for link in links if link.matches(_SCRIPTED) or _sign_in_words(link))
-    return {_target(link, resolver) for link in suspects}.intersection(unclear)
+    """The targets of links whose attributes or words call for a closer look.
+
+    Reading every link would slow every page, so links to files and to other sites are only
+    searched for the commonest attributes.
+    """
+    links = document.select(_COMMONLY_SCRIPTED)
+    site = _site_of(resolver.base)
+    if own := [url for url in unclear if _site_of(url) == site]:
+        passed_over = '[href^="#"]' + ("" if ".html" in "".join(own) else ', [href*=".html"]')
+        others = document.select(f"a[href]:not({passed_over})")
+        links += [link for link in others if link.matches(_SCRIPTED) or _sign_in_words(link)]
+    return {_target(link, resolver) for link in links}
 
 
 def _target(link: Element, resolver: Resolver) -> str:
@@ -111,7 +98,8 @@ def _judge(url: str, links: list[Element], by_url: Sign | None) -> Sign | None:
     if not plain:
         return Sign(f"its link has {_other_method(links[0])}", True)
     if asking := sum(map(_asks_first, plain)):
-        return Sign("its link asks for confirmation", bool(by_url) or asking == len(plain))
+        is_sure = bool(by_url) or (asking == len(plain) and not is_plain_file(url))
+        return Sign("its link asks for confirmation", is_sure)
     return _judge_words(url, plain, by_url) or by_url
 
 
@@ -136,9 +124,8 @@ def _judge_words(url: str, links: list[Element], by_url: Sign | None) -> Sign | 
     words = link_text(worded[0])
     # An application may live under `/docs/`, but a manual's pages lie deeper, or are files.
     is_menu_item = bool(_SIGN_OUT_PHRASE.search(words) and _SHALLOW_PATH.fullmatch(target_of(url)))
-    if (is_about_a_subject(url) and not is_menu_item) or (
-        url.endswith(FILE_ENDINGS) and words.islower()
-    ):
+    is_name = is_plain_file(url) or (url.endswith(FILE_ENDINGS) and words.islower())
+    if is_name or (is_about_a_subject(url) and not is_menu_item):
         return None
     has_target = "?" in url or (by_url is not None and any(map(str.isdigit, target_of(url))))
     return Sign(f'its link says "{words}"', has_target and not words.isupper())
@@ -164,6 +151,5 @@ def _is_command(text: str) -> bool | None:
 
 
 def _names_code(link: Element) -> bool:
-    return link.text.rstrip().endswith("()") or bool(
-        link.closest("code") or link.select_one("code")
-    )
+    in_code = link.closest("code") or link.select_one("code")
+    return bool(in_code) or link.text.rstrip().endswith("()")

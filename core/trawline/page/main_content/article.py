@@ -49,6 +49,14 @@ def cut_out_article(page: Box, body: Box) -> Box:
     return Box("div", page.element, None, [headline, body])
 
 
+def drop_comments(page: Box) -> None:
+    """Unless they are most of the page, as in a forum."""
+    comments = {box for box in page.walk() if box.tag in BLOCKS and _label(box) is Label.COMMENTS}
+    rest = sum(box.own_size for box in page.walk(comments.__contains__) if box.tag in BLOCKS)
+    if comments and rest > page.size / 2:
+        prune(page, comments.__contains__)
+
+
 def prose_size(box: Box) -> int:
     """How much of the block's own text reads as sentences."""
     if box.own_size <= _SHORTEST_PROSE or box.tag not in BLOCKS or box.tag in HEADINGS:

@@ -6,7 +6,7 @@ index, a listing) may be all tables, code or links, so it is kept whole.
 
 from turbohtml import Document
 
-from trawline.page.main_content.article import cut_out_article, find_body, prose_size
+from trawline.page.main_content.article import cut_out_article, drop_comments, find_body, prose_size
 from trawline.page.main_content.layout import lay_out
 from trawline.page.main_content.tree import Box, own_tree
 from trawline.page.readers.reading import Selectors
@@ -29,7 +29,10 @@ def main_content(document: Document, selectors: Selectors) -> Box:
     if layout.is_chosen or not (says_so or looks_so) or _is_technical(page):
         return page
     body = find_body(page)
-    return cut_out_article(page, body) if body and _is_article(body, says_so) else page
+    if body and _is_article(body, says_so):
+        return cut_out_article(page, body)
+    drop_comments(page)
+    return page
 
 
 def _is_article(body: Box, says_so: bool) -> bool:
