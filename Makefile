@@ -26,7 +26,7 @@ demo: install ## Crawl a sample site and search it
 	$(BIN)/trawline demo
 
 test: lint ## Run the static checks, then the tests
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses 4 --dist loadgroup
 
 lint: proto-check ## Check style, types, import rules and generated code
 	$(BIN)/ruff check

@@ -5,6 +5,14 @@ from tests.deployment import Deployment
 from tests.site import Site
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A folder's tests for one deployment go to one process, which starts their fixtures once."""
+    for item in items:
+        on_cluster = "[cluster" in item.name or "servers" in item.fixturenames
+        item.add_marker(pytest.mark.xdist_group(f"{item.path.parent.name}-{on_cluster:d}"))
+
+
 @pytest.fixture(scope="session")
 def servers():
     """Settings for real Kafka, Redis and OpenSearch servers."""
