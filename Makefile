@@ -26,6 +26,7 @@ demo: install ## Crawl a sample site and search it
 	$(BIN)/trawline demo
 
 test: lint ## Run the static checks, then the tests
+	$(BIN)/python -m compileall -q core services ui cli
 	$(BIN)/pytest --numprocesses 4 --dist loadgroup
 
 lint: proto-check ## Check style, types, import rules and generated code

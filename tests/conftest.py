@@ -58,3 +58,12 @@ def serve():
     yield start
     for site in sites:
         site.close()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def config_folder(tmp_path_factory):
+    """Keeps the key file, which Trawline makes on first need, out of the user's home."""
+    folder = tmp_path_factory.mktemp("config")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CONFIG_HOME", str(folder))
+        yield folder

@@ -14,6 +14,8 @@ from trawline_cli.locks import try_lock, unlock
 from trawline_cli.output import note
 from trawline_cli.pipeline import Pipeline, wait_for_sinks, wait_for_webhooks
 
+_LOG_BYTES = 10 << 20
+
 
 def start_background(settings: Settings, pipeline_lock: IO[str]) -> None:
     """Unless it runs already. It inherits both locks, so no other process can come between."""
@@ -23,6 +25,8 @@ def start_background(settings: Settings, pipeline_lock: IO[str]) -> None:
         (folder / "background.log").open("a") as log,
     ):
         if try_lock(lock):
+            if log.tell() > _LOG_BYTES:
+                log.truncate(0)
             locks = [lock.fileno(), pipeline_lock.fileno()]
             subprocess.Popen(
                 [sys.executable, "-P", "-m", "trawline_cli.background", *map(str, locks)],

@@ -1,4 +1,6 @@
+import compileall
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -16,5 +18,6 @@ def format_1(tmp_path_factory):
     archive = subprocess.run(["git", "archive", FORMAT_1], cwd=ROOT, capture_output=True)
     assert archive.returncode == 0, "this test needs the history: run `git fetch --unshallow`"
     subprocess.run(["tar", "-x", "-C", folder], input=archive.stdout, check=True)
+    compileall.compile_dir(folder, quiet=1, rx=re.compile("/(tests|bench|ui)/"))
     packages = [folder / "core", folder / "cli", *folder.glob("services/*"), folder]
     return {"PYTHONPATH": os.pathsep.join(map(str, packages))}

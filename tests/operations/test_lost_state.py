@@ -11,8 +11,6 @@ from deploy.stack import ports, program, redis
 from tests.deployment import Deployment, wait_until
 from tests.operations.helpers import star, stores_of
 from tests.site import page
-from trawline.v1.api_pb2 import RecoverCollectionsRequest
-from trawline_api.sweeper.recovery import count_orphaned_pages
 
 
 class OwnRedis:
@@ -120,12 +118,12 @@ def test_pages_that_redis_has_forgotten_are_hidden_until_they_are_recovered(
     found = client.search("pilchard", facets=True)
     assert (found.total, [hit.collection for hit in found.hits]) == (1, [afresh.collection])
     assert {value.count for facet in found.facets for value in facet.values} == {1}
-    assert count_orphaned_pages(stores_of(cluster)) >= 3
+    assert "`trawline recover`" in cluster.cli("doctor").stdout
 
-    recovered = client.calls.RecoverCollections(RecoverCollectionsRequest()).collections
+    recovered = cluster.cli_json("recover")
     name = f"{site.host}-2"
-    assert {collection.name: collection.pages for collection in recovered}[name] == 3
-    assert count_orphaned_pages(stores_of(cluster)) == 0
+    assert {each["name"]: each["pages"] for each in recovered}[name] == 3
+    assert "`trawline recover`" not in cluster.cli("doctor").stdout
     assert client.search("pilchard").total == 4
     site.routes["/p0"] = page("pilchard, salted")
     refreshed = cluster.crawl(site.url(), collection=name)

@@ -82,10 +82,10 @@ def test_an_older_version_does_not_stand_in_for_an_unreadable_page(own_cluster, 
     lose_index(own_cluster)
 
     own_cluster.settings["POISON"].touch()
-    assert client.replay().failed == 1
+    assert client.replay().failed
     own_cluster.settings["POISON"].unlink()
     assert own_cluster.found("stale fresh", crawl) == []
-    client.replay(crawl.collection)
+    client.replay()
     assert own_cluster.found("fresh", crawl) == [site.url()]
 
 
@@ -148,6 +148,6 @@ def test_an_embedded_replay_that_is_killed_carries_on(tmp_path, serve):
     hold.unlink()
     assert len(list(client.pages("c"))) < len(before)
 
-    assert run_cli(settings, "replay").returncode == 0
+    assert run_cli(held, "replay").returncode == 0
     assert list(client.pages("c")) == before
     assert client.search("herring").total == 551

@@ -13,6 +13,7 @@ from trawline.storage.ports.state import STAGES
 from trawline.storage.stores import Stores
 from trawline.v1.api_pb2 import Check, GetSystemResponse, Worker
 from trawline.v1.crawl_pb2 import Job
+from trawline_api.sweeper.recovery import count_orphaned_pages
 
 SERVICES = ("api", "fetcher", "parser", "indexer")
 
@@ -30,6 +31,7 @@ def describe(stores: Stores) -> GetSystemResponse:
     if is_up(response, "state"):  # Workers and sinks report there.
         response.checks.extend(_services(response) if is_cluster else [_pipeline(response)])
         response.checks.extend(_failing_sinks(stores))
+        response.checks.extend(_orphans(stores) if is_up(response, "index") else ())
     return response
 
 
@@ -60,6 +62,14 @@ def _failing_sinks(stores: Stores) -> list[Check]:
     progress = sorted(stores.catalog.sink_progress.all().items())
     errors = {key.rpartition("/")[0]: part.error for key, part in progress if part.error}
     return [Check(name="sink", detail=f"{name}: {error}") for name, error in errors.items()]
+
+
+def _orphans(stores: Stores) -> list[Check]:
+    with suppress(Unavailable):  # The index has only just gone down.
+        if count := count_orphaned_pages(stores):
+            detail = f"{count:,} pages belong to no collection; `trawline recover` gives them one"
+            return [Check(name="pages", detail=detail)]
+    return []
 
 
 def is_up(system: GetSystemResponse, store: str) -> bool:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from trawline.crawl.urls import host_of, seed_url
 from trawline.errors import InvalidInput, OverLimit, WrongState
 from trawline.runtime.worker_settings import check_job_settings, is_met, kept_by_job
+from trawline.storage.catalog import REQUESTS
 from trawline.storage.stores import Stores
 from trawline.v1.api_pb2 import SecretReferences, SubmitUrlRequest, SubmitUrlResponse
 from trawline.v1.crawl_pb2 import Job
@@ -20,7 +21,6 @@ from trawline_api.jobs.webhook_signing import signing_key
 
 REUSE_SECONDS = 3600
 SEEDS_SHOWN = 10
-_REQUESTS = "requests"
 
 
 class Draft(NamedTuple):
@@ -79,7 +79,7 @@ def submit_draft(
 ) -> SubmitUrlResponse:
     key, job_id = _request_key(draft), job_id or new_job_id()
     while True:
-        [last] = stores.state.get(_REQUESTS, [key])
+        [last] = stores.state.get(REQUESTS, [key])
         earlier = stores.catalog.find_job(last.decode()) if last else None
         if earlier and _can_reuse(stores, earlier, draft.record.job, force, resume):
             job = job_view(stores, earlier)
@@ -89,7 +89,7 @@ def submit_draft(
         if last and not earlier and not stores.catalog.deleted_jobs.get(last.decode()):
             job_id = last.decode()
             break
-        if stores.state.swap(_REQUESTS, key, last, job_id.encode()):
+        if stores.state.swap(REQUESTS, key, last, job_id.encode()):
             break
     return SubmitUrlResponse(job=create(stores, draft, job_id), refused=draft.refused)
 

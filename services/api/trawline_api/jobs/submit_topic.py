@@ -22,6 +22,8 @@ def accept(stores: Stores, records: Sequence[Record]) -> list[Message]:
         try:
             # The id comes from the record, so that a redelivery makes no second job.
             job_id = fingerprint(f"{record.partition} {record.offset} {record.value!r}")[:12]
+            if stores.catalog.deleted_jobs.get(job_id):
+                continue
             job = submit(stores, _request(record), job_id=job_id).job
             log.info("submitted through the topic", extra={"job": job.id})
         except Unavailable:

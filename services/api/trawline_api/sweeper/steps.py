@@ -10,7 +10,7 @@ from enum import Enum, auto
 from functools import partial
 from typing import NamedTuple
 
-from trawline.errors import Unavailable
+from trawline.errors import TrawlineError, Unavailable
 from trawline.runtime.worker import Stopping, Worker
 from trawline_api.sweeper.threads import Threads
 
@@ -90,8 +90,10 @@ class Steps:
             yield
         except Unavailable:
             raise
-        except Exception:
-            log.exception("the sweeper's work on %s failed, and will be tried again", id_)
+        except Exception as error:
+            is_bug = not isinstance(error, TrawlineError)
+            failed = "the sweeper's work on %s failed, and will be tried again: %s"
+            log.error(failed, id_, error, exc_info=is_bug)
             with self._lock:
                 now = self._clock()
                 pending = {other: due for other, due in self._retry_times.items() if due > now}
