@@ -48,6 +48,7 @@ def places_of(word, html):
         "<article>One<footer>neap</footer></article><article>Two</article>",
         '<section id="footer"><h2>Footer</h2><p>neap</section>',
         '<section><h2>Box</h2><p>Text<div class="sidebar"><p>neap</div></section>',
+        '<section><li>Text<div class="sidebar"><p class="sidebar-title">neap</div></section>',
         '<div class="card"><div class="card-header">neap</div></div>',
         '<div class="comment"><p>neap</div>',
     ],

@@ -8,7 +8,7 @@ from functools import cached_property, lru_cache, partial
 from itertools import chain, islice
 from typing import cast
 
-from turbohtml import Element, XPath
+from turbohtml import Element, Node, Text, XPath
 
 from trawline.page.main_content.around_title import frame_around_title
 from trawline.page.main_content.labels import (
@@ -194,11 +194,13 @@ def _is_box_in_text(sidebar: Element) -> bool:
     if by_id and by_id.is_exact:
         return False
     named = named_claim(sidebar, by_id=False)
+    if named and not named.is_exact and parent.closest("aside, .sidebar"):
+        return True  # Such as `sidebar-title`, which goes wherever its box does.
     if named and named.label is Label.SIDEBAR:
-        in_content = parent.matches(_SECTION)
+        in_content = parent.closest(_SECTION)
     else:
-        in_content = bool(parent.closest(f"main, [role=main], article, {_SECTION}"))
-    return in_content and not _is_column(sidebar) and not is_mostly_links(sidebar)
+        in_content = parent.closest(f"main, [role=main], article, {_SECTION}")
+    return bool(in_content) and not _is_column(sidebar) and not is_mostly_links(sidebar)
 
 
 def _is_column(sidebar: Element) -> bool:
@@ -206,6 +208,10 @@ def _is_column(sidebar: Element) -> bool:
     before, after = (
         islice(side, _NEIGHBOURS) for side in (sidebar.previous_siblings, sidebar.next_siblings)
     )
-    return not any(
-        isinstance(n, Element) and n.matches(_RUNNING_TEXT) for n in chain(before, after)
-    )
+    return not any(map(_is_running_text, chain(before, after)))
+
+
+def _is_running_text(node: Node) -> bool:
+    if isinstance(node, Element):
+        return node.matches(_RUNNING_TEXT)
+    return isinstance(node, Text) and bool(node.data.strip())
