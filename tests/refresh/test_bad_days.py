@@ -159,3 +159,73 @@ def test_broken_links_are_no_shortfall_but_a_block_is(magazine):
     assert list(site.crawl().job.problems) == [
         "4 of 10 pages could not be had, most often: the server answered with an error."
     ]
+
+
+def titled(path, *paragraphs, header=""):
+    title, body = prose(f"title {path}", 4), "".join(f"<p>{text}</p>" for text in paragraphs)
+    return (
+        f"<title>{title} | Harbour</title><header>{header}</header>"
+        f"<main><div>Home / {title}</div><h1>{title}</h1>{body}</main>"
+    )
+
+
+def refreshed(embedded, serve, before, after):
+    """A site whose pages change, its texts before that, and the job that met the change."""
+    site = Magazine(embedded, serve(), 4)
+    site.trouble = {path: before(path) for path in site.paths}
+    site.crawl()
+    texts = site.stored()
+    site.trouble = {path: after(path) for path in site.paths}
+    return site, texts, site.crawl()
+
+
+APOLOGY = prose("apology", 30)
+NOTICES = {
+    "names the page": lambda p: titled(p, f"Sorry, {prose(f'title {p}', 4)} is away. {APOLOGY}"),
+    "has an id of letters": lambda p: titled(p, f"{APOLOGY} {prose(f'id {p}', 1)}"),
+    "has a tip of the day": lambda p: titled(p, APOLOGY, prose(f"tip {p}", 8)),
+}
+
+
+@pytest.mark.parametrize("notice", NOTICES.values(), ids=NOTICES)
+def test_a_notice_that_differs_in_a_few_words_is_held(embedded, serve, notice):
+    site, texts, _ = refreshed(embedded, serve, lambda p: titled(p, prose(p, 40)), notice)
+    assert (site.stored(), site.held()) == (texts, dict.fromkeys(site.paths, "notice"))
+
+
+def test_a_kept_heading_and_breadcrumb_hide_no_loss(embedded, serve):
+    site, texts, _ = refreshed(
+        embedded, serve, lambda p: titled(p, prose(p, 7)), lambda p: titled(p, "Unavailable")
+    )
+    assert (site.stored(), site.held()) == (texts, dict.fromkeys(site.paths, "notice"))
+
+
+def chinese(path):
+    return "".join(chr(0x4E00 + ord(letter) * n % 5000) for n, letter in enumerate(prose(path, 30)))
+
+
+REAL_CHANGES = {
+    "shorter": lambda p: titled(p, prose(f"summary {p}", 25)),
+    "cut": lambda p: titled(p, prose(p, 60)),
+    "translated": lambda p: titled(p, chinese(p)),
+    "with a box to sign in": lambda p: titled(
+        p, prose(f"new {p}", 140), header="<form><input type=password></form>"
+    ),
+}
+
+
+@pytest.mark.parametrize("change", REAL_CHANGES.values(), ids=REAL_CHANGES)
+def test_a_real_change_of_every_page_goes_through(embedded, serve, change):
+    _, _, crawl = refreshed(
+        embedded, serve, lambda p: titled(p, prose(p, 60), prose(f"more {p}", 80)), change
+    )
+    assert (crawl.job.verdict, crawl.job.changes.changed) == (Job.COMPLETE, 4)
+
+
+def test_pages_that_move_with_their_content_are_not_held(magazine):
+    site = magazine(6)
+    for path in site.paths:
+        site.articles[f"/new{path}"] = site.articles.pop(path)
+        site.trouble[path] = redirect(f"/new{path}", 301)
+    crawl = site.crawl()
+    assert (crawl.job.verdict, site.stored()) == (Job.COMPLETE, site.articles)

@@ -12,12 +12,21 @@ from trawline.crawl.urls import target_of
 from trawline.page.model import own_text
 from trawline.search.analysis import terms_of
 from trawline.v1.page_pb2 import Content
+from trawline_api.sweeper.refresh.wording import Wording, pairs_only_in
 
 # A page has collapsed when it goes from at least the first size to under the second, in
 # characters, and keeps under this share of its size.
 _SUBSTANTIAL, SHORT, _COLLAPSED_SHARE = 150, 1000, 1 / 3
 _FEWEST_FOR_A_FRAME = 3
-_TOKEN = re.compile(r"[A-Za-z0-9](?:[A-Za-z0-9:._/+=-]*[A-Za-z0-9])?")
+# In characters, what a breadcrumb adds to a page's name; in words, more than a price or a date.
+_AROUND_A_NAME, _SENTENCE = 80, 6
+_FEW_IDS, _MOST_IDS = 5, 20
+# The characters of a page whose wording is compared.
+_COMPARED = 20_000
+_TITLE_PARTS = re.compile(r" [|·:–—-] ")  # noqa: RUF001
+# Each of these says as much as three letters do.
+_DENSE = re.compile("[\u3040-\u9fff\uac00-\ud7af]+")
+_TOKEN = re.compile(r"[A-Za-z\d](?:[A-Za-z\d:._/+=-]*[A-Za-z\d])?")
 # `chapter12` is a word; `12:30:05`, `8f3a77` and `kXqTzRwLmNpB` are times and ids.
 _NUMBERED_WORD = re.compile(r"(?=[a-z]*[g-z])[a-z]{4,}\d{1,4}[a-z]*", re.IGNORECASE)
 _ID = re.compile(r".*\d.*|[a-f-]{6,}|(?=.{10})(?:[a-z]*[A-Z]){4}.*")
@@ -35,6 +44,7 @@ class Loss(NamedTuple):
     # The ids and numbers in what it gained, and those of them that it had before.
     ids: frozenset[str] = frozenset()
     own_ids: frozenset[str] = frozenset()
+    wording: Wording | None = None
 
 
 def repeated_lines(pages: Collection[Content]) -> set[str]:
@@ -48,9 +58,12 @@ def repeated_lines(pages: Collection[Content]) -> set[str]:
 def loss_between(url: str, old: Content, new: Content, frame: Set[str]) -> Loss | None:
     """None for an edit, which leaves most of the page's own words in place."""
     had = _own_lines(old, frame) or _lines(old.text)
+    names = _kept_names(old, had, set(_lines(new.text)))
+    had = [line for line in had if line not in names]
     if not had or _is_mostly_in(had, _lines(new.text)):
         return None
-    has, known = _own_lines(new, frame), set(_lines(old.text))
+    has = [line for line in _own_lines(new, frame) if line not in names]
+    known = set(_lines(old.text))
     gained = _without_echo("\n".join(line for line in has if line not in known), url, old.text)
     fingerprint, ids = _without_ids(gained)
     numbers = set(_NUMBER.findall(f"{old.title} {old.text}"))
@@ -58,12 +71,19 @@ def loss_between(url: str, old: Content, new: Content, frame: Set[str]) -> Loss 
     has_collapsed = (
         not new.text.strip()
         or _has_shrunk(_size(had), _size(has))
-        or _has_shrunk(len(old.text), len(new.text))
+        or _has_shrunk(_size([old.text]), _size([new.text]))
     )
     after = frozenset({fingerprint, whole_fingerprint(url, new, old.text)})
     if _without_ids(_without_echo("\n".join(had), url, old.text))[0] == fingerprint:
         after = frozenset()  # Only its numbers have changed, as on a page of prices.
-    return Loss(digest("\n".join(had)), after, _size(has), has_collapsed, ids, frozenset(own_ids))
+    elif has and not gained:
+        after -= {fingerprint}  # Pages that were only cut short have nothing new in common.
+    wording = Wording(
+        lost=pairs_only_in(_words("\n".join(had)), _words(new.text)),
+        gained=pairs_only_in(_words(gained), _words(f"{old.title}\n{old.text}")),
+    )
+    before = digest("\n".join(had))
+    return Loss(before, after, _size(has), has_collapsed, ids, frozenset(own_ids), wording)
 
 
 def whole_fingerprint(url: str, content: Content, old_text: str = "") -> bytes:
@@ -92,11 +112,26 @@ def _own_lines(content: Content, frame: Set[str]) -> list[str]:
     return [line for line in _lines(own_text(content)) if line not in frame]
 
 
+def _kept_names(old: Content, had: list[str], kept: Set[str]) -> set[str]:
+    """The heading and breadcrumb that a template keeps around a notice. They hide no loss."""
+    names = {*filter(None, [*old.headings[:1], *_TITLE_PARTS.split(old.title)[:4]])}
+    lines = {
+        line
+        for line in kept.intersection(had)
+        if any(name in line and len(line) <= len(name) + _AROUND_A_NAME for name in names)
+    }
+    gone = "\n".join(line for line in had if line not in kept)
+    return lines if lines and len(_words(gone[:SHORT])) >= _SENTENCE else set()
+
+
 def _size(lines: Iterable[str]) -> int:
-    return sum(map(len, lines))
+    text = "".join(lines)
+    return len(text) + (0 if text.isascii() else 2 * sum(map(len, _DENSE.findall(text))))
 
 
 def _has_shrunk(before: int, after: int) -> bool:
+    if after < min(3 * SHORT, before / 10):  # A stack trace in place of a long page.
+        return before >= _SUBSTANTIAL
     return before >= _SUBSTANTIAL and after < min(SHORT, before * _COLLAPSED_SHARE)
 
 
@@ -122,6 +157,19 @@ def _without_echo(text: str, url: str, old_text: str) -> str:
 
 def _without_ids(text: str) -> tuple[bytes, frozenset[str]]:
     """A fingerprint of the text's words, and the ids and times that it leaves out."""
+    words, ids = _words_and_ids(text)
+    if len(ids) > max(len(words), _FEW_IDS if words else 0):  # The numbers are its content.
+        return digest(text), frozenset()
+    return digest(" ".join(words)), frozenset(ids[:_MOST_IDS])
+
+
+def _words(text: str) -> tuple[str, ...]:
+    text = text[:_COMPARED]
+    words, ids = _words_and_ids(text)
+    return terms_of(text) if len(ids) > max(_MOST_IDS, len(words)) else words
+
+
+def _words_and_ids(text: str) -> tuple[tuple[str, ...], list[str]]:
     ids = []
 
     def blank(token: re.Match[str]) -> str:
@@ -130,7 +178,4 @@ def _without_ids(text: str) -> tuple[bytes, frozenset[str]]:
         ids.append(token[0])
         return " "
 
-    words = terms_of(_TOKEN.sub(blank, text))
-    if len(ids) > len(words):  # The numbers are its content.
-        return digest(text), frozenset()
-    return digest(" ".join(words)), frozenset(ids[:20])
+    return terms_of(_TOKEN.sub(blank, text)), ids

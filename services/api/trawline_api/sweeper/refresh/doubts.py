@@ -23,6 +23,7 @@ from trawline_api.sweeper.refresh.comparison import (
 )
 from trawline_api.sweeper.refresh.proposals import each_batch, is_removal, stored_documents
 from trawline_api.sweeper.refresh.redirects import Target, targets_of
+from trawline_api.sweeper.refresh.wording import nearly_the_same, rewritten
 
 # Pages that a site's frame is learnt from: of one host, and of all.
 _SAMPLE, _WHOLE_SAMPLE = 25, 300
@@ -43,6 +44,8 @@ class Findings:
     failed: dict[str, Doubt] = field(default_factory=dict)
     # Temporary redirects, and removals of what is no longer there.
     void: set[str] = field(default_factory=set)
+    # Permanent redirects to the same content, which lose nothing.
+    moved: set[str] = field(default_factory=set)
     # Those that lose most of a page, doubted or not.
     losses: dict[str, Loss] = field(default_factory=dict)
     # Where doubted pages redirect to.
@@ -63,6 +66,7 @@ def find_doubts(stores: Stores, collection: Collection, job_id: str) -> Findings
         elif not (target and target.row and target.row.reason == Reason.SOFT_404):
             _weigh(findings, seen, old, target, frames.get(host_of(seen.url), set()))
             targets |= {seen.url: target.url} if target else {}
+    _compare_wording(findings)
     _doubt_notices(findings, set(collection.notices))
     findings.void -= findings.doubted.keys()
     findings.targets = {
@@ -115,6 +119,8 @@ def _weigh(
     new = target.document if target else proposal.document
     if new and new.content and proposal.reason != Reason.SOFT_404:
         loss = loss_between(url, content_of(old), content_of(new), frame)
+        if loss is None and target and target.url != url and proposal.removes:
+            findings.moved.add(url)
     else:  # Nothing is known of what stands there, but many pages may lead to it.
         is_unread = target and not (target.row and target.row.outcome == FAILED)
         loss = Loss(old.content_hash, frozenset(), 0, False) if is_unread else None
@@ -122,7 +128,8 @@ def _weigh(
         return
     if target:
         shown = frozenset() if target.is_established else loss.after
-        loss = loss._replace(after=shown | {digest(_place(target))})
+        wording = None if target.is_established else loss.wording
+        loss = loss._replace(after=shown | {digest(_place(target))}, wording=wording)
     findings.losses[url] = loss
     if new and new.has_password_field and not old.has_password_field:
         findings.doubted[url] = Doubt(
@@ -137,6 +144,16 @@ def _weigh(
 def _place(target: Target) -> str:
     """Without a page to compare, the query is taken for the way back, as in `?next=/here`."""
     return target.url if target.document else target.url.partition("?")[0]
+
+
+def _compare_wording(findings: Findings) -> None:
+    """A rewrite may shorten pages or add a box to sign in. A notice may differ in a few words."""
+    pages = {url: loss.wording for url, loss in findings.losses.items() if loss.wording}
+    for url in rewritten(pages):
+        findings.doubted.pop(url, None)
+    alike = nearly_the_same(pages)
+    detail = "it now says nearly the same as other pages that were different"
+    findings.doubted = dict.fromkeys(alike, Doubt(Reason.NOTICE, detail)) | findings.doubted
 
 
 def _doubt_notices(findings: Findings, known: set[bytes]) -> None:

@@ -47,7 +47,7 @@ def hold_doubtful(stores: Stores, record: JobRecord, collection: Collection) -> 
         if record.job.state == Job.CANCELLED:
             batch = _without_cancelled(stores, batch, findings)
         sound = _without_findings(stores, batch, findings)
-        held = [seen for seen in sound if holds_removals and _is_said_gone(seen)]
+        held = [seen for seen in sound if holds_removals and _is_said_gone(seen, findings)]
         proposals.hold(stores, held)
         removals += sum(is_removal(seen.proposal) for seen in sound) - len(held)
     for batch in each_batch(stores, collection.id, chain_id(record), LastSeen.HELD):
@@ -68,9 +68,10 @@ def _is_addition(seen: LastSeen) -> bool:
     return not seen.proposal.fetched.HasField("prior")
 
 
-def _is_said_gone(seen: LastSeen) -> bool:
+def _is_said_gone(seen: LastSeen, findings: Findings) -> bool:
     """By the site, where a page that a processor drops is the operator's own choice."""
-    return is_removal(seen.proposal) and seen.proposal.reason != Reason.DROPPED
+    is_lost = is_removal(seen.proposal) and seen.url not in findings.moved
+    return is_lost and seen.proposal.reason != Reason.DROPPED
 
 
 def _drop_earlier_additions(stores: Stores, record: JobRecord) -> None:
@@ -100,7 +101,7 @@ def _are_removals_many(stores: Stores, record: JobRecord, findings: Findings) ->
         seen.step == LastSeen.HELD
         or seen.url in findings.doubted
         or (
-            _is_said_gone(seen)
+            _is_said_gone(seen, findings)
             and seen.url not in findings.void
             and seen.url not in findings.failed
         )

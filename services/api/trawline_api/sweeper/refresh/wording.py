@@ -1,0 +1,80 @@
+"""How much of what pages lost and gained is their own, and how much they share with each other.
+
+This finds notices that no fingerprint does: those that name the page, a server or a tip of the day.
+"""
+
+from array import array
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence, Set
+from heapq import nsmallest
+from itertools import pairwise
+from typing import NamedTuple
+from zlib import crc32
+
+# Bounds on memory: the pairs kept for a page, and the pages that shared pairs are learnt from.
+_PAIRS_KEPT, _PAGES_SAMPLED = 128, 500
+_MARGIN = 3
+# Any language has pairs that a few pages of a large site share.
+_SHARED_BY = 0.1
+# In pairs of words: enough to tell pages apart, and enough to be an article.
+_PHRASE, _PARAGRAPH = 6, 15
+_FEWEST_FOR_A_REWRITE = 3
+
+
+class Pairs(NamedTuple):
+    """Pairs of neighbouring words. The sample is the lowest hashes, so equal texts agree on it."""
+
+    total: int = 0
+    sample: Sequence[int] = ()
+
+    def not_in(self, shared: Set[int]) -> float:
+        """Errs on the high side: a sample can miss a short text inside a long template."""
+        found = sum(pair not in shared for pair in self.sample)
+        if self.total == len(self.sample):
+            return found
+        return self.total * min(1, (found + _MARGIN) / len(self.sample))
+
+
+class Wording(NamedTuple):
+    lost: Pairs
+    gained: Pairs
+
+
+def pairs_only_in(words: Sequence[str], other: Sequence[str]) -> Pairs:
+    pairs = set(pairwise(words)).difference(pairwise(other))
+    hashes = (crc32(" ".join(pair).encode()) for pair in pairs)
+    return Pairs(len(pairs), array("I", nsmallest(_PAIRS_KEPT, hashes)))
+
+
+def nearly_the_same(pages: Mapping[str, Wording]) -> set[str]:
+    """The pages that gave up words of their own for words that others now have too."""
+    return {
+        url
+        for url, lost, gained, shared in _own_and_shared(pages)
+        if lost >= _PHRASE and gained <= lost / 3 and shared > gained
+    }
+
+
+def rewritten(pages: Mapping[str, Wording]) -> set[str]:
+    """The pages with a new text of their own, if most have one. No bad day does that."""
+    urls = {
+        url
+        for url, _, gained, shared in _own_and_shared(pages)
+        if gained >= _PARAGRAPH and gained > shared
+    }
+    return urls if len(urls) >= max(_FEWEST_FOR_A_REWRITE, len(pages) / 2) else set()
+
+
+def _own_and_shared(pages: Mapping[str, Wording]) -> Iterator[tuple[str, float, float, float]]:
+    """For each URL: the pairs of its own that it lost and gained, and the shared ones it gained."""
+    sample = [pages[url] for url in sorted(pages)[:: len(pages) // _PAGES_SAMPLED + 1]]
+    before, now = _shared([w.lost for w in sample]), _shared([w.gained for w in sample])
+    for url, (lost, gained) in pages.items():
+        own = gained.not_in(now)
+        yield url, lost.not_in(before), own, gained.total - own
+
+
+def _shared(texts: Sequence[Pairs]) -> set[int]:
+    counts = Counter(pair for text in texts for pair in text.sample)
+    fewest = max(2, len(texts) * _SHARED_BY)
+    return {pair for pair, count in counts.items() if count >= fewest}
