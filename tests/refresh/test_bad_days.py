@@ -189,8 +189,20 @@ NOTICES = {
 
 @pytest.mark.parametrize("notice", NOTICES.values(), ids=NOTICES)
 def test_a_notice_that_differs_in_a_few_words_is_held(embedded, serve, notice):
-    site, texts, _ = refreshed(embedded, serve, lambda p: titled(p, prose(p, 40)), notice)
+    site, texts, crawl = refreshed(embedded, serve, lambda p: titled(p, prose(p, 40)), notice)
     assert (site.stored(), site.held()) == (texts, dict.fromkeys(site.paths, "notice"))
+    site.trouble |= {path: titled(path, prose(path, 40)) for path in site.paths[1:]}
+    site.retry(crawl)
+    assert (site.stored(), site.held()) == (texts, {site.paths[0]: "notice"})
+
+
+def test_stored_pages_that_answer_with_no_page_are_held(embedded, serve):
+    site = Magazine(embedded, serve(), 4)
+    site.crawl()
+    replies = [Reply(status=204), Reply(status=202), Reply("{}", type="application/json")]
+    site.trouble = dict(zip(site.paths, replies, strict=False))
+    assert site.crawl().job.verdict == Job.INCOMPLETE
+    assert (site.stored(), site.held().keys()) == (site.articles, site.trouble.keys())
 
 
 def test_a_kept_heading_and_breadcrumb_hide_no_loss(embedded, serve):

@@ -70,3 +70,7 @@ class _Reasons(dict[str, Reason]):
 REASONS = _Reasons({reason.value: reason for reason in Reason})
 # A job with one of these did not see its whole site.
 LIMITS = (Reason.PAGE_LIMIT, Reason.HOST_LIMIT, Reason.DEPTH_LIMIT)
+
+
+# Answers that give no page. A stored page that gets one stays until its removal is confirmed.
+NOTHING_TO_INDEX = (Reason.NO_TEXT, Reason.NEEDS_JAVASCRIPT, Reason.MEDIA_TYPE)

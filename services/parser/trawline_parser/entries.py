@@ -4,7 +4,7 @@ import hashlib
 
 from trawline.crawl.documents import header, text_hash
 from trawline.crawl.links import new_row, visit_of
-from trawline.crawl.reasons import Reason
+from trawline.crawl.reasons import NOTHING_TO_INDEX, Reason
 from trawline.crawl.urls import MAX_URL_LENGTH, host_of, page_url
 from trawline.crawl.writes import absent_document
 from trawline.page.model import content_hash
@@ -17,7 +17,7 @@ from trawline.v1.pipeline_pb2 import Document, Entry, Fetched, Position
 # What a stored page can turn into that would take it out of its collection.
 _REMOVING = (
     *(Reason.NOINDEX, Reason.REDIRECT, Reason.SOFT_404, Reason.DROPPED),
-    *(Reason.NO_TEXT, Reason.NEEDS_JAVASCRIPT),
+    *NOTHING_TO_INDEX,
 )
 _SHORT_TEXT = 2000
 
@@ -34,8 +34,9 @@ def bodiless_entry(fetched: Fetched) -> Entry:
     if fetched.redirect:
         entry.row.record.redirect = page_url(fetched.redirect)[:MAX_URL_LENGTH]
     leads_away = entry.row.record.redirect not in ("", fetched.link.url)
-    if _is_of_stored_page(fetched) and (fetched.says_gone or leads_away):
-        _propose(entry, fetched, removes=fetched.says_gone)
+    removes = fetched.says_gone or fetched.reason in NOTHING_TO_INDEX
+    if _is_of_stored_page(fetched) and (removes or leads_away):
+        _propose(entry, fetched, removes)
     return entry
 
 
@@ -58,8 +59,9 @@ def refused_entry(
         # This also lets a deletion find the stored body.
         entry.document.CopyFrom(absent_document(fetched, had_page))
         entry.document.position.CopyFrom(position)
-    elif _is_of_stored_page(fetched) and reading and reason in _REMOVING:
+    elif _is_of_stored_page(fetched) and reason in _REMOVING:
         _propose(entry, fetched, removes=True)
+        reading = reading or Reading()
         shown = Content(title=reading.title, text=reading.text).SerializeToString()
         document = entry.seen.proposal.document
         document.content, document.has_password_field = compress(shown), reading.has_password_field

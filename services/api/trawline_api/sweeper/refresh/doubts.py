@@ -7,7 +7,7 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from trawline.crawl.documents import content_of
-from trawline.crawl.reasons import Reason
+from trawline.crawl.reasons import NOTHING_TO_INDEX, Reason
 from trawline.crawl.urls import host_of
 from trawline.storage.ports.index import Selection
 from trawline.storage.stores import Stores
@@ -23,7 +23,7 @@ from trawline_api.sweeper.refresh.comparison import (
 )
 from trawline_api.sweeper.refresh.proposals import each_batch, is_removal, stored_documents
 from trawline_api.sweeper.refresh.redirects import Target, targets_of
-from trawline_api.sweeper.refresh.wording import nearly_the_same, rewritten
+from trawline_api.sweeper.refresh.wording import as_notice, nearly_the_same, rewritten
 
 # Pages that a site's frame is learnt from: of one host, and of all.
 _SAMPLE, _WHOLE_SAMPLE = 25, 300
@@ -59,14 +59,14 @@ def find_doubts(stores: Stores, collection: Collection, job_id: str) -> Findings
     for seen, old, target in _cases(stores, collection.id, job_id):
         if old is None or old.absent:
             findings.void.update([seen.url] * is_removal(seen.proposal))
-        elif seen.proposal.reason in (Reason.NEEDS_JAVASCRIPT, Reason.NO_TEXT):
+        elif seen.proposal.reason in NOTHING_TO_INDEX:
             findings.doubted[seen.url] = Doubt(seen.proposal.reason, "nothing is left to index")
         elif target and (failure := failure_at(target)):
             findings.failed[seen.url] = failure
         elif not (target and target.row and target.row.reason == Reason.SOFT_404):
             _weigh(findings, seen, old, target, frames.get(host_of(seen.url), set()))
             targets |= {seen.url: target.url} if target else {}
-    _compare_wording(findings)
+    _compare_wording(findings, set(collection.notices))
     _doubt_notices(findings, set(collection.notices))
     findings.void -= findings.doubted.keys()
     findings.targets = {
@@ -146,14 +146,16 @@ def _place(target: Target) -> str:
     return target.url if target.document else target.url.partition("?")[0]
 
 
-def _compare_wording(findings: Findings) -> None:
+def _compare_wording(findings: Findings, known: set[bytes]) -> None:
     """A rewrite may shorten pages or add a box to sign in. A notice may differ in a few words."""
     pages = {url: loss.wording for url, loss in findings.losses.items() if loss.wording}
     for url in rewritten(pages):
         findings.doubted.pop(url, None)
-    alike = nearly_the_same(pages)
-    detail = "it now says nearly the same as other pages that were different"
-    findings.doubted = dict.fromkeys(alike, Doubt(Reason.NOTICE, detail)) | findings.doubted
+    alike = sorted(nearly_the_same(pages, known))
+    notice = as_notice([pages[url] for url in alike])
+    doubt = Doubt(Reason.NOTICE, "it says nearly the same as pages that were different")
+    for url in alike:
+        findings.doubted[url] = findings.doubted.get(url, doubt)._replace(notice=notice)
 
 
 def _doubt_notices(findings: Findings, known: set[bytes]) -> None:

@@ -3,9 +3,10 @@
 This finds notices that no fingerprint does: those that name the page, a server or a tip of the day.
 """
 
+import struct
 from array import array
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from heapq import nsmallest
 from itertools import pairwise
 from typing import NamedTuple
@@ -19,6 +20,8 @@ _SHARED_BY = 0.1
 # In pairs of words: enough to tell pages apart, and enough to be an article.
 _PHRASE, _PARAGRAPH = 6, 15
 _FEWEST_FOR_A_REWRITE = 3
+# Sets a wording apart from the fingerprints among a collection's notices.
+_MARK = b"word pairs:"
 
 
 class Pairs(NamedTuple):
@@ -46,29 +49,38 @@ def pairs_only_in(words: Sequence[str], other: Sequence[str]) -> Pairs:
     return Pairs(len(pairs), array("I", nsmallest(_PAIRS_KEPT, hashes)))
 
 
-def nearly_the_same(pages: Mapping[str, Wording]) -> set[str]:
-    """The pages that gave up words of their own for words that others now have too."""
+def nearly_the_same(pages: Mapping[str, Wording], notices: Iterable[bytes]) -> set[str]:
+    """The pages that gave up words of their own for those of other pages, or of known notices."""
+    packed = b"".join(each.removeprefix(_MARK) for each in notices if each.startswith(_MARK))
+    known = {pair for (pair,) in struct.iter_unpack(">I", packed)}
     return {
         url
-        for url, lost, gained, shared in _own_and_shared(pages)
+        for url, lost, gained, shared in _own_and_shared(pages, known)
         if lost >= _PHRASE and gained <= lost / 3 and shared > gained
     }
+
+
+def as_notice(pages: Sequence[Wording]) -> frozenset[bytes]:
+    """What these pages now share, to know it by on another day."""
+    pairs = sorted(_shared([page.gained for page in pages[:_PAGES_SAMPLED]]))[: 2 * _PAIRS_KEPT]
+    return frozenset([_MARK + struct.pack(f">{len(pairs)}I", *pairs)] if pairs else [])
 
 
 def rewritten(pages: Mapping[str, Wording]) -> set[str]:
     """The pages with a new text of their own, if most have one. No bad day does that."""
     urls = {
         url
-        for url, _, gained, shared in _own_and_shared(pages)
+        for url, _, gained, shared in _own_and_shared(pages, set())
         if gained >= _PARAGRAPH and gained > shared
     }
     return urls if len(urls) >= max(_FEWEST_FOR_A_REWRITE, len(pages) / 2) else set()
 
 
-def _own_and_shared(pages: Mapping[str, Wording]) -> Iterator[tuple[str, float, float, float]]:
+def _own_and_shared(pages: Mapping[str, Wording], known: Set[int]) -> Iterator[tuple[str, float, float, float]]:
     """For each URL: the pairs of its own that it lost and gained, and the shared ones it gained."""
     sample = [pages[url] for url in sorted(pages)[:: len(pages) // _PAGES_SAMPLED + 1]]
     before, now = _shared([w.lost for w in sample]), _shared([w.gained for w in sample])
+    now |= known
     for url, (lost, gained) in pages.items():
         own = gained.not_in(now)
         yield url, lost.not_in(before), own, gained.total - own
