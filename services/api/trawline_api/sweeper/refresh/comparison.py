@@ -12,7 +12,7 @@ from trawline.crawl.urls import target_of
 from trawline.page.model import own_text
 from trawline.search.analysis import terms_of
 from trawline.v1.page_pb2 import Content
-from trawline_api.sweeper.refresh.wording import Wording, pairs_only_in
+from trawline_api.sweeper.refresh.wording import Wording, phrases_only_in
 
 # A page has collapsed when it goes from at least the first size to under the second, in
 # characters, and keeps under this share of its size.
@@ -23,7 +23,7 @@ _AROUND_A_NAME, _SENTENCE = 80, 6
 _FEW_IDS, _MOST_IDS = 5, 20
 # The characters of a page whose wording is compared.
 _COMPARED = 20_000
-_TITLE_PARTS = re.compile(r" [|·:–—-] ")  # noqa: RUF001
+_TITLE_PARTS = re.compile(r" [|·:–—-] ")
 # Each of these says as much as three letters do.
 _DENSE = re.compile("[\u3040-\u9fff\uac00-\ud7af]+")
 _TOKEN = re.compile(r"[A-Za-z\d](?:[A-Za-z\d:._/+=-]*[A-Za-z\d])?")
@@ -79,8 +79,8 @@ def loss_between(url: str, old: Content, new: Content, frame: Set[str]) -> Loss 
     elif has and not gained:
         after -= {fingerprint}  # Pages that were only cut short have nothing new in common.
     wording = Wording(
-        lost=pairs_only_in(_words("\n".join(had)), _words(new.text)),
-        gained=pairs_only_in(_words(gained), _words(f"{old.title}\n{old.text}")),
+        lost=phrases_only_in(_words("\n".join(had)), _words(new.text)),
+        gained=phrases_only_in(_words(gained), _words(f"{old.title}\n{old.text}")),
     )
     before = digest("\n".join(had))
     return Loss(before, after, _size(has), has_collapsed, ids, frozenset(own_ids), wording)
@@ -117,7 +117,7 @@ def _kept_names(old: Content, had: list[str], kept: Set[str]) -> set[str]:
     names = {*filter(None, [*old.headings[:1], *_TITLE_PARTS.split(old.title)[:4]])}
     lines = {
         line
-        for line in kept.intersection(had)
+        for line in kept & set(had)
         if any(name in line and len(line) <= len(name) + _AROUND_A_NAME for name in names)
     }
     gone = "\n".join(line for line in had if line not in kept)
