@@ -107,6 +107,20 @@ def test_a_job_ends_by_itself_after_a_return_to_a_snapshot(cluster, own_redis, s
     assert cluster.found("third", later) == [site.url("/1")]
 
 
+def test_links_claimed_after_the_snapshot_are_found_again(cluster, own_redis, serve):
+    site = serve(
+        chain(4, "sardine")
+        | {"/side": page("sardine side", "/deep"), "/deep": page("sardine deep")}
+    )
+    site.routes["/2"] = page("sardine fork", "/side", "/3")
+    gate, state = hold(site, "/3"), stores_of(cluster).state
+    job = save_while_a_result_is_in_the_log(cluster, own_redis, site)
+    wait_until(lambda: site.hits()["/side"] and state.counters(job.id)["held"], "a waiting link")
+    own_redis.restore()
+    gate.set()
+    assert len(cluster.found("sardine", cluster.finish(job))) == 6
+
+
 def test_pages_that_redis_has_forgotten_are_hidden_until_they_are_recovered(
     cluster, own_redis, serve
 ):

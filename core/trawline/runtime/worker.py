@@ -10,6 +10,7 @@ from typing import TypeVar
 from trawline.errors import MessageRefused, Misconfigured, Unavailable
 from trawline.runtime import metrics
 from trawline.runtime.allocation import tune_for_pages
+from trawline.runtime.heartbeats import HEARTBEAT_SECONDS
 from trawline.runtime.refusals import publish_or_replace
 from trawline.runtime.troubles import Troubles
 from trawline.storage.ports.log import Consumer, Message, Record
@@ -21,7 +22,6 @@ T = TypeVar("T")
 # Takes a batch and returns what to publish. It is run again, whole, after an outage or a crash.
 Stage = Callable[[Sequence[Record]], Sequence[Message]]
 
-HEARTBEAT_SECONDS = 2.0
 _BATCH = 500
 _BUSY_BATCH = 8
 _GATHER_SECONDS = 0.08

@@ -1,13 +1,12 @@
 """The health of the whole deployment, and its dead letters."""
 
-import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 from trawline.errors import Misconfigured, TrawlineError, Unavailable
 from trawline.runtime.dead_letters import waiting_letters
-from trawline.runtime.worker import HEARTBEAT_SECONDS
+from trawline.runtime.heartbeats import live_workers
 from trawline.storage.ports.log import CONSUMERS, Log
 from trawline.storage.ports.state import STAGES
 from trawline.storage.stores import Stores
@@ -108,9 +107,7 @@ def probe_index(stores: Stores) -> str:
 
 
 def _probe_state(stores: Stores, response: GetSystemResponse) -> str:
-    cutoff = time.time() - 3 * HEARTBEAT_SECONDS
-    workers = sorted(stores.catalog.workers.all().items())
-    response.workers.extend(worker for _, worker in workers if worker.seen_time > cutoff)
+    response.workers.extend(live_workers(stores.catalog))
     for job_id, record in stores.catalog.live_jobs.all().items():
         if record.job.state == Job.RUNNING:
             counters = stores.state.counters(job_id)

@@ -4,11 +4,12 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+from trawline.crawl.accounting import OUTCOME_NAMES
 from trawline.crawl.links import MAX_REDIRECTS, TOO_MANY_REDIRECTS
 from trawline.crawl.reasons import Reason
 from trawline.crawl.scope import claim
 from trawline.storage.ports.log import Message
-from trawline.storage.ports.state import LAST_RESORT, Claim
+from trawline.storage.ports.state import LAST_RESORT, STAGES, Claim
 from trawline.storage.stores import Stores
 from trawline.v1.crawl_pb2 import FAILED, Job
 from trawline.v1.pipeline_pb2 import Entry, JobRecord, Link, Seeds
@@ -24,6 +25,9 @@ class _Job:
     links: JobLinks
     # Links that are claimed and published. Nearly all of a page's links are.
     known: set[str] = field(default_factory=set)
+    # The job's run, and its number of URLs, after the last claims.
+    run: int = 0
+    discovered: int = 0
 
 
 class Claimer:
@@ -52,6 +56,8 @@ class Claimer:
         """Call it last: its messages must be published, or the cache would hide their links."""
         claims: dict[str, list[Claim]] = defaultdict(list)
         learned: dict[str, set[str]] = defaultdict(set)
+        for record in live.values():
+            self._forget_if_state_went_back(record)
         for page, result in read:
             job_id = page.fetched.job_id
             if job := self._job(live.get(job_id)):
@@ -72,9 +78,22 @@ class Claimer:
             self._jobs[record.job.id] = _Job(JobLinks(record, seeds))
         return self._jobs[record.job.id]
 
+    def _forget_if_state_went_back(self, record: JobRecord) -> None:
+        """State restored from a backup lacks claims that the cache has."""
+        if job := self._job(record):
+            if job.run != record.run or self._discovered(record.job.id) < job.discovered:
+                job.known.clear()
+                job.discovered = 0
+            job.run = record.run
+
+    def _discovered(self, job_id: str) -> int:
+        counters = self._stores.state.counters(job_id)
+        return sum(counters.get(name, 0) for name in (*STAGES, *OUTCOME_NAMES.values()))
+
     def _remember(self, learned: dict[str, set[str]]) -> None:
         for job_id, links in learned.items():
-            if job := self._jobs.get(job_id):
+            if links and (job := self._jobs.get(job_id)):
+                job.discovered = max(job.discovered, self._discovered(job_id))
                 if len(job.known) > _KNOWN_LINKS // len(self._jobs):
                     job.known.clear()
                 job.known |= links

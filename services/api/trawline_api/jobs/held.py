@@ -13,8 +13,8 @@ from trawline.v1.pipeline_pb2 import DecisionTask, JobRecord, LastSeen, Task
 from trawline_api.jobs.control import status
 from trawline_api.sweeper.refresh.judge import chain_id
 from trawline_api.sweeper.refresh.proposals import each_batch, is_removal
-from trawline_api.sweeper.requests import carry_out, check_patterns
-from trawline_api.validation import checked_limit
+from trawline_api.sweeper.requests import carry_out
+from trawline_api.validation import check_patterns, checked_limit
 
 # Each record holds a body.
 _AT_ONCE = 100

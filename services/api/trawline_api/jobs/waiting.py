@@ -1,9 +1,7 @@
 """Why a job that has not ended is not moving. It is asked on every status call."""
 
-import time
-
 from trawline.crawl.waiting_note import waiting_key
-from trawline.runtime.worker import HEARTBEAT_SECONDS
+from trawline.runtime.heartbeats import live_workers
 from trawline.storage.catalog import scratch_table
 from trawline.storage.stores import Stores
 from trawline.v1.api_pb2 import Worker
@@ -20,8 +18,7 @@ def why_waiting(stores: Stores, record: JobRecord) -> str:
         return ""
     if record.job.state == Job.QUEUED and (ahead := _job_ahead(stores, record)):
         return f"job {ahead} is crawling the same collection"
-    cutoff = time.time() - 3 * HEARTBEAT_SECONDS
-    workers = [w for w in stores.catalog.workers.all().values() if w.seen_time > cutoff]
+    workers = live_workers(stores.catalog)
     return _service_trouble(stores, record, workers) or _host_trouble(stores, record, workers)
 
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from trawline.errors import Unavailable
+from trawline.runtime.heartbeats import SILENCE_SECONDS
 from trawline.storage.stores import Stores
 from trawline.storage.version import FORMAT_VERSION
 
@@ -15,8 +16,6 @@ Report = Callable[[str], None]
 
 _TABLE, _KEY = "format", "ready"
 _LOOK_SECONDS = 0.1
-# Three of a worker's heartbeats.
-_SILENCE_SECONDS = 6
 
 
 def is_current(stores: Stores) -> bool:
@@ -109,7 +108,7 @@ def _old_heartbeats(stores: Stores) -> dict[str, float]:
 def _wait_for_old_services(stores: Stores, report: Report) -> None:
     """A worker is alive while its heartbeat changes, whatever its clock says."""
     beats, heard = _old_heartbeats(stores), time.monotonic()
-    while beats and time.monotonic() < heard + _SILENCE_SECONDS:
+    while beats and time.monotonic() < heard + SILENCE_SECONDS:
         names = ", ".join(sorted(beats)[:5])
         report(f"waiting to upgrade the data until the earlier version's services stop: {names}")
         time.sleep(_LOOK_SECONDS)

@@ -7,6 +7,7 @@ from secrets import token_hex
 
 from trawline.crawl.globs import Globs
 from trawline.errors import InvalidInput, NotFound, Unavailable, WrongState
+from trawline.runtime.heartbeats import live_workers
 from trawline.storage.ports.index import Selection
 from trawline.storage.ports.log import Topic
 from trawline.storage.stores import Stores
@@ -21,9 +22,11 @@ from trawline.v1.pipeline_pb2 import (
     Task,
 )
 from trawline_api.jobs.control import change_state, status
+from trawline_api.validation import check_patterns
 
 # After this a call returns, and the sweeper carries on without it.
 _WAIT_SECONDS = 120
+_LOOK_SECONDS = 30
 
 
 def wait_for(done: Callable[[], object], seconds: float = _WAIT_SECONDS) -> None:
@@ -34,7 +37,19 @@ def wait_for(done: Callable[[], object], seconds: float = _WAIT_SECONDS) -> None
 
 def carry_out(stores: Stores, task_id: str, task: Task) -> None:
     stores.catalog.tasks.create(task_id, task)
-    wait_for(lambda: stores.catalog.tasks.get(task_id) is None)
+    while stores.catalog.tasks.get(task_id):
+        wait_for(lambda: stores.catalog.tasks.get(task_id) is None, _LOOK_SECONDS)
+        if stores.catalog.tasks.get(task_id):
+            _check_progress(stores)
+
+
+def _check_progress(stores: Stores) -> None:
+    """A task may take long, so its caller waits for as long as the workers can do it."""
+    workers = live_workers(stores.catalog)
+    missing = {"api", "indexer"} - {worker.service for worker in workers}
+    causes = [f"no {service} is running" for service in sorted(missing)]
+    for cause in [*causes, *(worker.trouble for worker in workers if worker.trouble)]:
+        raise Unavailable(f"this is not done yet, and will be once the cause is gone: {cause}")
 
 
 def cancel(stores: Stores, job_id: str) -> Job:
@@ -68,11 +83,6 @@ def delete_pages(stores: Stores, name: str, match: Sequence[str]) -> int:
 def matching_pages(stores: Stores, collection_id: str, globs: Globs) -> Iterator[Document]:
     documents = stores.index.documents.scan(Selection(collection_id, with_content=False))
     return (document for document in documents if globs.first_match(document.url))
-
-
-def check_patterns(patterns: Sequence[str]) -> None:
-    if len(patterns) > 1000 or not all(0 < len(pattern) <= 2048 for pattern in patterns):
-        raise InvalidInput("give at most 1000 patterns, of 1 to 2048 characters each")
 
 
 def replay(stores: Stores, request: ReplayRequest) -> Iterator[ReplayResponse]:
