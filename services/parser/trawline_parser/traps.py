@@ -19,6 +19,7 @@ MAX_ALIKE = 1000
 MAX_FILTERS = 2
 MAX_ECHOES = 3
 
+_LOWER_CASE = bytes(range(256)).lower()
 _FIRST_YEAR = 1995
 _DIGIT = re.compile(r"\d")
 _BETWEEN_VALUES = re.compile(r"[,|]|%2C|%7C")
@@ -42,9 +43,9 @@ def look_of(url: str, text: str) -> int:
     if not _DIGIT.search(target_of(url)):
         return exact
     middle = max(0, len(text) // 2 - 1000) if len(text) > 50_000 else 0
-    words = set(text[middle : middle + 50_000].encode().translate(None, b"0123456789").split())
-    kept = sorted(word for word in words if word.lower().strip(b",.") not in _DATE_WORDS)
-    return exact | crc32(b" ".join(kept))
+    words = text[middle : middle + 50_000].encode().translate(_LOWER_CASE, b"0123456789,.").split()
+    # A sum needs no order, and sorting a page's words costs as much as parsing it.
+    return exact | sum(map(crc32, set(words) - _DATE_WORDS)) % (1 << 32)
 
 
 class Trails:

@@ -28,7 +28,7 @@ _TAGS = {tag for tag, label in BY_TAG.items() if label not in _NOT_FRAME} | {"no
 # The ids of other tags are nearly always link targets, and a manual has many.
 _MARKED = "[role]:not([role^=tab]), [id]:is(div, [id*=footer i], [id*=sidebar i])"
 _MARKED_IN_BODY = "[role], [id]:is(div, section, ul, ol, table, td, p, form)"
-_CLASSES = XPath(".//@class")
+_CLASSES = XPath("descendant::*/@class")
 # DocBook's and older Sphinx's sections are `div` elements.
 _SECTION = "section, .section, .chapter, .appendix, .preface, .sect1, .sect2, .sect3"
 _RUNNING_TEXT = "h1, h2, h3, h4, h5, h6, p, pre, dl, ul, ol, .para, .titlepage"

@@ -28,7 +28,8 @@ def read_tree(document: Document, url: str, agent: str, selectors: Selectors) ->
     # Links come first: those in hidden menus are followed too.
     reading.links = followable_links(document, resolver)
     reading.actions, reading.doubtful_actions = find_actions(document, reading.links, resolver)
-    reading.has_password_field = bool(document.select_one("input[type=password i]"))
+    kinds = (field.attr("type") or "" for field in document.select("input"))
+    reading.has_password_field = "password" in map(str.lower, kinds)
     has_script, fallbacks = bool(document.select_one("script")), document.select("noscript")
     layout = lay_out(document, selectors, reading.title)
     reading.own_links, reading.own_markup = own_links(layout, resolver), own_markup(layout)
