@@ -3,7 +3,7 @@
 import pytest
 
 from tests.deployment import wait_until
-from tests.site import page
+from tests.site import Reply, page
 from trawline.v1.crawl_pb2 import Credentials
 
 
@@ -48,3 +48,12 @@ def test_only_an_include_that_names_an_action_overrides_it(deployment, serve):
     for include in (["/account/logout"], ["*logout*"]):
         deployment.crawl(site.url(), include=include, **signed_in)
     assert site.hits()["/account/logout"] == 2
+
+
+def test_a_host_that_asks_to_wait_does_not_hold_up_the_next_level_elsewhere(deployment, serve):
+    quick = serve({"/": page("a", "/2"), "/2": page("b", "/3"), "/3": page("c", "/4")})
+    waiting = serve({"/": page("d", "/2"), "/2": Reply(status=429, headers={"Retry-After": 200})})
+    job = deployment.submit(quick.url(), waiting.url(), depth=3)
+    wait_until(lambda: deployment.client.status(job.id).counts.indexed == 4, seconds=60)
+    assert quick.hits() == {"/": 1, "/2": 1, "/3": 1}
+    deployment.client.cancel(job.id)

@@ -113,3 +113,10 @@ def test_refreshes_that_hold_changes_back_do_not_grow_the_log(embedded, serve):
         return [len(list(log.scan(t, 0, log.bounds(t)[0], prefix))) for t in topics]
 
     wait_until(lambda: sizes() == [9, 9], "one record for each page")
+
+
+def test_deleting_a_job_drops_what_it_held_back(magazine):
+    site = magazine(2)
+    site.break_down(Reply(b""))
+    site.client.delete_job(site.crawl().id)
+    assert (site.held(), site.stored()) == ({}, site.articles)

@@ -17,17 +17,27 @@ from trawline.v1.crawl_pb2 import Job
 from trawline.v1.pipeline_pb2 import Collection
 from trawline_api.jobs.control import change_state
 from trawline_api.sweeper.in_flight import has_results_in_flight
+from trawline_api.sweeper.refresh import proposals
 
 
 def delete_job(stores: Stores, job_id: str) -> bool:
     catalog = stores.catalog
     if catalog.live_jobs.get(job_id):
         return False
+    _drop_held_changes(stores, job_id)
     stores.index.ledger.delete_job(job_id)
     catalog.deleted_jobs.put(job_id, Job(id=job_id, end_time=time.time()))
     for table in (catalog.secrets, catalog.seeds, catalog.ended_jobs):
         table.delete(job_id)
     return True
+
+
+def _drop_held_changes(stores: Stores, job_id: str) -> None:
+    """Without the job that they are listed under, nobody could confirm or drop them."""
+    record = stores.catalog.ended_jobs.get(job_id)
+    if record and record.refresh and stores.catalog.collections.get(record.collection_id):
+        for batch in proposals.each_batch(stores, record.collection_id, job_id):
+            proposals.drop(stores, batch)
 
 
 def delete_collection(stores: Stores, collection: Collection) -> bool:

@@ -97,8 +97,12 @@ class Driver:
             return Step(Kind.RELEASE, self._urls.release_next_level)
         if counters["claimed"] and self._claimed.is_due():
             return Step(Kind.RELEASE, self._urls.resend_claimed)
-        if counters["held"] and job.options.depth < 0 and room_left(job, counters) > 0:
+        if not counters["held"] or room_left(job, counters) <= 0:
+            return None
+        if job.options.depth < 0:
             return Step(Kind.RELEASE, self._urls.release_any_depth)
+        if not counters["fetched"] and self._progress.is_due():
+            return Step(Kind.RELEASE, self._urls.release_around_waiting_hosts)
         return None
 
     def _observe(self, counters: Mapping[str, int]) -> None:

@@ -1,12 +1,18 @@
 """What the sweeper does to a job's open URLs: release them, skip them, or send them again."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from secrets import token_hex
 
 from trawline.crawl.accounting import REVISITS, amounts_of, settle
 from trawline.crawl.links import dispatch, new_row, ticket_of, visit_of
 from trawline.crawl.reasons import Reason
 from trawline.crawl.scope import claim_for
+from trawline.crawl.urls import host_of
+from trawline.crawl.waiting_note import waiting_key
+from trawline.runtime.heartbeats import live_workers
+from trawline.runtime.refusals import publish_or_replace
+from trawline.storage.catalog import scratch_table
 from trawline.storage.ports.state import ACTIVE, KEPT, LAST_RESORT, NO_LIMIT, Stage
 from trawline.storage.stores import Stores
 from trawline.v1.crawl_pb2 import FAILED, SKIPPED, Job
@@ -47,6 +53,29 @@ class OpenUrls:
             self._release(shallowest)
         else:
             self.release_any_depth()
+
+    def release_around_waiting_hosts(self) -> None:
+        """Let other hosts go one level ahead of those that are down or have asked for a wait.
+
+        One level is safe: the pages that are waited for can give no shorter route to it.
+        """
+        keys = [waiting_key(worker.id) for worker in live_workers(self._stores.catalog)]
+        if not any(self._state.get(scratch_table(self._job.id), keys)):
+            return
+        depths: dict[str, int] = {}
+        for link in map(Link.FromString, chain.from_iterable(self._batches(ACTIVE))):
+            host = host_of(link.url)
+            depths[host] = min(link.depth, depths.get(host, link.depth))
+        deepest = min(depths.values(), default=-1) + 1
+        for entries in self._batches(("held",)):
+            due = [
+                claim_for(link)._replace(depth=link.depth - 1)  # Only a shallower claim moves it.
+                for link in map(Link.FromString, entries)
+                if link.depth <= deepest
+                and not link.skip_reason
+                and host_of(link.url) not in depths
+            ]
+            self._send(self._state.claim(self._job.id, due, self._job.options.max_pages, NO_LIMIT))
 
     def release_any_depth(self) -> None:
         """Take up the room that the page limit has left."""
@@ -113,7 +142,7 @@ class OpenUrls:
                 return
 
     def _send(self, entries: Iterable[bytes]) -> None:
-        self._stores.log.publish(dispatch(self._job.id, entries))
+        publish_or_replace(self._stores.log, dispatch(self._job.id, entries))
 
     def _settle(self, rows: Sequence[Row]) -> None:
         settle(self._stores.index.ledger, self._state, rows)
