@@ -22,7 +22,7 @@ def crawled(embedded):
         "/docs/copy-of-b": page("same"),
         "/docs/hidden": hidden,
     }
-    site = Site(routes)
+    site = Site(routes, address="127.0.0.77")  # No earlier job can have had this host and port.
     yield site, embedded.crawl(site.url("/docs/"), depth=3, scope="path", exclude="*.zip")
     site.close()
 
