@@ -37,8 +37,8 @@ class Claimer:
 
     def explain_redirect(self, page: Page, result: Result, live: Mapping[str, JobRecord]) -> Result:
         """A redirect that cannot be followed says why in its own row."""
-        job = self._job(live.get(page.fetched.job_id)) if result.leads.redirect else None
-        if job is None or job.links.redirect(page.fetched, result.leads.redirect):
+        job = self._job(live.get(page.fetched.job_id)) if result.outlinks.redirect else None
+        if job is None or job.links.redirect(page.fetched, result.outlinks.redirect):
             return result
         entry = Entry.FromString(result.entry)
         record = entry.row.record
@@ -101,10 +101,10 @@ class Claimer:
 
 def _claims(job: _Job, page: Page, result: Result, learned: set[str]) -> list[Claim]:
     known, source = job.known, page.fetched.link
-    unknown = [url for url in result.leads.links if url not in known and url not in learned]
+    unknown = [url for url in result.outlinks.links if url not in known and url not in learned]
     # What is out of scope is not remembered: it may be in scope along another seed's route.
     new = [url for url in unknown if job.links.in_scope(url, source)]
-    claims = list(job.links.claims(page.fetched, result.leads, new))
+    claims = list(job.links.claims(page.fetched, result.outlinks, new))
     # Nor is what was skipped for its route or its label, as another page's link may differ.
     skipped = {Link.FromString(each.entry).url for each in claims if each.depth == LAST_RESORT}
     learned.update(url for url in new if url not in skipped)

@@ -16,12 +16,12 @@ from trawline.v1.pipeline_pb2 import Entry, Fetched, Link, Position
 from trawline_parser.entries import bodiless_entry, gone_entry, page_entry, refused_entry
 from trawline_parser.processing import ReadingSetup, Refusal, process, read_page
 from trawline_parser.soft_404 import is_soft_404, names_404
-from trawline_parser.traps import look_of
+from trawline_parser.traps import text_checksums
 
 MAX_LINKS = 50_000
 
 
-class Leads(NamedTuple):
+class Outlinks(NamedTuple):
     """Where a result leads."""
 
     links: Sequence[str] = ()
@@ -29,25 +29,25 @@ class Leads(NamedTuple):
     # What a sitemap lists.
     listed_pages: Sequence[str] = ()
     listed_sitemaps: Sequence[str] = ()
-    look: int = 0
+    checksums: int = 0
     # The links that would act on the site, and those that might, each with the sign of it.
     actions: Mapping[str, str] = {}
     doubtful_actions: Mapping[str, str] = {}
 
 
-def interpret(fetched: Fetched, position: Position, setup: ReadingSetup) -> tuple[Entry, Leads]:
+def interpret(fetched: Fetched, position: Position, setup: ReadingSetup) -> tuple[Entry, Outlinks]:
     if fetched.gone:
-        return gone_entry(fetched, position), Leads()
+        return gone_entry(fetched, position), Outlinks()
     if fetched.outcome:
-        return bodiless_entry(fetched), Leads(redirect=fetched.redirect)
-    onward, reading = Leads(), None
+        return bodiless_entry(fetched), Outlinks(redirect=fetched.redirect)
+    outlinks, reading = Outlinks(), None
     try:
         body = decompress(fetched.body)
         if (fetched.is_sitemap or fetched.link.is_seed) and (listed := _sitemap(fetched, body)):
-            onward, detail = listed
+            outlinks, detail = listed
             raise Refusal(SKIPPED, Reason.SITEMAP, detail)
         media_type, reading = _read(fetched, body, setup)
-        onward = _onward(fetched, reading)
+        outlinks = _outlinks(fetched, reading)
         _check_wanted(fetched, reading)
         content = process(fetched, body, media_type, reading, setup)
         entry = page_entry(fetched, position, media_type, reading, content)
@@ -59,10 +59,10 @@ def interpret(fetched: Fetched, position: Position, setup: ReadingSetup) -> tupl
         entry = refused_entry(fetched, position, *why, reading)
     except Exception as error:
         entry = refused_entry(fetched, position, FAILED, Reason.UNREADABLE, one_line(error))
-    return entry, onward
+    return entry, outlinks
 
 
-def _sitemap(fetched: Fetched, body: bytes) -> tuple[Leads, str] | None:
+def _sitemap(fetched: Fetched, body: bytes) -> tuple[Outlinks, str] | None:
     try:
         sitemap = read_sitemap(body, fetched.link.url)
     except SitemapError as error:
@@ -79,7 +79,7 @@ def _sitemap(fetched: Fetched, body: bytes) -> tuple[Leads, str] | None:
     )
     detail = f"lists {len(pages):,} pages and {len(sitemaps):,} sitemaps"
     damage = f"; then {sitemap.damage}" if sitemap.damage else ""
-    return Leads(listed_pages=pages, listed_sitemaps=sitemaps), detail + damage
+    return Outlinks(listed_pages=pages, listed_sitemaps=sitemaps), detail + damage
 
 
 def _read(fetched: Fetched, body: bytes, setup: ReadingSetup) -> tuple[str, Reading]:
@@ -89,19 +89,22 @@ def _read(fetched: Fetched, body: bytes, setup: ReadingSetup) -> tuple[str, Read
     return media_type, read_page(fetched, body, media_type, setup)
 
 
-def _onward(fetched: Fetched, reading: Reading) -> Leads:
+def _outlinks(fetched: Fetched, reading: Reading) -> Outlinks:
     if reading.redirect:
-        return Leads(redirect=reading.redirect)
+        return Outlinks(redirect=reading.redirect)
     if reading.canonical == fetched.link.url or len(reading.canonical) > MAX_URL_LENGTH:
         reading.canonical = ""
     if "nofollow" in reading.directives:
-        return Leads()
+        return Outlinks()
     links = reading.links[:MAX_LINKS]
     if reading.canonical:
         links.append(reading.canonical)
-    look = look_of(fetched.link.url, reading.text)
-    return Leads(
-        links, look=look, actions=reading.actions, doubtful_actions=reading.doubtful_actions
+    checksums = text_checksums(fetched.link.url, reading.text)
+    return Outlinks(
+        links,
+        checksums=checksums,
+        actions=reading.actions,
+        doubtful_actions=reading.doubtful_actions,
     )
 
 

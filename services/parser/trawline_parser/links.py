@@ -1,4 +1,4 @@
-"""Which of a page's leads its job claims, and how."""
+"""Which of a page's outlinks its job claims, and how."""
 
 from collections.abc import Iterator
 
@@ -10,7 +10,7 @@ from trawline.page.actions import action_in_url
 from trawline.storage.ports.state import LAST_RESORT, Claim
 from trawline.v1.pipeline_pb2 import Fetched, JobRecord, Link, Seeds
 from trawline_parser import traps
-from trawline_parser.interpret import Leads
+from trawline_parser.interpret import Outlinks
 
 MAX_SITEMAP_NESTING = 5
 
@@ -23,23 +23,23 @@ class JobLinks:
         self._signed_in = record.has_credentials
         self._by_level = job.options.depth > 0
 
-    def claims(self, fetched: Fetched, leads: Leads, new_links: list[str]) -> Iterator[Claim]:
-        """`new_links` are those of `leads.links` that are not already known to be claimed."""
+    def claims(self, fetched: Fetched, outlinks: Outlinks, new_links: list[str]) -> Iterator[Claim]:
+        """`new_links` are those of `outlinks.links` that are not already known to be claimed."""
         page = fetched.link
-        if leads.redirect and (target := self.redirect(fetched, leads.redirect)):
+        if outlinks.redirect and (target := self.redirect(fetched, outlinks.redirect)):
             yield _claim(target)
         if page.kind == Link.RECHECK:
             return
-        if page.is_seed or leads.listed_pages or leads.listed_sitemaps:
-            yield from map(_claim, self._from_sitemaps(fetched, leads))
+        if page.is_seed or outlinks.listed_pages or outlinks.listed_sitemaps:
+            yield from map(_claim, self._from_sitemaps(fetched, outlinks))
         if not new_links:
             return
-        trails = traps.Trails(page, leads.links, leads.look)
+        trails = traps.Trails(page, outlinks.links, outlinks.checksums)
         for url in new_links:
             link = self._onward(page, url, page.depth + 1)
             trails.extend(link)
-            doubtful = self._signed_in and leads.doubtful_actions.get(url)
-            self._judge(link, leads.actions.get(url) or doubtful or "")
+            doubtful = self._signed_in and outlinks.doubtful_actions.get(url)
+            self._judge(link, outlinks.actions.get(url) or doubtful or "")
             # A depth limit counts the shortest route, so the next level waits for this one.
             yield _claim(link, self._by_level and link.skip_reason in ("", Reason.DEPTH_LIMIT))
 
@@ -59,15 +59,15 @@ class JobLinks:
             self._judge(link)
         return link
 
-    def _from_sitemaps(self, fetched: Fetched, leads: Leads) -> Iterator[Link]:
+    def _from_sitemaps(self, fetched: Fetched, outlinks: Outlinks) -> Iterator[Link]:
         page = fetched.link
-        named = list(leads.listed_sitemaps) if page.nesting < MAX_SITEMAP_NESTING else []
+        named = list(outlinks.listed_sitemaps) if page.nesting < MAX_SITEMAP_NESTING else []
         wanted = self._options.sitemaps or not self._by_level
         if (
             page.is_seed
             and wanted
             and fetched.status
-            and not (leads.redirect or leads.listed_pages)
+            and not (outlinks.redirect or outlinks.listed_pages)
         ):
             named += fetched.sitemaps
             if not named:
@@ -79,7 +79,7 @@ class JobLinks:
                 link = self._onward(page, url, page.depth)
                 link.kind, link.nesting = Link.SITEMAP, page.nesting + 1
                 yield link
-        for url in leads.listed_pages:
+        for url in outlinks.listed_pages:
             if self.in_scope(url, page):
                 yield self._judge(self._onward(page, url, page.depth))
 

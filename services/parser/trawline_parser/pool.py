@@ -18,7 +18,7 @@ from trawline.page.rules import Extractor
 from trawline.runtime.allocation import tune_for_pages
 from trawline.v1.pipeline_pb2 import Collection, Fetched, Position
 from trawline_parser.freezes import TICK_SECONDS, FreezeTimer, is_stopped
-from trawline_parser.interpret import Leads, interpret
+from trawline_parser.interpret import Outlinks, interpret
 from trawline_parser.processing import ReadingSetup
 
 _PAGES_PER_TURN = 32
@@ -39,7 +39,7 @@ class Task(NamedTuple):
 
 class Result(NamedTuple):
     entry: bytes
-    leads: Leads
+    outlinks: Outlinks
 
 
 class Died(NamedTuple):
@@ -73,7 +73,7 @@ class _Reader:
             pairs = zip(self.numbers, self.pipe.recv(), strict=True)
         except (EOFError, OSError):
             return None
-        return {number: Result(entry, Leads(*leads)) for number, (entry, leads) in pairs}
+        return {number: Result(entry, Outlinks(*outlinks)) for number, (entry, outlinks) in pairs}
 
     def stop(self) -> int | None:
         self.pipe.close()
@@ -187,10 +187,10 @@ def _serve(pipe: Connection, current: Any, processors: str, seconds: float) -> N
                 # Left unhandled, the alarm ends the process even inside a C library.
                 signal.setitimer(signal.ITIMER_REAL, seconds)
                 position = Position(partition=partition, offset=offset)
-                entry, leads = interpret(
+                entry, outlinks = interpret(
                     Fetched.FromString(fetched), position, setup_for(collection)
                 )
-                results.append((entry.SerializeToString(), tuple(leads)))
+                results.append((entry.SerializeToString(), tuple(outlinks)))
             signal.setitimer(signal.ITIMER_REAL, 0)
             current.value = _NOT_STARTED
             pipe.send(results)

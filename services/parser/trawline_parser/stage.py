@@ -12,7 +12,7 @@ from trawline.v1.pipeline_pb2 import Entry, Fetched, JobRecord, SlowPage
 from trawline_parser.batch_reader import BatchReader, Page
 from trawline_parser.claims import Claimer
 from trawline_parser.entries import refused_entry
-from trawline_parser.interpret import Leads
+from trawline_parser.interpret import Outlinks
 from trawline_parser.pool import Result
 from trawline_parser.proposals import Answer, accept_or_pass_on
 
@@ -92,7 +92,7 @@ class Parse:
                 fetched, why = page.fetched, result.why if result else ""
                 set_aside.append(dead_letter(page.record, why, fetched.link.url, fetched.job_id))
                 entry = refused_entry(fetched, page.position, FAILED, Reason.UNREADABLE, why)
-                read.append((page, Result(entry.SerializeToString(), Leads())))
+                read.append((page, Result(entry.SerializeToString(), Outlinks())))
             else:
                 set_aside.append(_to_slow_topic(page))
         return read, set_aside

@@ -37,7 +37,7 @@ _DATE = re.compile(
 _PAGING = frozenset(("page", "p", "pg", "paged", "start", "offset", "from", "cursor", "after"))
 
 
-def look_of(url: str, text: str) -> int:
+def text_checksums(url: str, text: str) -> int:
     """Two checksums in one: of the text as it is, and of its words without numbers and dates."""
     exact = crc32(text[:4000].encode(), len(text)) << 32
     if not _DIGIT.search(target_of(url)):
@@ -51,9 +51,9 @@ def look_of(url: str, text: str) -> int:
 class Trails:
     """The trails that one page's links carry on."""
 
-    def __init__(self, page: Link, links: Sequence[str], look: int) -> None:
+    def __init__(self, page: Link, links: Sequence[str], checksums: int) -> None:
         self._url, self._before, self._links = page.url, page.trail, links
-        self._exact, self._loose = divmod(look, 1 << 32)
+        self._exact, self._loose = divmod(checksums, 1 << 32)
         self._path, _, self._query = page.url.partition("?")
         self._folder = self._path[: self._path.rfind("/") + 1]
 
@@ -70,15 +70,15 @@ class Trails:
 
     @cached_property
     def _alike(self) -> Trail:
-        before, look = self._before, self._loose
+        before, checksum = self._before, self._loose
         date = _DATE.search(target_of(self._url))
         if _FIRST_YEAR <= _year_of(date) <= time.gmtime().tm_year:
             # The past is finite, and an archive's pages each lead to something of their own.
-            look = crc32(" ".join(sorted(set(map(_undated, self._links)))).encode(), look)
+            checksum = crc32(" ".join(sorted(set(map(_undated, self._links)))).encode(), checksum)
         # A calendar in another language comes back to the same words only after a year.
         remembered = 16 if date else 4
-        looks = [look, *(old for old in before.looks if old != look)][:remembered]
-        return Trail(looks=looks, repeats=before.repeats + 1 if look in before.looks else 0)
+        recent = [checksum, *(old for old in before.looks if old != checksum)][:remembered]
+        return Trail(looks=recent, repeats=before.repeats + 1 if checksum in before.looks else 0)
 
     def _is_below(self, path: str) -> bool:
         return path.startswith(self._folder) and "/" in path[len(self._folder) :]
