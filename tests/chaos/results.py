@@ -24,6 +24,7 @@ def documents(client, collection):
     found = client.search("herring", collection=collection, limit=10_000)
     return {
         **{("page", p.url): (p.title, p.text, p.fields_json, list(p.aliases)) for p in pages},
+        **{("change", c.page.url): c.page.title for c in client.changes(collection)},
         **{("hit", hit.url): hit.title for hit in found.hits},
     }
 
