@@ -7,11 +7,13 @@ from trawline.crawl.accounting import settle
 from trawline.crawl.documents import page_key
 from trawline.crawl.links import new_row
 from trawline.crawl.scope import claim, claim_for
+from trawline.errors import Unavailable
 from trawline.storage.ports.log import Message, Topic
 from trawline.v1.crawl_pb2 import FAILED, INDEXED, Job
-from trawline.v1.pipeline_pb2 import Link
+from trawline.v1.pipeline_pb2 import JobRecord, Link
 from trawline_api.jobs.control import change_state, status
 from trawline_api.sweeper.driver import Driver
+from trawline_api.sweeper.refresh import judge
 from trawline_api.sweeper.runs import next_run, start_run
 
 
@@ -130,3 +132,23 @@ def test_a_run_is_later_than_those_that_state_forgot_and_than_any_that_it_knows(
     forgotten = next_run(next_run(backed_up, now=101), now=101)
     assert backed_up < forgotten < next_run(backed_up, now=102)
     assert next_run(forgotten, now=5) > forgotten
+
+
+def test_an_outage_while_changes_are_applied_does_not_judge_the_rest_anew(job, stores, monkeypatch):
+    def close(record):
+        record.phase = JobRecord.CLOSING
+
+    def apply_half(*_):
+        monkeypatch.undo()
+        raise Unavailable("the index is down")
+
+    stores.catalog.live_jobs.update(job.id, close)
+    monkeypatch.setattr(judge, "has_anything_to_judge", lambda *_: True)
+    monkeypatch.setattr(judge, "hold_doubtful", lambda *_: 3)
+    monkeypatch.setattr(judge, "apply_sound", apply_half)
+    step = job.driver.next_step()
+    with pytest.raises(Unavailable):
+        step.run()
+    step.run()
+    ended = status(stores, job.id)
+    assert ended.end_time and ended.changes.removed == 3

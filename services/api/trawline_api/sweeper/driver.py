@@ -66,7 +66,13 @@ class Driver:
     def _step(self, work: Callable[[JobRecord], object], record: JobRecord) -> Step:
         urls = max(record.job.seed_count, self._most_closed + self._open)
         kind = Kind.LARGE_JOB if urls >= _LARGE_JOB_URLS else Kind.SMALL_JOB
-        return Step(kind, partial(work, record))
+        return Step(kind, partial(self._attempt, work, record))
+
+    def _attempt(self, work: Callable[[JobRecord], object], planned: JobRecord) -> None:
+        """A step is repeated after an outage, and must then see what its last attempt noted."""
+        record = self._stores.catalog.live_jobs.get(self._job_id)
+        if record and (record.phase, record.job.state) == (planned.phase, planned.job.state):
+            work(record)
 
     def _step_for_open_urls(self, record: JobRecord) -> Step | None:
         counters = self._stores.state.counters(self._job_id)
