@@ -12,6 +12,8 @@ import pytest
 from trawline.errors import Misconfigured, Unavailable
 from trawline.storage.embedded import database
 from trawline.storage.embedded.database import Database
+from trawline.storage.embedded.log import SqliteLog
+from trawline.storage.ports.log import Message, Topic
 
 SCHEMA = "CREATE TABLE IF NOT EXISTS notes (id INTEGER PRIMARY KEY, text TEXT)"
 
@@ -115,3 +117,21 @@ def test_a_write_to_a_deleted_file_is_no_success(notes, path):
     shutil.rmtree(path.parent)
     with pytest.raises(Misconfigured, match="deleted"):
         notes.query("INSERT INTO notes (text) VALUES ('a')")
+
+
+def test_a_poll_that_fails_on_one_topic_skips_no_record_of_another(tmp_path):
+    log = SqliteLog(tmp_path)
+    log.publish([Message(Topic.PAGES, b"key", b"page")])
+    consumer = log.consumer("parser")
+    with closing(sqlite3.connect(tmp_path / f"{Topic.RESULTS}.db")) as results:
+        results.execute("ALTER TABLE records RENAME TO unreadable")
+        with pytest.raises(Unavailable):
+            consumer.poll(10, 0)
+        results.execute("ALTER TABLE unreadable RENAME TO records")
+    assert [record.value for record in consumer.poll(10, 0)] == [b"page"]
+
+
+def test_an_old_sqlite_is_told_which_version_is_needed(notes, monkeypatch):
+    monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 31, 1))
+    with pytest.raises(Misconfigured, match=r"needs SQLite 3\.34 or newer"):
+        notes.query("SELECT count(*) FROM notes")

@@ -147,6 +147,8 @@ class _Consumer:
             records = [record for topic in self._files for record in self._take(topic, limit)]
             now = time.monotonic()
             if records:
+                # Only once every topic is read, or an error in one would skip another's records.
+                self._next |= {record.topic: record.offset + 1 for record in records}
                 self._last_record = now
             if records or now >= deadline:
                 return records
@@ -163,8 +165,6 @@ class _Consumer:
                    WHERE before < ?) ORDER BY id""",
             *(self._next[topic], limit, MAX_BATCH_BYTES),
         )
-        if rows:
-            self._next[topic] = rows[-1][0] + 1
         return [Record(topic, key, value, 0, offset) for offset, key, value in rows]
 
     def commit(self, records: Sequence[Record]) -> None:
