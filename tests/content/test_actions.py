@@ -25,12 +25,15 @@ SURE_URLS = """
     /cart?add=1&id_product=4 /cart.php?action=add&product_id=4 /wishlist/add/4 /add_to_cart/4
     /unsubscribe?u=9f1c&id=77 /newsletter/unsubscribe/a1b2c3d4e5f6a7b8 /confirm?token=9f1c
     /-/sent_notifications/9f1c77aa4b1e9c1d/unsubscribe /login/logout.php?sesskey=9f1c /?logout
-    /vote?id=7&how=up&token=9f1c /eintrag/4/loeschen /user/delete.html?id=3
+    /vote?id=7&how=up&token=9f1c /eintrag/4/loeschen /user/delete.html?id=3 /verify?code=9f1c77
 """
 DOUBTFUL_URLS = """
     /account/delete /delete-account /unsubscribe /posts/1/like /issues/4/close /notes/my-note/delete
     /index.php?title=Tides&action=watch /list?csrf_token=9f1c /docs/12/delete
-    /notifications/7/mark_read
+    /notifications/7/mark_read /blog/my-post/delete/ /articles/tides/delete /help/logout?next=/
+    https://docs.site.example/logout https://support.site.example/access/logout /?page=logout
+    https://blog.site.example/posts/tides/delete /index.php?page=delete&id=3
+    /456/Trash /service/kfz/abmelden /madrid/salir /news/12/fire_suppression
 """
 PAGE_URLS = """
     / /docs/how-to-delete-your-account /how-to-log-out-of-everything /sql-delete.html
@@ -42,6 +45,8 @@ PAGE_URLS = """
     /products/star-lamp /compare /notes/1 /notes/1/edit /help/unsubscribe /news?annonce=4 /block/7
     /reference/delete?lang=en /playa-del /viewtopic.php?f=2&t=3 /project/-/issues?state=closed
     /shop?show=trash /org/repo/blob/main/logout.php /products/shopping-bag /products/clear-bag
+    /archive?code=US /docs/api/delete?code=python /towns/12/Del_Rio /blog/tags/delete
+    https://docs.site.example/cli/delete https://docs.site.example/reference/logout
 """
 
 
@@ -89,6 +94,8 @@ def test_a_url_is_judged_alike_with_and_without_its_link(urls, expected):
         ("<a href=/x><i class=icon></i> ログアウト</a>", "doubtful"),
         ('<a href=/x aria-label="Se déconnecter"><svg></svg></a>', "doubtful"),
         ("<a href=/n/1/x>Delete this note</a>", "doubtful"),
+        ("<a href=/viewtopic.php?t=5>Delete account</a>", "doubtful"),
+        ("<a href=/notes/1/trash>Trash</a>", "sure"),
         ("<a href=/notes/1>Show</a><a href=/notes/1 data-method=delete>Destroy</a>", "page"),
         ("<a href=/notes/1 data-method=get>Show</a>", "page"),
         ("<a href=/notes/1 data-turbo-method=delete>x</a><a href=/notes/1#top>Tides</a>", "page"),

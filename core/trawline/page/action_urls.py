@@ -6,7 +6,16 @@ from operator import add
 from typing import NamedTuple
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from trawline.page.action_words import ABOUT, CART_VERBS, CARTS, CHANGE, DESTROY, SIGN_OUT
+from trawline.page.action_words import (
+    ABOUT,
+    CART_VERBS,
+    CARTS,
+    CHANGE,
+    DESTROY,
+    EVERYDAY,
+    MANUALS,
+    SIGN_OUT,
+)
 from trawline.page.tags import vocabulary
 
 
@@ -27,7 +36,11 @@ _ID_KEY = re.compile(r"(?i:id|ids|pk|key|uuid|item|post|user|email|[a-z]?id|.*[_
 _FORM_TOKEN = re.compile(
     r"(?<!an)nonce|[cx]srf|(authenticity|atl|\b)_token|form_key|sesskey|sectok"
 )
-_TOKEN_KEYS = vocabulary("token hash sig signature code")
+_TOKEN_KEYS = vocabulary("token hash sig signature")
+# `code` more often holds a country, a language or a product.
+_SECRET_CODE = re.compile(r"(?=.*\d).{6,}|.{16,}")
+_RETURN_KEY = re.compile(r"next|continue|destination|(return|redirect|callback).*")
+_PAGE_KEYS = vocabulary("page p view")
 _VERB_KEYS = vocabulary("a act action cmd command do event func method mode op operation task")
 _ROUTE_KEYS = vocabulary("route r controller dispatch main_page")
 _SUBJECT_KEYS = vocabulary("q query s search tag term title topic word")
@@ -48,9 +61,13 @@ class _Url:
         self.is_file = parts.path.endswith(FILE_ENDINGS)
         names = [(parts.hostname or "").partition(".")[0], *self.segments[:-1]]
         self.is_about = any(name.lower() in ABOUT for name in names)
+        self.is_in_manual = any(name.lower() in MANUALS for name in names)
+        self.has_about_folder = any(name.lower() in ABOUT for name in names[1:])
         keys = [key.lower() for key, value in self.query if value]
         self.form_token = next(filter(_FORM_TOKEN.search, keys), "")
-        self.has_token = bool(self.form_token) or not _TOKEN_KEYS.isdisjoint(keys)
+        has_code = any(key == "code" and _SECRET_CODE.fullmatch(value) for key, value in self.query)
+        self.has_token = bool(self.form_token) or has_code or not _TOKEN_KEYS.isdisjoint(keys)
+        self.has_return_address = any(map(_RETURN_KEY.fullmatch, keys))
         self.has_id = any(value and _ID_KEY.fullmatch(key) for key, value in self.query)
 
 
@@ -114,7 +131,7 @@ def _verb_in(name: str, verbs: frozenset[str]) -> str:
     ends = ("".join(words[:2]), "".join(words[-2:]), *words[:1], *words[-1:])
     verb = next(filter(verbs.__contains__, ends), "")
     # `del` is also a Spanish and Italian word.
-    return "" if verb == "del" and "-" in name else verb
+    return "" if verb == "del" and ("-" in name or "Del_" in name) else verb
 
 
 def _changes_a_cart(name: str) -> bool:
@@ -135,6 +152,8 @@ def _sign_in_parameter(key: str, value: str, url: _Url) -> Sign | None:
         return _sign_in_command(value, url, is_route=name in _ROUTE_KEYS)
     if name in ("q", "title", "page") and re.fullmatch(r"(?i)(user/|\w+:(user)?)logout", value):
         return _named("logout", True)
+    if name in _PAGE_KEYS and (verb := value.lower()) in (_STRONG if url.has_id else SIGN_OUT):
+        return _named(verb, False)
     if _changes_a_cart(key) or (name in CART_VERBS and not CARTS.isdisjoint(url.segments)):
         return _CART
     if value.lower() not in ("0", "false", "no") and (verb := _verb_in(key, _STRONG)):
@@ -174,13 +193,15 @@ def _sign_in_segment(index: int, url: _Url) -> Sign | None:
         return None
     if verb := _verb_in(name, _STRONG):
         is_bare = "".join(_words(name)) == verb
-        if url.has_token or (url.has_id and not url.is_about):
+        if url.has_token or (url.has_id and not url.is_about and verb not in EVERYDAY):
             return _named(verb, True)
         if url.is_about:
-            return _named(verb, False) if is_bare and (after_id or before_id) else None
+            acts = after_id or before_id or (not rest and _acts_among_articles(verb, previous, url))
+            return _named(verb, False) if is_bare and acts else None
         # Words joined by hyphens are how titles are spelt: `/posts/12/delete-files`.
         is_command = is_bare or "-" not in name
         is_sure = is_command and (after_id or before_id or (verb in SIGN_OUT and not rest))
+        is_sure &= verb not in EVERYDAY or not previous
         return _named(verb, is_sure) if is_command or len(_words(name)) < _LONGEST_NAME else None
     if verb := _verb_in(name, CHANGE):
         is_command = name == verb or "-" not in name
@@ -188,3 +209,10 @@ def _sign_in_segment(index: int, url: _Url) -> Sign | None:
         if is_command and (url.has_token or (has_target and not url.is_about)):
             return _named(verb, url.has_token)
     return None
+
+
+def _acts_among_articles(verb: str, previous: str, url: _Url) -> bool:
+    """Whether the verb that ends a URL is a command, on a host or in a folder of articles."""
+    if verb in SIGN_OUT and (url.has_return_address or not url.has_about_folder):
+        return True  # Sites such as `docs.example.com` have logins too.
+    return not (url.is_in_manual or url.is_file) and previous.lower() not in {"", *ABOUT}

@@ -26,12 +26,16 @@ CHANGE = vocabulary(
 )
 CARTS = vocabulary("cart basket bag wishlist compare warenkorb panier carrito carrello winkelwagen")
 CART_VERBS = vocabulary("add addto change update clear empty buy ajouter agregar")
-# Under these, a verb is a subject: `/docs/commands/delete`, `/tags/logout`.
-ABOUT = vocabulary(
-    """doc docs documentation manual man reference ref guide guides help howto how-to faq kb wiki
-    tutorial tutorials learn library blog articles commands functions methods glossary dictionary
-    tag tags tagged category search support developer developers apidocs javadoc blob tree"""
+# Of `SIGN_OUT` and `DESTROY`, those that also name pages: `/456/Trash`, `/madrid/salir`.
+EVERYDAY = vocabulary("trash purge suppression salir sair abmelden afmelden")
+# At any depth under these, a verb is a subject: `/docs/commands/delete`.
+MANUALS = vocabulary(
+    """doc docs documentation manual man reference ref guide guides help howto how-to faq kb
+    tutorial tutorials learn commands functions methods glossary dictionary developer developers
+    apidocs javadoc blob tree"""
 )
+# The others hold records, which have commands: `/tags/delete` is a page, `/tags/red/delete` not.
+ABOUT = MANUALS | vocabulary("wiki library blog articles tag tags tagged category search support")
 
 _SIGN_OUT_TEXT = r"""
     (log|sign)[ -]?(me\ )?(out|off)|end\ session|abmelden|ausloggen|(se\ |me\ )?d[ée]connecter
@@ -66,4 +70,5 @@ def _whole_text(source: str) -> re.Pattern[str]:
 SIGN_OUT_TEXT = _whole_text(
     rf"({_SIGN_OUT_TEXT})(\ ?[(\[].*)?|(log|sign)\ (out|off)(\ (of\ .*|\S+))|.*\W\ (log|sign)\ ?out"
 )
+CART_TEXT = _whole_text(_CART_TEXT)
 CHANGE_TEXT = _whole_text(rf"({_OBJECT}\ )?({_DESTROY_TEXT})(\ {_OBJECT})?|{_CART_TEXT}")

@@ -19,7 +19,7 @@ from trawline.page.action_urls import (
     is_plain_file,
     sign_in_url,
 )
-from trawline.page.action_words import CHANGE_TEXT, SIGN_OUT_TEXT
+from trawline.page.action_words import CART_TEXT, CHANGE_TEXT, SIGN_OUT_TEXT
 from trawline.page.characters import line
 from trawline.page.links import Resolver, link_text
 
@@ -127,7 +127,10 @@ def _judge_words(url: str, links: list[Element], by_url: Sign | None) -> Sign | 
     is_name = is_plain_file(url) or (url.endswith(FILE_ENDINGS) and words.islower())
     if is_name or (is_about_a_subject(url) and not is_menu_item):
         return None
-    has_target = "?" in url or (by_url is not None and any(map(str.isdigit, target_of(url))))
+    # `?topic=5` may as well be a page, with a title such as "Delete account".
+    is_title = " " in words and "&" not in url and not CART_TEXT.fullmatch(words)
+    has_id = by_url is not None and any(map(str.isdigit, target_of(url)))
+    has_target = has_id or ("?" in url and not is_title)
     return Sign(f'its link says "{words}"', has_target and not words.isupper())
 
 
