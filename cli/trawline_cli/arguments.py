@@ -122,6 +122,9 @@ def _how_to_read(option: Option) -> dict[str, Any]:
 def _finding(command: Any) -> None:
     add = command("search", "find:search", "search the pages")
     add("query", nargs="+", metavar="QUERY")
+    add("--exact", **_FLAG, help="words as they are spelt, and every copy of a page")
+    add("--prefix", **_FLAG, help="the last word is unfinished")
+    add("--semantic", **_FLAG, help="refuse unless the collection has vectors")
     add("--all", **_FLAG, help="pages need every word")
     add("--phrase", **_FLAG, help="the words together, in order")
     add("--regex", **_FLAG, help="a regular expression, matched like grep")
@@ -165,6 +168,7 @@ def _finding(command: Any) -> None:
     add("--collection", metavar="NAME", default="")
     add("--since", metavar="TIME", help="only pages fetched since then, such as 2027-01-31T09:00")
     add("-f", "--file", metavar="CRAWL.toml", help="first replace the collection's rules")
+    add("--semantic", action=argparse.BooleanOptionalAction, help="turn its vectors on or off")
 
 
 def _jobs(command: Any) -> None:
@@ -217,7 +221,7 @@ def _running(command: Any) -> None:
         add("--no-browser", **_FLAG, help="do not open the dashboard")
         add("--no-dashboard", **_FLAG, help="do not start it either")
     add = command("serve", "run:serve", "run one service of a cluster", prints_data=False)
-    add("service", choices=["api", "fetcher", "parser", "indexer", "ui"])
+    add("service", choices=["api", "fetcher", "parser", "indexer", "embedder", "ui"])
     command("doctor", "system:doctor", "check the stores, the workers and the lag")
     add = command(
         "dead-letters", "system:dead_letters", "list messages that could not be processed"

@@ -184,12 +184,14 @@ class Client:
         regex: bool = False,
         match_case: bool = False,
         whole_word: bool = False,
+        exact: bool = False,
+        prefix: bool = False,
         limit: int = 10,
         **more: object,
     ) -> api.SearchResponse:
         """`more` are the other fields of `SearchRequest`: filters, paging and the time budget."""
-        modes = {"all_words": all_words, "phrase": phrase, "regex": regex}
-        strictness = {"match_case": match_case, "whole_word": whole_word}
+        modes = {"all_words": all_words, "phrase": phrase, "regex": regex, "prefix": prefix}
+        strictness = {"match_case": match_case, "whole_word": whole_word, "exact": exact}
         values: Mapping[str, object] = {"query": query, "limit": limit, **modes, **strictness}
         return self.calls.Search(from_plain(api.SearchRequest(), {**values, **more}))
 
@@ -254,12 +256,18 @@ class Client:
         return self.calls.TryUrl(api.TryUrlRequest(url=url, rules=rules))
 
     def replay(
-        self, collection: str = "", *, since_time: float = 0, rules: Iterable[Rule] | None = None
+        self,
+        collection: str = "",
+        *,
+        since_time: float = 0,
+        rules: Iterable[Rule] | None = None,
+        semantic: bool | None = None,
     ) -> api.ReplayResponse:
         """Rebuild documents from stored pages, with new rules if given, and wait until done."""
         request = api.ReplayRequest(
             collection=collection,
             since_time=since_time,
+            semantic=semantic,
             replace_rules=rules is not None,
             rules=rules,
         )

@@ -34,6 +34,7 @@ OPTIONS = {
     "exclude": Option(list, "skip links that match"),
     "sitemaps": Option(bool, "read sitemaps, as --depth all does"),
     "follow_traps": Option(bool, "follow links that look endless"),
+    "semantic": Option(bool, "search this collection by meaning too"),
     "rate": Option(float, "requests a second per host", 4, (0.0001, 1_000_000), unlimited="max"),
     "connections": Option(int, "per host", 2, (1, 256)),
     "user_agent": Option(

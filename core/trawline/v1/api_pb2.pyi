@@ -1114,6 +1114,9 @@ class SearchRequest(_message.Message):
     CURSOR_FIELD_NUMBER: _builtins.int
     FACETS_FIELD_NUMBER: _builtins.int
     BUDGET_SECONDS_FIELD_NUMBER: _builtins.int
+    EXACT_FIELD_NUMBER: _builtins.int
+    PREFIX_FIELD_NUMBER: _builtins.int
+    SEMANTIC_FIELD_NUMBER: _builtins.int
     query: _builtins.str
     """Any text, up to 1,000 characters. By default a page needs any one of the words."""
     all_words: _builtins.bool
@@ -1141,6 +1144,12 @@ class SearchRequest(_message.Message):
     """How long a scan (regex, match case) may take; at most 300. By default it looks for its hits
     for 5 seconds, and stops counting further ones after 0.25.
     """
+    exact: _builtins.bool
+    """Words match only as they are spelt: no stemming, folding, correction, grouping or vectors."""
+    prefix: _builtins.bool
+    """The last word is unfinished, as while typing."""
+    semantic: _builtins.bool
+    """Refuse unless the collection has vectors. Without this, they are used where they exist."""
     def __init__(
         self,
         *,
@@ -1159,10 +1168,13 @@ class SearchRequest(_message.Message):
         cursor: _builtins.str = ...,
         facets: _builtins.bool = ...,
         budget_seconds: _builtins.float = ...,
+        exact: _builtins.bool = ...,
+        prefix: _builtins.bool = ...,
+        semantic: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["all_words", b"all_words", "budget_seconds", b"budget_seconds", "collection", b"collection", "cursor", b"cursor", "facets", b"facets", "host", b"host", "language", b"language", "limit", b"limit", "match_case", b"match_case", "media_type", b"media_type", "offset", b"offset", "phrase", b"phrase", "query", b"query", "regex", b"regex", "whole_word", b"whole_word"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["all_words", b"all_words", "budget_seconds", b"budget_seconds", "collection", b"collection", "cursor", b"cursor", "exact", b"exact", "facets", b"facets", "host", b"host", "language", b"language", "limit", b"limit", "match_case", b"match_case", "media_type", b"media_type", "offset", b"offset", "phrase", b"phrase", "prefix", b"prefix", "query", b"query", "regex", b"regex", "semantic", b"semantic", "whole_word", b"whole_word"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1177,12 +1189,15 @@ class SearchResponse(_message.Message):
     COMPLETE_FIELD_NUMBER: _builtins.int
     CURSOR_FIELD_NUMBER: _builtins.int
     FACETS_FIELD_NUMBER: _builtins.int
+    CORRECTED_QUERY_FIELD_NUMBER: _builtins.int
     total: _builtins.int
     """A lower bound unless `complete`."""
     complete: _builtins.bool
     """False when a scan ran out of time before it had checked every page."""
     cursor: _builtins.str
     """Empty when there is nothing further."""
+    corrected_query: _builtins.str
+    """What was searched for, where unknown words were corrected; otherwise empty."""
     @_builtins.property
     def hits(self) -> _containers.RepeatedCompositeFieldContainer[Global___Hit]: ...
     @_builtins.property
@@ -1195,10 +1210,11 @@ class SearchResponse(_message.Message):
         complete: _builtins.bool = ...,
         cursor: _builtins.str = ...,
         facets: _abc.Iterable[Global___Facet] | None = ...,
+        corrected_query: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["complete", b"complete", "cursor", b"cursor", "facets", b"facets", "hits", b"hits", "total", b"total"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["complete", b"complete", "corrected_query", b"corrected_query", "cursor", b"cursor", "facets", b"facets", "hits", b"hits", "total", b"total"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1216,6 +1232,8 @@ class Hit(_message.Message):
     LANGUAGE_FIELD_NUMBER: _builtins.int
     MEDIA_TYPE_FIELD_NUMBER: _builtins.int
     SCORE_FIELD_NUMBER: _builtins.int
+    SECTION_FIELD_NUMBER: _builtins.int
+    SIMILAR_URLS_FIELD_NUMBER: _builtins.int
     url: _builtins.str
     title: _builtins.str
     collection: _builtins.str
@@ -1226,6 +1244,14 @@ class Hit(_message.Message):
     def title_ranges(self) -> _containers.RepeatedCompositeFieldContainer[Global___Range]: ...
     @_builtins.property
     def snippets(self) -> _containers.RepeatedCompositeFieldContainer[Global___Snippet]: ...
+    @_builtins.property
+    def section(self) -> Global___Section:
+        """The part of the page that matches best."""
+
+    @_builtins.property
+    def similar_urls(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Near-copies that this hit stands for, such as other versions of the page."""
+
     def __init__(
         self,
         *,
@@ -1237,14 +1263,42 @@ class Hit(_message.Message):
         language: _builtins.str = ...,
         media_type: _builtins.str = ...,
         score: _builtins.float = ...,
+        section: Global___Section | None = ...,
+        similar_urls: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["section", b"section"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "language", b"language", "media_type", b"media_type", "score", b"score", "snippets", b"snippets", "title", b"title", "title_ranges", b"title_ranges", "url", b"url"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "language", b"language", "media_type", b"media_type", "score", b"score", "section", b"section", "similar_urls", b"similar_urls", "snippets", b"snippets", "title", b"title", "title_ranges", b"title_ranges", "url", b"url"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Hit: _TypeAlias = Hit  # noqa: Y015
+
+@_typing.final
+class Section(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    URL_FIELD_NUMBER: _builtins.int
+    HEADINGS_FIELD_NUMBER: _builtins.int
+    url: _builtins.str
+    """The page's URL, with the section's anchor if it has one."""
+    @_builtins.property
+    def headings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """From the outermost heading down to its own."""
+
+    def __init__(
+        self,
+        *,
+        url: _builtins.str = ...,
+        headings: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["headings", b"headings", "url", b"url"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Section: _TypeAlias = Section  # noqa: Y015
 
 @_typing.final
 class Snippet(_message.Message):
@@ -1831,12 +1885,15 @@ class ReplayRequest(_message.Message):
     SINCE_TIME_FIELD_NUMBER: _builtins.int
     REPLACE_RULES_FIELD_NUMBER: _builtins.int
     RULES_FIELD_NUMBER: _builtins.int
+    SEMANTIC_FIELD_NUMBER: _builtins.int
     collection: _builtins.str
     """Default: every collection."""
     since_time: _builtins.float
     """Only pages fetched since then."""
     replace_rules: _builtins.bool
     """Make `rules` the collection's extraction rules first."""
+    semantic: _builtins.bool
+    """Turn the collection's vectors on or off first."""
     @_builtins.property
     def rules(self) -> _containers.RepeatedCompositeFieldContainer[_crawl_pb2.Rule]: ...
     def __init__(
@@ -1846,12 +1903,15 @@ class ReplayRequest(_message.Message):
         since_time: _builtins.float = ...,
         replace_rules: _builtins.bool = ...,
         rules: _abc.Iterable[_crawl_pb2.Rule] | None = ...,
+        semantic: _builtins.bool | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_semantic", b"_semantic", "semantic", b"semantic"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "replace_rules", b"replace_rules", "rules", b"rules", "since_time", b"since_time"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_semantic", b"_semantic", "collection", b"collection", "replace_rules", b"replace_rules", "rules", b"rules", "semantic", b"semantic", "since_time", b"since_time"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__semantic: _TypeAlias = _typing.Literal["semantic"]  # noqa: Y015
+    _WhichOneofArgType__semantic: _TypeAlias = _typing.Literal["_semantic", b"_semantic"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__semantic) -> _WhichOneofReturnType__semantic | None: ...
 
 Global___ReplayRequest: _TypeAlias = ReplayRequest  # noqa: Y015
 

@@ -89,6 +89,7 @@ class CrawlOptions(_message.Message):
     MAX_PAGE_BYTES_FIELD_NUMBER: _builtins.int
     TIMEOUT_SECONDS_FIELD_NUMBER: _builtins.int
     FOLLOW_TRAPS_FIELD_NUMBER: _builtins.int
+    SEMANTIC_FIELD_NUMBER: _builtins.int
     depth: _builtins.int
     """1 is the seeds alone, 2 adds the pages they link to, -1 has no limit. Default 3."""
     scope: Global___CrawlOptions.Scope.ValueType
@@ -110,6 +111,8 @@ class CrawlOptions(_message.Message):
     """Time for one whole request. Default 30."""
     follow_traps: _builtins.bool
     """Follow links that look endless: repeating paths, calendars and facets."""
+    semantic: _builtins.bool
+    """From now on, keep vectors of the collection's sections, so that search finds by meaning too."""
     @_builtins.property
     def include(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Globs. When given, only links that match one are followed."""
@@ -134,10 +137,11 @@ class CrawlOptions(_message.Message):
         max_page_bytes: _builtins.int = ...,
         timeout_seconds: _builtins.float = ...,
         follow_traps: _builtins.bool = ...,
+        semantic: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["connections", b"connections", "depth", b"depth", "exclude", b"exclude", "follow_traps", b"follow_traps", "include", b"include", "max_page_bytes", b"max_page_bytes", "max_pages", b"max_pages", "max_pages_per_host", b"max_pages_per_host", "rate", b"rate", "scope", b"scope", "sitemaps", b"sitemaps", "timeout_seconds", b"timeout_seconds", "user_agent", b"user_agent"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["connections", b"connections", "depth", b"depth", "exclude", b"exclude", "follow_traps", b"follow_traps", "include", b"include", "max_page_bytes", b"max_page_bytes", "max_pages", b"max_pages", "max_pages_per_host", b"max_pages_per_host", "rate", b"rate", "scope", b"scope", "semantic", b"semantic", "sitemaps", b"sitemaps", "timeout_seconds", b"timeout_seconds", "user_agent", b"user_agent"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -1020,6 +1020,7 @@ class Collection(_message.Message):
     LATEST_JOB_ID_FIELD_NUMBER: _builtins.int
     RUNS_FIELD_NUMBER: _builtins.int
     NOTICES_FIELD_NUMBER: _builtins.int
+    SEMANTIC_FIELD_NUMBER: _builtins.int
     RETIRE_TIME_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     name: _builtins.str
@@ -1027,6 +1028,8 @@ class Collection(_message.Message):
     latest_job_id: _builtins.str
     runs: _builtins.int
     """Counts each start and resumption of its jobs, which orders their results without a clock."""
+    semantic: _builtins.bool
+    """Its sections are embedded."""
     retire_time: _builtins.float
     """When it was deleted. Set only among the retired collections."""
     @_builtins.property
@@ -1045,11 +1048,12 @@ class Collection(_message.Message):
         latest_job_id: _builtins.str = ...,
         runs: _builtins.int = ...,
         notices: _abc.Iterable[_builtins.bytes] | None = ...,
+        semantic: _builtins.bool = ...,
         retire_time: _builtins.float = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["first_job_id", b"first_job_id", "id", b"id", "latest_job_id", b"latest_job_id", "name", b"name", "notices", b"notices", "retire_time", b"retire_time", "rules", b"rules", "runs", b"runs"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["first_job_id", b"first_job_id", "id", b"id", "latest_job_id", b"latest_job_id", "name", b"name", "notices", b"notices", "retire_time", b"retire_time", "rules", b"rules", "runs", b"runs", "semantic", b"semantic"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

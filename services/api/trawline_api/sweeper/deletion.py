@@ -17,6 +17,7 @@ from trawline.v1.crawl_pb2 import Job
 from trawline.v1.pipeline_pb2 import Collection
 from trawline_api.jobs.control import change_state
 from trawline_api.sweeper.in_flight import has_results_in_flight
+from trawline_api.sweeper.whole_collection import delete_conclusions
 
 
 def delete_job(stores: Stores, job_id: str) -> bool:
@@ -99,6 +100,7 @@ def _remove_pages(stores: Stores, collection_id: str) -> None:
     # Only the documents of a recovered collection still name the jobs that State lost.
     for job_id in stores.catalog.ended_jobs.missing(jobs):
         index.ledger.delete_job(job_id)
+    delete_conclusions(stores, collection_id)
     index.last_seen.delete_collection(collection_id)
     index.documents.delete_collection(collection_id)
 

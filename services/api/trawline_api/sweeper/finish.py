@@ -14,9 +14,9 @@ from trawline.storage.stores import Stores
 from trawline.v1.crawl_pb2 import Job, Webhook
 from trawline.v1.pipeline_pb2 import Collection, JobRecord, Task, WebhookTask
 from trawline_api.sweeper import verdict
-from trawline_api.sweeper.duplicates import mark_duplicates
 from trawline_api.sweeper.refresh import judge
 from trawline_api.sweeper.requests import wait_for
+from trawline_api.sweeper.whole_collection import conclude_collection
 
 # A sink that keeps up has a job's pages by the time that it ends. No job waits longer for one.
 _SINK_SECONDS = 5
@@ -38,7 +38,7 @@ def last_step(stores: Stores, record: JobRecord) -> None:
         if record.proposals_judged or judge.has_anything_to_judge(stores, record, collection):
             _settle_proposals(stores, record, collection)
             counters = verdict.recount(stores, job)
-        mark_duplicates(stores, collection.id)
+        conclude_collection(stores, collection.id)
         record.run, record.changes_end = collection.runs, changes_end(stores.log, collection.id)
         _wait_for_sinks(stores, record)
     verdict.conclude(stores, job, counters)

@@ -18,10 +18,10 @@ from trawline.v1.pipeline_pb2 import (
 )
 from trawline_api.jobs.held import held_batches
 from trawline_api.sweeper import verdict
-from trawline_api.sweeper.duplicates import mark_duplicates
 from trawline_api.sweeper.finish import compact
 from trawline_api.sweeper.refresh import judge, proposals
 from trawline_api.sweeper.requests import matching_pages
+from trawline_api.sweeper.whole_collection import conclude_collection
 
 
 def decide_held(stores: Stores, task: DecisionTask) -> bool:
@@ -85,7 +85,7 @@ def follow_retried_letters(stores: Stores, task: RetriedLettersTask) -> bool:
 
 def _tidy(stores: Stores, collection_id: str) -> None:
     stores.index.documents.refresh()
-    mark_duplicates(stores, collection_id)
+    conclude_collection(stores, collection_id)
     compact(stores, collection_id)
 
 

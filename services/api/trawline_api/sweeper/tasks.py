@@ -8,7 +8,7 @@ from trawline.storage.stores import Stores
 from trawline.v1.pipeline_pb2 import ReplayTask, Task
 from trawline_api.sweeper import page_tasks
 from trawline_api.sweeper.deletion import delete_collection, delete_job
-from trawline_api.sweeper.duplicates import mark_duplicates
+from trawline_api.sweeper.whole_collection import conclude_collection
 
 # How long a finished replay's figures stay for those who follow it.
 _KEEP_REPLAY_SECONDS = 600
@@ -54,7 +54,7 @@ def _follow_replay(stores: Stores, task_id: str, task: Task) -> bool:
     if _is_indexed(stores, replay):
         stores.index.documents.refresh()
         for id_ in [replay.collection_id] if replay.collection_id else catalog.collections.all():
-            mark_duplicates(stores, id_)
+            conclude_collection(stores, id_)
         replay.done, task.due_time = True, time.time() + _KEEP_REPLAY_SECONDS
         catalog.tasks.put(task_id, task)
     return False
