@@ -24,6 +24,7 @@ class Settings:
 
     listen: str = "127.0.0.1:50051"
     http_listen: str = ""
+    search_listen: str = ""
     ui_listen: str = ""
     metrics_listen: str = "127.0.0.1:0"
     token: str = field(default="", repr=False)
