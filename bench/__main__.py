@@ -4,7 +4,7 @@ import argparse
 import resource
 import sys
 
-from bench import completeness, crawl, features, politeness, scale, search_quality
+from bench import completeness, crawl, features, politeness, scale, search_exactness, search_quality
 from bench.tools import BenchError
 from deploy.stack import StackError
 
@@ -15,6 +15,7 @@ BENCHMARKS = {
     "scale": scale,
     "completeness": completeness,
     "politeness": politeness,
+    "search-exactness": search_exactness,
     "search-quality": search_quality,
 }
 

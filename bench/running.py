@@ -52,7 +52,7 @@ def running(deployment: str, extra: Settings | None = None) -> Iterator[Running]
         return
     with scratch() as folder:
         address = f"127.0.0.1:{ports.spare()}"
-        own |= {"TRAWLINE_DATA": str(folder / "data"), "TRAWLINE_LISTEN": address}
+        own = {"TRAWLINE_DATA": str(folder / "data"), "TRAWLINE_LISTEN": address} | own
         with Server([TRAWLINE, "up", "--no-dashboard"], folder / "up.log", own) as server:
             client = Client(address)
             server.wait_for(lambda: _has_workers(client))

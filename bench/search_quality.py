@@ -1,146 +1,96 @@
-"""Check search on the documentation sites against a brute-force scan, and score its ranking."""
+"""Score the ranking on judged queries (nDCG@10): as written, with a typo, and by name."""
 
 import argparse
-import random
 import sys
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from dataclasses import asdict, dataclass
-from functools import cache
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
+from functools import partial
+from pathlib import Path
+from statistics import mean
+from urllib.parse import unquote, urlsplit
 
-from bench import report
-from bench.cluster import cluster
-from bench.tools import TRAWLINE, BenchError, Server, scratch
-from bench.workloads import SKIPPED_SUFFIXES, docs
-from deploy.stack import ports
-from tests.deployment import wait_until
-from tests.search.brute_force import Query
-from tests.search.queries import random_queries
-from tests.servers import STACK_FOLDER, shared_stack
-from trawline import Client
+from bench import judged_sets, report
+from bench.judged_sets import HALVES, SETS, Judged, Search, Sites, in_half, ndcg
+from bench.running import DEPLOYMENTS, Running, running
+from bench.sites import serve_folders
+from bench.tools import BenchError, scratch
 
-DEPLOYMENTS = ("embedded", "cluster")
-REFERENCE_PAGES = {
-    "asyncio gather": "/library/asyncio-task.html",
-    "create index": "/sql-createindex.html",
-    "ConcurrentHashMap": "/java.base/java/util/concurrent/ConcurrentHashMap.html",
-}
-HEADINGS = ("Deployment", "Pages", "Queries exact", "Own title first", *REFERENCE_PAGES)
+# Indexes the sites, and answers queries for the length of a `with` block.
+Engine = Callable[[Sites], AbstractContextManager[Search]]
+Sets = Mapping[str, list[Judged]]
 
-
-class Page(NamedTuple):
-    url: str
-    title: str
-    text: str
-
-
-@dataclass(frozen=True)
-class Result:
-    deployment: str
-    pages: int
-    queries: int
-    wrong: list[str]
-    titles: int
-    titles_first: int
-    ranks: dict[str, int | None]
+PEERS: dict[str, Engine] = {}
+MEASURES = ("clean", "typo", "names")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--deployment", nargs="+", choices=DEPLOYMENTS, default=DEPLOYMENTS)
-    parser.add_argument("--queries", type=int, default=200, help="to check (default: 200)")
-    parser.add_argument("--titles", type=int, default=1000, help="to search for (default: 1000)")
-    parser.add_argument("--seed", type=int, default=1)
+    add = parser.add_argument
+    engines = [*DEPLOYMENTS, *PEERS]
+    add("--judgments", type=Path, required=True, help="the folder of judged queries")
+    add("--engine", nargs="+", choices=engines, default=engines)
+    add("--half", choices=HALVES, default="held-out", help="of the queries (default: held-out)")
+    add("--measure", nargs="+", choices=MEASURES, default=MEASURES)
+    add("--semantic", action="store_true", help="crawl and search with vectors")
+    add("--exact", action="store_true", help="score exact search")
+    add("--data", type=Path, help="an embedded data folder to keep, and crawl into only once")
 
 
 def main(options: argparse.Namespace) -> None:
-    if min(options.queries, options.titles) < 1:
-        raise BenchError("--queries and --titles must be 1 or more.")
-    results = []
-    with docs() as workload:
-        for name in options.deployment:
-            with _running(name, workload.sites.settings()) as client:
-                _crawl(client, workload.sites.seeds)
-                results.append(evaluate(name, client, options))
-    print(report.table(HEADINGS, map(_row, results)))
-    print(f"Saved in {report.save('search-quality', list(map(asdict, results)))}", file=sys.stderr)
-    if wrong := [f"{result.deployment}: {line}" for result in results for line in result.wrong]:
-        raise BenchError("\n".join(["These queries differ from the scan:", *wrong]))
+    if not all((options.judgments / f"{name}.jsonl").is_file() for name in SETS):
+        raise BenchError(f"{options.judgments} must hold {', '.join(SETS)}, each as NAME.jsonl.")
+    engines = {name: partial(trawline, name, options) for name in DEPLOYMENTS} | PEERS
+    judged = {name: judged_sets.load_queries(options.judgments, name) for name in SETS}
+    results = {}
+    with scratch() as work:
+        sites = judged_sets.load_sites(options.judgments, work)
+        sets = {"clean": judged, "typo": judged, "names": judged_sets.name_sets(sites)}
+        for name in options.engine:
+            with engines[name](sites) as search:
+                results[name] = {
+                    m: _scores(search, sets[m], m, options.half) for m in options.measure
+                }
+    rows = [_row(name, measure, of) for name, of in results.items() for measure in of]
+    print(report.table(("Engine", "Queries", "Mean nDCG@10", "By set"), rows))
+    print(f"Saved in {report.save('search-quality', results)}", file=sys.stderr)
+
+
+def _scores(search: Search, sets: Sets, measure: str, half: str) -> dict[str, float]:
+    def score(judged: Judged) -> float:
+        query = judged.typo if measure == "typo" else judged.query
+        return ndcg(search(judged.site, query), judged.relevant)
+
+    return {name: mean(map(score, in_half(queries, half))) for name, queries in sets.items()}
+
+
+def _row(engine: str, measure: str, scores: Mapping[str, Mapping[str, float]]) -> list[str]:
+    average = mean(scores[measure].values())
+    shown = f"{average:.3f}"
+    if measure == "typo" and "clean" in scores:
+        shown += f" ({average / mean(scores['clean'].values()):.1%} kept)"
+    return [engine, measure, shown, ", ".join(f"{n} {s:.3f}" for n, s in scores[measure].items())]
 
 
 @contextmanager
-def _running(name: str, settings: dict[str, str]) -> Iterator[Client]:
-    with ExitStack() as running:
-        if name == "cluster":
-            servers = running.enter_context(shared_stack(STACK_FOLDER))
-            started = running.enter_context(cluster(servers, extra=settings))
-            address = started.settings["TRAWLINE_SERVER"]
-        else:
-            folder, address = running.enter_context(scratch()), f"127.0.0.1:{ports.spare()}"
-            own = settings | {"TRAWLINE_DATA": str(folder / "data"), "TRAWLINE_LISTEN": address}
-            running.enter_context(Server([TRAWLINE, "up", "--no-dashboard"], folder / "log", own))
-        client = running.enter_context(Client(address))
-        wait_until(client.system, "the API")
-        yield client
+def trawline(deployment: str, options: argparse.Namespace, sites: Sites) -> Iterator[Search]:
+    """All the sites are in one deployment, a collection each."""
+    is_kept = options.data and deployment == "embedded"
+    with running(
+        deployment, {"TRAWLINE_DATA": str(options.data.resolve())} if is_kept else {}
+    ) as up:
+        crawled = {collection.name for collection in up.client.collections()}
+        for name in sorted(sites.keys() - crawled):
+            _crawl(up, name, sites[name], {"semantic": True} if options.semantic else {})
+
+        def search(site: str, query: str) -> list[str]:
+            modes = {"semantic": options.semantic, "exact": options.exact}
+            hits = up.client.search(query, collection=site, **modes).hits
+            return [unquote(urlsplit(hit.url).path[1:]) for hit in hits]
+
+        yield search
 
 
-def _crawl(client: Client, seeds: list[str]) -> None:
-    exclude = [f"*{suffix}" for suffix in SKIPPED_SUFFIXES]
-    limits = {"depth": "all", "rate": "max", "connections": 16}
-    job = client.wait(client.submit(*seeds, collection="bench", exclude=exclude, **limits).job.id)
+def _crawl(up: Running, name: str, site: judged_sets.Site, more: Mapping[str, object]) -> None:
+    with serve_folders([site.folder]) as served:
+        job = up.crawl([served.seeds[0] + path for path in site.paths], name, depth=1, **more)
     if job.state != job.FINISHED:
-        raise BenchError(f"The crawl did not finish: {job.error}")
-
-
-def evaluate(deployment: str, client: Client, options: argparse.Namespace) -> Result:
-    pages = tuple(sorted(Page(page.url, page.title, page.text) for page in client.pages()))
-    wrong = []
-    queries = random_queries(random.Random(options.seed), pages, options.queries)
-    for number, query in enumerate(queries, 1):
-        found, expected = Counter(_all_hits(client, query)), _scan(query, pages)
-        if found != Counter(expected):
-            missing, extra = len(expected - set(found)), (found - Counter(expected)).total()
-            wrong.append(f"{query.text!r} {sorted(query.modes)}: {missing} missing, {extra} extra")
-        if number % 20 == 0:
-            print(f"{deployment}: {number} queries checked, {len(wrong)} wrong", file=sys.stderr)
-    titled = own_titles(pages, options.seed, options.titles)
-    first = sum(_rank(client, page.title, page.url, 1) == 1 for page in titled)
-    ranks = {query: _rank(client, query, path, 100) for query, path in REFERENCE_PAGES.items()}
-    return Result(deployment, len(pages), options.queries, wrong, len(titled), first, ranks)
-
-
-@cache  # Deployments that stored the same pages share one scan.
-def _scan(query: Query, pages: tuple[Page, ...]) -> set[str]:
-    return query.scan(pages)
-
-
-def _all_hits(client: Client, query: Query) -> Iterator[str]:
-    cursor = ""
-    while True:
-        response = client.search(query.text, limit=5000, cursor=cursor, **query.options)
-        yield from (hit.url for hit in response.hits)
-        if not (cursor := response.cursor):
-            return
-
-
-def own_titles(pages: Sequence[Page], seed: int, count: int) -> list[Page]:
-    """A sample of the pages whose title no other page has."""
-    uses = Counter(page.title for page in pages)
-    unique = [page for page in pages if page.title and uses[page.title] == 1]
-    return random.Random(seed).sample(unique, min(count, len(unique)))
-
-
-def _rank(client: Client, query: str, ending: str, within: int) -> int | None:
-    hits = enumerate(client.search(query, limit=within).hits, 1)
-    return next((rank for rank, hit in hits if hit.url.endswith(ending)), None)
-
-
-def _row(result: Result) -> list[str]:
-    return [
-        result.deployment,
-        f"{result.pages:,}",
-        f"{result.queries - len(result.wrong)} of {result.queries}",
-        f"{result.titles_first / result.titles:.1%} of {result.titles:,}",
-        *(f"rank {rank}" if rank else "not in the top 100" for rank in result.ranks.values()),
-    ]
+        raise BenchError(f"The crawl of {name} did not finish: {job.error}")

@@ -6,7 +6,7 @@ from argparse import Namespace
 from trawline.client import Client
 from trawline.errors import InvalidInput
 from trawline.settings import Settings
-from trawline.v1.api_pb2 import SearchRequest, SearchResponse
+from trawline.v1.api_pb2 import Hit, SearchRequest, SearchResponse
 from trawline.wording import plural
 from trawline_cli.output import marked, note, print_json, print_table, say, styled
 from trawline_cli.session import Session
@@ -27,6 +27,9 @@ def search(arguments: Namespace, settings: Settings) -> None:
         regex=arguments.regex,
         match_case=arguments.case,
         whole_word=arguments.whole_word,
+        exact=arguments.exact,
+        prefix=arguments.prefix,
+        semantic=arguments.semantic,
         collection=arguments.collection,
         host=arguments.host,
         language=arguments.language,
@@ -59,20 +62,30 @@ def _gather(client: Client, request: SearchRequest, limit: int) -> SearchRespons
 
 
 def print_hits(response: SearchResponse, page: int) -> None:
+    if response.corrected_query:
+        say(f"Showing results for: {response.corrected_query} (--exact searches as typed)\n")
     for hit in response.hits:
-        print(marked(hit.title or "(no title)", hit.title_ranges, "1"))
-        print(styled(hit.url, "32"))
-        for snippet in hit.snippets[:2]:
-            print(f"  {marked(snippet.text, snippet.ranges)}")
-        say()
+        _print_hit(hit)
     for facet in response.facets:
         say(f"{facet.name}: " + ", ".join(f"{v.value} ({v.count:,})" for v in facet.values))
     pages = plural(response.total, "page")
     if not response.complete:
-        say(f"At least {pages}: the scan ran out of time before checking every page.")
+        say(f"At least {pages}: the scan stopped before checking every page.")
         say(f"Add --cursor {response.cursor} to carry on, or --budget 60 to allow longer.")
     else:
         say(f"{pages} found." + (f" Add --page {page + 1} for more." if response.cursor else ""))
+
+
+def _print_hit(hit: Hit) -> None:
+    print(marked(hit.title or "(no title)", hit.title_ranges, "1"))
+    print(styled(hit.section.url or hit.url, "32"))
+    if headings := [heading for heading in hit.section.headings if heading != hit.title]:
+        say(f"  {' > '.join(headings)}")
+    for snippet in hit.snippets[:2]:
+        print(f"  {marked(snippet.text, snippet.ranges)}")
+    if hit.similar_urls:
+        say(f"  And {plural(len(hit.similar_urls), 'similar page')}; --exact lists each.")
+    say()
 
 
 def words(arguments: Namespace, settings: Settings) -> None:

@@ -1,6 +1,7 @@
 """A search request, compiled: the index's query, and the one matcher that verifies and marks."""
 
 import heapq
+import re
 import threading
 import unicodedata
 from collections.abc import Iterator
@@ -14,6 +15,8 @@ from trawline.v1.page_pb2 import Content
 from trawline_api.search.words import compile_words, is_literal, split_query, words_query
 
 MAX_QUERY_LENGTH = 1000
+# Reaching a hit further down than this means reading many pages.
+_DEEPEST_CHEAP_HIT = 1000
 _ONE_TRIAL_AT_A_TIME = threading.Lock()
 
 
@@ -24,13 +27,25 @@ class _Pattern(Protocol):
     def find(self, text: str) -> Iterator[tuple[int, int]]: ...
 
 
+def is_exact(request: SearchRequest) -> bool:
+    """Whether words match only as they are spelt."""
+    return request.exact or request.phrase or request.regex or request.match_case
+
+
+def is_scan(request: SearchRequest) -> bool:
+    """Whether its cost can grow with the number of pages, since it reads them one by one."""
+    passed = re.match(r"\d{1,8}", request.cursor)
+    depth = (int(passed[0]) if passed else 0) + request.offset + request.limit
+    return request.regex or request.match_case or depth > _DEEPEST_CHEAP_HIT or needs_scan(request)
+
+
 def needs_scan(request: SearchRequest) -> bool:
     """Whether the index's answer is only candidates. It says no to a query that is not valid."""
     if not request.query.strip() or len(request.query) > MAX_QUERY_LENGTH:
         return False
     if request.regex or request.match_case:
         return True
-    return any(map(is_literal, split_query(request.query, request.phrase)))
+    return is_exact(request) and any(map(is_literal, split_query(request.query, request.phrase)))
 
 
 def is_heavy(request: SearchRequest) -> bool:
