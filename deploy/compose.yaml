@@ -59,7 +59,8 @@ services:
       <<: [*settings, *token]
       TRAWLINE_LISTEN: 0.0.0.0:50051
       TRAWLINE_HTTP_LISTEN: 0.0.0.0:8050
-    ports: ["127.0.0.1:50051:50051", "127.0.0.1:8050:8050"]
+      TRAWLINE_SEARCH_LISTEN: 0.0.0.0:8051
+    ports: ["127.0.0.1:50051:50051", "127.0.0.1:8050:8050", "127.0.0.1:8051:8051"]
 
   # Workers publish no port, so --scale can start any number of each.
   fetcher:

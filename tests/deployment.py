@@ -79,9 +79,11 @@ class Deployment:
         self.folder, self.servers, self.copies = Path(folder), servers, copies
         self.address = f"127.0.0.1:{ports.spare()}"
         self.http = f"127.0.0.1:{ports.spare()}"
+        self.search_port = f"127.0.0.1:{ports.spare()}"
         self.settings = {
             "TRAWLINE_LISTEN": self.address,
             "TRAWLINE_HTTP_LISTEN": self.http,
+            "TRAWLINE_SEARCH_LISTEN": self.search_port,
             "TRAWLINE_ALLOW_NETWORKS": "127.0.0.0/8",
             "TRAWLINE_DATA": self.folder / "data",
             "TRAWLINE_READERS": 1,

@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Callable
+from functools import partial
 from typing import Any, NoReturn
 
 from trawline import __version__
@@ -49,20 +50,22 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"trawline {__version__}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
-
-    def command(name: str, run: str, about: str, prints_data: bool = True) -> Any:
-        own = commands.add_parser(name, help=about, description=about, allow_abbrev=False)
-        own.set_defaults(run=run)
-        if prints_data:
-            own.add_argument("--json", help="print JSON", **_FLAG)  # type: ignore[arg-type]
-        return own.add_argument
-
+    command = partial(_command, commands)
     _crawling(command)
     _finding(command)
     _jobs(command)
     _held(command)
+    _keys(commands)
     _running(command)
     return parser
+
+
+def _command(commands: Any, name: str, run: str, about: str, prints_data: bool = True) -> Any:
+    own = commands.add_parser(name, help=about, description=about, allow_abbrev=False)
+    own.set_defaults(run=run)
+    if prints_data:
+        own.add_argument("--json", help="print JSON", **_FLAG)
+    return own.add_argument
 
 
 def _crawling(command: Any) -> None:
@@ -73,6 +76,7 @@ def _crawling(command: Any) -> None:
     _requesting(add)
     add("--collection", metavar="NAME", help="default: the first seed's host")
     add("--webhook", metavar="URL", help="told when the job ends; needs TRAWLINE_WEBHOOK_SECRET")
+    _publishing(add)
     add("--force", **_FLAG, help="crawl again even if this ran within the hour")
     add("--detach", **_FLAG, help="print the job and leave it running")
 
@@ -80,6 +84,7 @@ def _crawling(command: Any) -> None:
     add("collection", metavar="COLLECTION")
     add("--full", **_FLAG, help="download every page, even if the site says it is unchanged")
     _credentials(add)
+    _publishing(add)
     add("--detach", **_FLAG, help="print the job and leave it running")
 
     add = command("try", "crawl:try_url", "show what one page would give, and store nothing")
@@ -98,6 +103,10 @@ def _credentials(add: Any) -> None:
     add("--header", action="append", metavar="'NAME: VALUE'", help="sent to the seeds' hosts only")
     add("--cookie", action="append", metavar="NAME=VALUE", help="likewise")
     add("--basic-auth", metavar="USER:PASSWORD", help="likewise")
+
+
+def _publishing(add: Any) -> None:
+    add("--publish-signed-in", **_FLAG, help="let search keys find pages fetched signed in")
 
 
 def _options(add: Any, per_request: bool) -> None:
@@ -210,6 +219,27 @@ def _held(command: Any) -> None:
         add = command(name, f"held:{name}", about)
         add("job", metavar="JOB")
         add("--match", **_GLOBS, help="only for the pages whose URL matches")
+
+
+def _keys(commands: Any) -> None:
+    about = "create, list and revoke search keys, which can be put in a public page"
+    keys = commands.add_parser("keys", help=about, description=about)
+    command = partial(_command, keys.add_subparsers(metavar="create|list|revoke", required=True))
+    add = command("create", "keys:create", "make a key that can only search some collections")
+    several = {"action": "append", "required": True}
+    add("--collection", **several, metavar="NAME", help="one that it may search; repeatable")
+    add("--origin", **several, metavar="URL", help="a site whose pages may use it; repeatable")
+    add(
+        "--rate",
+        type=_positive(float),
+        default=0,
+        metavar="N",
+        help="searches a second (default 50)",
+    )
+    _publishing(add)
+    command("list", "keys:list_keys", "list the keys, without their secrets")
+    add = command("revoke", "keys:revoke", "end a key at once", prints_data=False)
+    add("key", metavar="ID|KEY")
 
 
 def _running(command: Any) -> None:

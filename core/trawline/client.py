@@ -53,6 +53,7 @@ class Client:
         rules: Iterable[Rule] = (),
         webhook: Webhook | None = None,
         force: bool = False,
+        publish_signed_in: bool = False,
         **more_options: object,
     ) -> api.SubmitUrlResponse:
         """Start a crawl. `more_options` are the other fields of `CrawlOptions`."""
@@ -63,6 +64,7 @@ class Client:
             rules=rules,
             webhook=webhook,
             force=force,
+            publish_signed_in=publish_signed_in,
         )
         patterns = {"include": _as_list(include), "exclude": _as_list(exclude)}
         limits = {"depth": depth, "max_pages": max_pages, "rate": rate, "connections": connections}
@@ -76,6 +78,7 @@ class Client:
         full: bool = False,
         credentials: Credentials | None = None,
         variables: Mapping[str, str] = os.environ,
+        publish_signed_in: bool = False,
     ) -> api.RefreshCollectionResponse:
         """Crawl a collection as it was last crawled. `full` sends no conditional request.
 
@@ -87,6 +90,7 @@ class Client:
             full=full,
             credentials=credentials,
             variables={name: variables[name] for name in names if name in variables},
+            publish_signed_in=publish_signed_in,
         )
         return self.calls.RefreshCollection(request)
 
@@ -195,6 +199,29 @@ class Client:
         values: Mapping[str, object] = {"query": query, "limit": limit, **modes, **strictness}
         return self.calls.Search(from_plain(api.SearchRequest(), {**values, **more}))
 
+    def create_key(
+        self,
+        collections: Sequence[str],
+        origins: Sequence[str],
+        *,
+        rate: float = 0,
+        publish_signed_in: bool = False,
+    ) -> api.CreateKeyResponse:
+        """Make a search key for a public page. Only this response holds the `key` itself."""
+        request = api.CreateKeyRequest(
+            collections=_as_list(collections),
+            origins=_as_list(origins),
+            rate=rate,
+            publish_signed_in=publish_signed_in,
+        )
+        return self.calls.CreateKey(request)
+
+    def list_keys(self) -> Sequence[api.SearchKey]:
+        return self.calls.ListKeys(api.ListKeysRequest()).keys
+
+    def revoke_key(self, key_or_id: str) -> None:
+        self.calls.RevokeKey(api.RevokeKeyRequest(id=key_or_id))
+
     def words(
         self,
         *,
@@ -278,5 +305,5 @@ class Client:
         return self.calls.GetSystem(api.GetSystemRequest())
 
 
-def _as_list(patterns: Sequence[str]) -> list[str]:
-    return [patterns] if isinstance(patterns, str) else list(patterns)
+def _as_list(values: Sequence[str]) -> list[str]:
+    return [values] if isinstance(values, str) else list(values)

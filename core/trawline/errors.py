@@ -27,6 +27,10 @@ class WrongState(TrawlineError):
     code = "FAILED_PRECONDITION"
 
 
+class Unconfirmed(WrongState):
+    """The request would publish pages that were fetched signed in, and must confirm that."""
+
+
 class OverLimit(TrawlineError):
     """The request passes a cap that the operator set."""
 
@@ -37,6 +41,12 @@ class Unauthenticated(TrawlineError):
     """The token is missing or wrong."""
 
     code = "UNAUTHENTICATED"
+
+
+class PermissionDenied(TrawlineError):
+    """The search key, or the page that calls, may not do this."""
+
+    code = "PERMISSION_DENIED"
 
 
 class Unavailable(TrawlineError):

@@ -16,11 +16,13 @@ API = """
 import sys
 from trawline.settings import Settings
 from trawline.storage.stores import Stores
+from trawline_api.transport.access import Access
 from trawline_api.transport.grpc_server import start_grpc
 from trawline_cli.wiring import handlers_for
 
 settings = Settings(data=sys.argv[1], listen="127.0.0.1:0")
-server, address = start_grpc(settings, handlers_for(Stores(settings)))
+stores = Stores(settings)
+server, address = start_grpc(settings, Access(stores, handlers_for(stores)))
 print(address, flush=True)
 server.wait_for_termination()
 """

@@ -13,9 +13,10 @@ from trawline.crawl.urls import seed_url
 from trawline.errors import InvalidInput
 from trawline.rpc.json_format import enum_name, from_plain, to_plain
 from trawline.settings import Settings
-from trawline.v1.api_pb2 import SubmitUrlRequest, TryUrlRequest
+from trawline.v1.api_pb2 import SubmitUrlRequest, SubmitUrlResponse, TryUrlRequest
 from trawline.v1.crawl_pb2 import INDEXED, Credentials, Job, Outcome
 from trawline.wording import plural
+from trawline_cli.confirmation import with_confirmation
 from trawline_cli.following import see_through
 from trawline_cli.output import note, print_json, say
 from trawline_cli.session import Session
@@ -36,7 +37,12 @@ def crawl(arguments: Namespace, settings: Settings) -> int:
         request.references.webhook_secret = WEBHOOK_SECRET_REFERENCE
     session = Session(settings)
     session.prepare()
-    response = session.client.calls.SubmitUrl(request)
+
+    def submit(confirmed: bool) -> SubmitUrlResponse:
+        request.publish_signed_in = confirmed
+        return session.client.calls.SubmitUrl(request)
+
+    response = with_confirmation(submit, arguments.publish_signed_in)
     _report(list(response.refused), "seed")
     is_old = response.reused and bool(response.job.end_time)
     status = _run(session, response.job, response.reused, arguments)
@@ -52,8 +58,14 @@ def refresh(arguments: Namespace, settings: Settings) -> int:
     session.prepare()
     if names := [name for name in saved.variables if name in os.environ]:
         note(f"Using {', '.join(names)} from the environment, for {', '.join(saved.seeds)}.")
-    response = session.client.refresh(
-        arguments.collection, full=arguments.full, credentials=_credentials(arguments)
+    response = with_confirmation(
+        lambda confirmed: session.client.refresh(
+            arguments.collection,
+            full=arguments.full,
+            credentials=_credentials(arguments),
+            publish_signed_in=confirmed,
+        ),
+        arguments.publish_signed_in,
     )
     return _run(session, response.job, response.reused, arguments)
 

@@ -51,8 +51,8 @@ def serve(arguments: Namespace, settings: Settings) -> None:
         if arguments.service == "api":
             from trawline_api.service import listening
 
-            addresses = running.enter_context(listening(settings, handlers_for(stores)))
-            log.info("gRPC on %s, HTTP on %s", *addresses)
+            addresses = running.enter_context(listening(stores, handlers_for(stores)))
+            log.info("gRPC on %s, HTTP on %s, the search box on %s", *addresses)
         else:
             worker.patiently(lambda: note_settings(stores.state, settings, [worker.service]))
         upgrade_for_service(worker)  # In case State was down until now.
@@ -77,7 +77,7 @@ def up(arguments: Namespace, settings: Settings, first: Callable[[], str] = lamb
         with ExitStack() as running:
             pipeline = Pipeline(stores, as_service=True)
             pipeline.lead_or_agree()
-            addresses = running.enter_context(listening(settings, handlers_for(stores)))
+            addresses = running.enter_context(listening(stores, handlers_for(stores)))
             running.enter_context(pipeline)
             query = first()
             url = ""
@@ -87,6 +87,7 @@ def up(arguments: Namespace, settings: Settings, first: Callable[[], str] = lamb
                 url = running.enter_context(dashboard(settings, addresses.grpc)) + query
                 say(f"Dashboard  {url}")
             say(f"HTTP API   {addresses.http}\ngRPC API   {addresses.grpc}")
+            say(f"Search box {addresses.search}/search.js")
             say(f"Data       {settings.data_folder()}\nCtrl-C stops.")
             sys.stdout.flush()
             if url and not arguments.no_browser and _has_a_screen():

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import Any, Protocol
 
+from google.protobuf.descriptor_pb2 import MethodOptions
+
 from trawline.v1 import api_pb2 as api
 
 SERVICE = api.DESCRIPTOR.services_by_name["Trawline"]
@@ -12,9 +14,11 @@ MAX_MESSAGE_BYTES = 256 << 20
 
 def is_read_only(method: Any) -> bool:
     """For a method of `SERVICE`."""
-    from google.protobuf.descriptor_pb2 import MethodOptions  # Embedded commands never need it.
-
     return bool(method.GetOptions().idempotency_level == MethodOptions.NO_SIDE_EFFECTS)
+
+
+def allows_search_keys(method: Any) -> bool:
+    return bool(method.GetOptions().Extensions[api.permission] == api.SEARCH_KEY)
 
 
 class Calls(Protocol):
@@ -56,6 +60,9 @@ class Calls(Protocol):
     ) -> api.RecoverCollectionsResponse: ...
     def ListChanges(self, request: api.ListChangesRequest) -> Iterator[api.ListChangesResponse]: ...
     def Search(self, request: api.SearchRequest) -> api.SearchResponse: ...
+    def CreateKey(self, request: api.CreateKeyRequest) -> api.CreateKeyResponse: ...
+    def ListKeys(self, request: api.ListKeysRequest) -> api.ListKeysResponse: ...
+    def RevokeKey(self, request: api.RevokeKeyRequest) -> api.RevokeKeyResponse: ...
     def CountWords(self, request: api.CountWordsRequest) -> api.CountWordsResponse: ...
     def GetPage(self, request: api.GetPageRequest) -> api.GetPageResponse: ...
     def Export(self, request: api.ExportRequest) -> Iterator[api.ExportResponse]: ...

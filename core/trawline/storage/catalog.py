@@ -17,6 +17,7 @@ from trawline.v1.pipeline_pb2 import (
     Secrets,
     Seeds,
     SinkProgress,
+    StoredKey,
     Task,
 )
 
@@ -83,6 +84,7 @@ class Catalog:
         self.collections = Table(records, "collections", Collection)
         self.retired_collections = Table(records, "retired-collections", Collection)
         self.saved_crawls = Table(records, "saved-crawls", SavedCrawl)
+        self.search_keys = Table(records, "search-keys", StoredKey)
         self.tasks = Table(records, "tasks", Task)
         self.replay_progress = Table(records, "replay-progress", ReplayProgress)
         self.sink_progress = Table(records, "sink-progress", SinkProgress)

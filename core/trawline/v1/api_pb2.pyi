@@ -5,9 +5,11 @@ isort:skip_file
 
 from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
+from google.protobuf import descriptor_pb2 as _descriptor_pb2
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from google.protobuf.internal import extension_dict as _extension_dict
 from trawline.v1 import crawl_pb2 as _crawl_pb2
 import builtins as _builtins
 import sys
@@ -19,6 +21,26 @@ else:
     from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
 
 DESCRIPTOR: _descriptor.FileDescriptor
+
+class _Permission:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _PermissionEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Permission.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    OPERATOR: _Permission.ValueType  # 0
+    """Whoever has the API's token. A call that declares nothing has this."""
+    SEARCH_KEY: _Permission.ValueType  # 1
+    """Also whoever has a search key, within that key's limits."""
+
+class Permission(_Permission, metaclass=_PermissionEnumTypeWrapper):
+    """Who may make a call."""
+
+OPERATOR: Permission.ValueType  # 0
+"""Whoever has the API's token. A call that declares nothing has this."""
+SEARCH_KEY: Permission.ValueType  # 1
+"""Also whoever has a search key, within that key's limits."""
+Global___Permission: _TypeAlias = Permission  # noqa: Y015
 
 @_typing.final
 class SubmitUrlRequest(_message.Message):
@@ -36,12 +58,15 @@ class SubmitUrlRequest(_message.Message):
     FORCE_FIELD_NUMBER: _builtins.int
     LISTED_URLS_FIELD_NUMBER: _builtins.int
     REFERENCES_FIELD_NUMBER: _builtins.int
+    PUBLISH_SIGNED_IN_FIELD_NUMBER: _builtins.int
     url: _builtins.str
     """One seed. The scheme may be left out."""
     collection: _builtins.str
     """Default: the first seed's host."""
     force: _builtins.bool
     """Crawl again even if the same request ran within the hour."""
+    publish_signed_in: _builtins.bool
+    """Confirms that the collection's search keys may find pages that were fetched signed in."""
     @_builtins.property
     def urls(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """More seeds; at most 1,000,000. Bad ones are refused one by one."""
@@ -75,10 +100,11 @@ class SubmitUrlRequest(_message.Message):
         force: _builtins.bool = ...,
         listed_urls: _abc.Iterable[_builtins.str] | None = ...,
         references: Global___SecretReferences | None = ...,
+        publish_signed_in: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["credentials", b"credentials", "options", b"options", "references", b"references", "webhook", b"webhook"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "credentials", b"credentials", "force", b"force", "listed_urls", b"listed_urls", "options", b"options", "references", b"references", "rules", b"rules", "url", b"url", "urls", b"urls", "webhook", b"webhook"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "credentials", b"credentials", "force", b"force", "listed_urls", b"listed_urls", "options", b"options", "publish_signed_in", b"publish_signed_in", "references", b"references", "rules", b"rules", "url", b"url", "urls", b"urls", "webhook", b"webhook"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -169,9 +195,12 @@ class RefreshCollectionRequest(_message.Message):
     FULL_FIELD_NUMBER: _builtins.int
     CREDENTIALS_FIELD_NUMBER: _builtins.int
     VARIABLES_FIELD_NUMBER: _builtins.int
+    PUBLISH_SIGNED_IN_FIELD_NUMBER: _builtins.int
     collection: _builtins.str
     full: _builtins.bool
     """Send no conditional request."""
+    publish_signed_in: _builtins.bool
+    """As in SubmitUrlRequest. Needed only if the last crawl was not signed in."""
     @_builtins.property
     def credentials(self) -> _crawl_pb2.Credentials:
         """Any headers replace all the remembered headers; likewise cookies, and the login."""
@@ -187,10 +216,11 @@ class RefreshCollectionRequest(_message.Message):
         full: _builtins.bool = ...,
         credentials: _crawl_pb2.Credentials | None = ...,
         variables: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        publish_signed_in: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["credentials", b"credentials"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "credentials", b"credentials", "full", b"full", "variables", b"variables"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "credentials", b"credentials", "full", b"full", "publish_signed_in", b"publish_signed_in", "variables", b"variables"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1398,6 +1428,170 @@ class FacetValue(_message.Message):
 Global___FacetValue: _TypeAlias = FacetValue  # noqa: Y015
 
 @_typing.final
+class CreateKeyRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    COLLECTIONS_FIELD_NUMBER: _builtins.int
+    ORIGINS_FIELD_NUMBER: _builtins.int
+    RATE_FIELD_NUMBER: _builtins.int
+    PUBLISH_SIGNED_IN_FIELD_NUMBER: _builtins.int
+    rate: _builtins.float
+    """Searches a second, at each API. One visitor gets a fifth. Default 50."""
+    publish_signed_in: _builtins.bool
+    """Confirms that it may find pages that were fetched signed in."""
+    @_builtins.property
+    def collections(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """From 1 to 10."""
+
+    @_builtins.property
+    def origins(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The sites whose pages may use it, such as `https://example.com`. From 1 to 100."""
+
+    def __init__(
+        self,
+        *,
+        collections: _abc.Iterable[_builtins.str] | None = ...,
+        origins: _abc.Iterable[_builtins.str] | None = ...,
+        rate: _builtins.float = ...,
+        publish_signed_in: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["collections", b"collections", "origins", b"origins", "publish_signed_in", b"publish_signed_in", "rate", b"rate"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CreateKeyRequest: _TypeAlias = CreateKeyRequest  # noqa: Y015
+
+@_typing.final
+class CreateKeyResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    KEY_FIELD_NUMBER: _builtins.int
+    DETAILS_FIELD_NUMBER: _builtins.int
+    key: _builtins.str
+    """The bearer token. Only its hash is kept, so no call gives it again."""
+    @_builtins.property
+    def details(self) -> Global___SearchKey: ...
+    def __init__(
+        self,
+        *,
+        key: _builtins.str = ...,
+        details: Global___SearchKey | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["details", b"details"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["details", b"details", "key", b"key"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CreateKeyResponse: _TypeAlias = CreateKeyResponse  # noqa: Y015
+
+@_typing.final
+class SearchKey(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    COLLECTIONS_FIELD_NUMBER: _builtins.int
+    ORIGINS_FIELD_NUMBER: _builtins.int
+    RATE_FIELD_NUMBER: _builtins.int
+    CREATE_TIME_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    """Also the middle part of the key."""
+    rate: _builtins.float
+    create_time: _builtins.float
+    @_builtins.property
+    def collections(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def origins(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+        collections: _abc.Iterable[_builtins.str] | None = ...,
+        origins: _abc.Iterable[_builtins.str] | None = ...,
+        rate: _builtins.float = ...,
+        create_time: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["collections", b"collections", "create_time", b"create_time", "id", b"id", "origins", b"origins", "rate", b"rate"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SearchKey: _TypeAlias = SearchKey  # noqa: Y015
+
+@_typing.final
+class ListKeysRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListKeysRequest: _TypeAlias = ListKeysRequest  # noqa: Y015
+
+@_typing.final
+class ListKeysResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    KEYS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def keys(self) -> _containers.RepeatedCompositeFieldContainer[Global___SearchKey]: ...
+    def __init__(
+        self,
+        *,
+        keys: _abc.Iterable[Global___SearchKey] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["keys", b"keys"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListKeysResponse: _TypeAlias = ListKeysResponse  # noqa: Y015
+
+@_typing.final
+class RevokeKeyRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    """The key's id, or the key itself."""
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RevokeKeyRequest: _TypeAlias = RevokeKeyRequest  # noqa: Y015
+
+@_typing.final
+class RevokeKeyResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RevokeKeyResponse: _TypeAlias = RevokeKeyResponse  # noqa: Y015
+
+@_typing.final
 class CountWordsRequest(_message.Message):
     """Give either `job_id` or `url`."""
 
@@ -2265,3 +2459,6 @@ class Lag(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Lag: _TypeAlias = Lag  # noqa: Y015
+
+PERMISSION_FIELD_NUMBER: _builtins.int
+permission: _extension_dict._ExtensionFieldDescriptor[_descriptor_pb2.MethodOptions, Global___Permission.ValueType]

@@ -140,6 +140,21 @@ class TrawlineStub:
                 request_serializer=trawline_dot_v1_dot_api__pb2.SearchRequest.SerializeToString,
                 response_deserializer=trawline_dot_v1_dot_api__pb2.SearchResponse.FromString,
                 _registered_method=True)
+        self.CreateKey = channel.unary_unary(
+                '/trawline.v1.Trawline/CreateKey',
+                request_serializer=trawline_dot_v1_dot_api__pb2.CreateKeyRequest.SerializeToString,
+                response_deserializer=trawline_dot_v1_dot_api__pb2.CreateKeyResponse.FromString,
+                _registered_method=True)
+        self.ListKeys = channel.unary_unary(
+                '/trawline.v1.Trawline/ListKeys',
+                request_serializer=trawline_dot_v1_dot_api__pb2.ListKeysRequest.SerializeToString,
+                response_deserializer=trawline_dot_v1_dot_api__pb2.ListKeysResponse.FromString,
+                _registered_method=True)
+        self.RevokeKey = channel.unary_unary(
+                '/trawline.v1.Trawline/RevokeKey',
+                request_serializer=trawline_dot_v1_dot_api__pb2.RevokeKeyRequest.SerializeToString,
+                response_deserializer=trawline_dot_v1_dot_api__pb2.RevokeKeyResponse.FromString,
+                _registered_method=True)
         self.CountWords = channel.unary_unary(
                 '/trawline.v1.Trawline/CountWords',
                 request_serializer=trawline_dot_v1_dot_api__pb2.CountWordsRequest.SerializeToString,
@@ -344,6 +359,27 @@ class TrawlineServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def CreateKey(self, request, context):
+        """Makes a search key: a bearer token for a public page, which can only search some collections.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListKeys(self, request, context):
+        """Search keys, oldest first, without their secrets.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def RevokeKey(self, request, context):
+        """Ends a search key at once.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def CountWords(self, request, context):
         """Exact word counts for a page or a job.
         """
@@ -521,6 +557,21 @@ def add_TrawlineServicer_to_server(servicer, server):
                     servicer.Search,
                     request_deserializer=trawline_dot_v1_dot_api__pb2.SearchRequest.FromString,
                     response_serializer=trawline_dot_v1_dot_api__pb2.SearchResponse.SerializeToString,
+            ),
+            'CreateKey': grpc.unary_unary_rpc_method_handler(
+                    servicer.CreateKey,
+                    request_deserializer=trawline_dot_v1_dot_api__pb2.CreateKeyRequest.FromString,
+                    response_serializer=trawline_dot_v1_dot_api__pb2.CreateKeyResponse.SerializeToString,
+            ),
+            'ListKeys': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListKeys,
+                    request_deserializer=trawline_dot_v1_dot_api__pb2.ListKeysRequest.FromString,
+                    response_serializer=trawline_dot_v1_dot_api__pb2.ListKeysResponse.SerializeToString,
+            ),
+            'RevokeKey': grpc.unary_unary_rpc_method_handler(
+                    servicer.RevokeKey,
+                    request_deserializer=trawline_dot_v1_dot_api__pb2.RevokeKeyRequest.FromString,
+                    response_serializer=trawline_dot_v1_dot_api__pb2.RevokeKeyResponse.SerializeToString,
             ),
             'CountWords': grpc.unary_unary_rpc_method_handler(
                     servicer.CountWords,
@@ -1141,6 +1192,87 @@ class Trawline:
             '/trawline.v1.Trawline/Search',
             trawline_dot_v1_dot_api__pb2.SearchRequest.SerializeToString,
             trawline_dot_v1_dot_api__pb2.SearchResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CreateKey(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/trawline.v1.Trawline/CreateKey',
+            trawline_dot_v1_dot_api__pb2.CreateKeyRequest.SerializeToString,
+            trawline_dot_v1_dot_api__pb2.CreateKeyResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListKeys(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/trawline.v1.Trawline/ListKeys',
+            trawline_dot_v1_dot_api__pb2.ListKeysRequest.SerializeToString,
+            trawline_dot_v1_dot_api__pb2.ListKeysResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def RevokeKey(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/trawline.v1.Trawline/RevokeKey',
+            trawline_dot_v1_dot_api__pb2.RevokeKeyRequest.SerializeToString,
+            trawline_dot_v1_dot_api__pb2.RevokeKeyResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -77,6 +77,12 @@ class TrawlineStub:
     """Gives documents that belong to no collection, as after losing Redis, a collection again."""
     Search: _grpc.UnaryUnaryMultiCallable[_api_pb2.SearchRequest, _api_pb2.SearchResponse]
     """Finds pages by words, a phrase or a regular expression."""
+    CreateKey: _grpc.UnaryUnaryMultiCallable[_api_pb2.CreateKeyRequest, _api_pb2.CreateKeyResponse]
+    """Makes a search key: a bearer token for a public page, which can only search some collections."""
+    ListKeys: _grpc.UnaryUnaryMultiCallable[_api_pb2.ListKeysRequest, _api_pb2.ListKeysResponse]
+    """Search keys, oldest first, without their secrets."""
+    RevokeKey: _grpc.UnaryUnaryMultiCallable[_api_pb2.RevokeKeyRequest, _api_pb2.RevokeKeyResponse]
+    """Ends a search key at once."""
     CountWords: _grpc.UnaryUnaryMultiCallable[_api_pb2.CountWordsRequest, _api_pb2.CountWordsResponse]
     """Exact word counts for a page or a job."""
     GetPage: _grpc.UnaryUnaryMultiCallable[_api_pb2.GetPageRequest, _api_pb2.GetPageResponse]
@@ -147,6 +153,12 @@ class TrawlineAsyncStub(TrawlineStub):
     """Gives documents that belong to no collection, as after losing Redis, a collection again."""
     Search: _aio.UnaryUnaryMultiCallable[_api_pb2.SearchRequest, _api_pb2.SearchResponse]  # type: ignore[assignment]
     """Finds pages by words, a phrase or a regular expression."""
+    CreateKey: _aio.UnaryUnaryMultiCallable[_api_pb2.CreateKeyRequest, _api_pb2.CreateKeyResponse]  # type: ignore[assignment]
+    """Makes a search key: a bearer token for a public page, which can only search some collections."""
+    ListKeys: _aio.UnaryUnaryMultiCallable[_api_pb2.ListKeysRequest, _api_pb2.ListKeysResponse]  # type: ignore[assignment]
+    """Search keys, oldest first, without their secrets."""
+    RevokeKey: _aio.UnaryUnaryMultiCallable[_api_pb2.RevokeKeyRequest, _api_pb2.RevokeKeyResponse]  # type: ignore[assignment]
+    """Ends a search key at once."""
     CountWords: _aio.UnaryUnaryMultiCallable[_api_pb2.CountWordsRequest, _api_pb2.CountWordsResponse]  # type: ignore[assignment]
     """Exact word counts for a page or a job."""
     GetPage: _aio.UnaryUnaryMultiCallable[_api_pb2.GetPageRequest, _api_pb2.GetPageResponse]  # type: ignore[assignment]
@@ -340,6 +352,30 @@ class TrawlineServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_api_pb2.SearchResponse, _abc.Awaitable[_api_pb2.SearchResponse]]:
         """Finds pages by words, a phrase or a regular expression."""
+
+    @_abc_1.abstractmethod
+    def CreateKey(
+        self,
+        request: _api_pb2.CreateKeyRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_api_pb2.CreateKeyResponse, _abc.Awaitable[_api_pb2.CreateKeyResponse]]:
+        """Makes a search key: a bearer token for a public page, which can only search some collections."""
+
+    @_abc_1.abstractmethod
+    def ListKeys(
+        self,
+        request: _api_pb2.ListKeysRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_api_pb2.ListKeysResponse, _abc.Awaitable[_api_pb2.ListKeysResponse]]:
+        """Search keys, oldest first, without their secrets."""
+
+    @_abc_1.abstractmethod
+    def RevokeKey(
+        self,
+        request: _api_pb2.RevokeKeyRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_api_pb2.RevokeKeyResponse, _abc.Awaitable[_api_pb2.RevokeKeyResponse]]:
+        """Ends a search key at once."""
 
     @_abc_1.abstractmethod
     def CountWords(

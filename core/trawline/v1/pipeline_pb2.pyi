@@ -1022,6 +1022,7 @@ class Collection(_message.Message):
     NOTICES_FIELD_NUMBER: _builtins.int
     SEMANTIC_FIELD_NUMBER: _builtins.int
     RETIRE_TIME_FIELD_NUMBER: _builtins.int
+    SIGNED_IN_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     name: _builtins.str
     first_job_id: _builtins.str
@@ -1032,6 +1033,8 @@ class Collection(_message.Message):
     """Its sections are embedded."""
     retire_time: _builtins.float
     """When it was deleted. Set only among the retired collections."""
+    signed_in: _builtins.bool
+    """It may hold pages that were fetched with credentials. Never unset."""
     @_builtins.property
     def rules(self) -> _containers.RepeatedCompositeFieldContainer[_crawl_pb2.Rule]: ...
     @_builtins.property
@@ -1050,14 +1053,56 @@ class Collection(_message.Message):
         notices: _abc.Iterable[_builtins.bytes] | None = ...,
         semantic: _builtins.bool = ...,
         retire_time: _builtins.float = ...,
+        signed_in: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["first_job_id", b"first_job_id", "id", b"id", "latest_job_id", b"latest_job_id", "name", b"name", "notices", b"notices", "retire_time", b"retire_time", "rules", b"rules", "runs", b"runs", "semantic", b"semantic"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["first_job_id", b"first_job_id", "id", b"id", "latest_job_id", b"latest_job_id", "name", b"name", "notices", b"notices", "retire_time", b"retire_time", "rules", b"rules", "runs", b"runs", "semantic", b"semantic", "signed_in", b"signed_in"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Collection: _TypeAlias = Collection  # noqa: Y015
+
+@_typing.final
+class StoredKey(_message.Message):
+    """A search key in State."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    HASH_FIELD_NUMBER: _builtins.int
+    COLLECTION_IDS_FIELD_NUMBER: _builtins.int
+    ORIGINS_FIELD_NUMBER: _builtins.int
+    RATE_FIELD_NUMBER: _builtins.int
+    CREATE_TIME_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    hash: _builtins.bytes
+    """SHA-256 of the key."""
+    rate: _builtins.float
+    create_time: _builtins.float
+    @_builtins.property
+    def collection_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Not names, which a later collection could take."""
+
+    @_builtins.property
+    def origins(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+        hash: _builtins.bytes = ...,
+        collection_ids: _abc.Iterable[_builtins.str] | None = ...,
+        origins: _abc.Iterable[_builtins.str] | None = ...,
+        rate: _builtins.float = ...,
+        create_time: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection_ids", b"collection_ids", "create_time", b"create_time", "hash", b"hash", "id", b"id", "origins", b"origins", "rate", b"rate"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___StoredKey: _TypeAlias = StoredKey  # noqa: Y015
 
 @_typing.final
 class Task(_message.Message):

@@ -10,6 +10,7 @@ from trawline.v1.crawl_pb2 import Job
 from trawline.v1.pipeline_pb2 import Collection, Entry, Fetched
 from trawline_api.jobs import control, held, refresh, submit
 from trawline_api.jobs.explain import explain
+from trawline_api.keys import records as keys
 from trawline_api.pages import lookup
 from trawline_api.search.queues import in_turn
 from trawline_api.search.run import search
@@ -116,6 +117,16 @@ class Handlers:
 
     def Search(self, request: api.SearchRequest) -> api.SearchResponse:
         return in_turn(request, partial(search, self._stores))
+
+    def CreateKey(self, request: api.CreateKeyRequest) -> api.CreateKeyResponse:
+        return keys.create_key(self._stores.catalog, request)
+
+    def ListKeys(self, request: api.ListKeysRequest) -> api.ListKeysResponse:
+        return api.ListKeysResponse(keys=keys.list_keys(self._stores.catalog))
+
+    def RevokeKey(self, request: api.RevokeKeyRequest) -> api.RevokeKeyResponse:
+        keys.revoke_key(self._stores.catalog, request.id)
+        return api.RevokeKeyResponse()
 
     def CountWords(self, request: api.CountWordsRequest) -> api.CountWordsResponse:
         return lookup.count_words(self._stores, request)

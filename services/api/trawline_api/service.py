@@ -8,7 +8,7 @@ from typing import NamedTuple
 from trawline.errors import Unavailable
 from trawline.rpc.service import Calls
 from trawline.runtime.worker import Worker
-from trawline.settings import Settings
+from trawline.storage.stores import Stores
 from trawline_api.gauges import update_gauges
 from trawline_api.jobs.submit_topic import accept
 from trawline_api.sweeper.service import Sweeper
@@ -20,18 +20,21 @@ _GAUGE_SECONDS = 10
 class Addresses(NamedTuple):
     grpc: str
     http: str
+    search: str
 
 
 @contextmanager
-def listening(settings: Settings, calls: Calls) -> Iterator[Addresses]:
-    """Serve the calls over gRPC and HTTP."""
+def listening(stores: Stores, calls: Calls) -> Iterator[Addresses]:
+    """Serve the calls over gRPC and HTTP, and the search box on a port of its own."""
+    from trawline_api.transport.access import Access
     from trawline_api.transport.grpc_server import start_grpc  # The sweeper alone needs neither.
-    from trawline_api.transport.http_server import serve_http
+    from trawline_api.transport.http_server import serve_http, serve_search
 
-    server, address = start_grpc(settings, calls)
+    settings, access = stores.settings, Access(stores, calls)
+    server, address = start_grpc(settings, access)
     try:
-        with serve_http(settings, calls) as url:
-            yield Addresses(address, url)
+        with serve_http(settings, access) as http, serve_search(settings, access) as search:
+            yield Addresses(address, http, search)
     finally:
         server.stop(1).wait()
 

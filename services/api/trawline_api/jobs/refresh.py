@@ -41,6 +41,8 @@ def _draft(
         stores.settings, saved, request.credentials, request.variables
     )
     crawl = api.SubmitUrlRequest(collection=request.collection, references=references)
+    # A key has been confirmed already if the last crawl was signed in too.
+    crawl.publish_signed_in = request.publish_signed_in or saved.has_credentials
     crawl.options.CopyFrom(_chosen(saved.options))
     crawl.webhook.CopyFrom(Webhook(url=saved.webhook_url, secret=secrets.webhook_secret))
     # With headers of its own, a remote caller could ask a private host for other things.

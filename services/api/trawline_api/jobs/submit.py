@@ -18,6 +18,7 @@ from trawline_api import validation
 from trawline_api.jobs.control import job_view
 from trawline_api.jobs.saved_crawls import save_crawl
 from trawline_api.jobs.webhook_signing import signing_key
+from trawline_api.keys.signed_in import note_signed_in
 
 REUSE_SECONDS = 3600
 SEEDS_SHOWN = 10
@@ -29,6 +30,7 @@ class Draft(NamedTuple):
     secrets: Secrets
     refused: Sequence[str] = ()
     references: SecretReferences | None = None
+    publish_signed_in: bool = False
 
 
 def draft_job(stores: Stores, request: SubmitUrlRequest, trust_seeds: bool) -> Draft:
@@ -59,7 +61,7 @@ def draft_for_seeds(
         secrets.webhook_secret = request.webhook.secret or stores.settings.webhook_secret
         if not signing_key(secrets.webhook_secret):
             raise InvalidInput("a webhook needs a secret to sign with (TRAWLINE_WEBHOOK_SECRET)")
-    return Draft(record, seeds, secrets, references=request.references)
+    return Draft(record, seeds, secrets, (), request.references, request.publish_signed_in)
 
 
 def submit(
@@ -139,6 +141,8 @@ def create(stores: Stores, draft: Draft, job_id: str) -> Job:
         return job_view(stores, existing)
     record.job.id, record.job.submit_time = job_id, time.time()
     record.collection_id = _collection_id(stores, record.job.collection)
+    if record.has_credentials:
+        note_signed_in(catalog, record.collection_id, draft.publish_signed_in)
     catalog.seeds.put(job_id, draft.seeds)
     if record.has_credentials or record.webhook_url:
         catalog.secrets.put(job_id, draft.secrets)
@@ -171,4 +175,4 @@ def retry(stores: Stores, job_id: str) -> Job:
     record.first_job_id = old.first_job_id or job_id
     record.trust_seeds, record.has_credentials = old.trust_seeds, old.has_credentials
     seeds, secrets = catalog.seeds.get(job_id) or Seeds(), catalog.secrets.get(job_id) or Secrets()
-    return create(stores, Draft(record, seeds, secrets), new_job_id())
+    return create(stores, Draft(record, seeds, secrets, publish_signed_in=True), new_job_id())

@@ -19,6 +19,7 @@ from trawline.v1.pipeline_pb2 import (
     Task,
 )
 from trawline_api.jobs.saved_crawls import save_crawl
+from trawline_api.keys.signed_in import note_signed_in
 from trawline_api.sweeper.refresh.doubts import failure_at
 from trawline_api.sweeper.refresh.judge import chain_id
 from trawline_api.sweeper.refresh.redirects import targets_of
@@ -150,6 +151,8 @@ def _removal(record: JobRecord, row: Row) -> LastSeen:
 
 def save_last_crawl(stores: Stores, newest_first: Sequence[JobRecord]) -> None:
     catalog = stores.catalog
+    for collection_id in {r.collection_id for r in newest_first if r.has_credentials}:
+        note_signed_in(catalog, collection_id, confirmed=True)
     for record in newest_first:
         if not record.retry_of and (seeds := catalog.seeds.get(record.job.id)):
             save_crawl(stores, record, seeds, catalog.secrets.get(record.job.id) or Secrets())

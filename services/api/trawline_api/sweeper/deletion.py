@@ -16,6 +16,7 @@ from trawline.storage.stores import Stores
 from trawline.v1.crawl_pb2 import Job
 from trawline.v1.pipeline_pb2 import Collection
 from trawline_api.jobs.control import change_state
+from trawline_api.keys.records import remove_from_keys
 from trawline_api.sweeper.in_flight import has_results_in_flight
 from trawline_api.sweeper.whole_collection import delete_conclusions
 
@@ -48,6 +49,7 @@ def delete_collection(stores: Stores, collection: Collection) -> bool:
     for job_id in jobs:
         delete_job(stores, job_id)
     catalog.saved_crawls.delete(id_)
+    remove_from_keys(catalog, id_)
     _erase_from_disk(stores, id_)
     _free_name(catalog, collection)
     catalog.retired_collections.put(id_, Collection(id=id_, retire_time=time.time()))
@@ -60,6 +62,7 @@ def remove_late_arrivals(stores: Stores, collection_ids: Set[str]) -> None:
     late = _remove_dead_letters(stores.log, collection_ids)
     for id_ in collection_ids:
         stores.catalog.saved_crawls.delete(id_)
+        remove_from_keys(stores.catalog, id_)
         if id_ in late or any(stores.index.documents.scan(_every_document(id_))):
             _remove_pages(stores, id_)
             _erase_from_disk(stores, id_)

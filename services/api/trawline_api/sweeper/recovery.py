@@ -33,6 +33,7 @@ def _recover(stores: Stores, collection_id: str) -> str:
     for number in count(1):
         name = host if number == 1 else f"{host}-{number}"
         collection = Collection(id=collection_id, name=name, first_job_id=_LOST_JOB)
+        collection.signed_in = True  # How it was crawled has been lost.
         if stores.catalog.collection_names.create(name, collection).id == collection_id:
             break
     return stores.catalog.collections.create(collection_id, collection).name

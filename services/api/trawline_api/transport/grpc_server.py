@@ -1,22 +1,23 @@
 """Serves the calls over gRPC, with health and reflection."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 import grpc
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
-from trawline.errors import TrawlineError
+from trawline.errors import TrawlineError, Unconfirmed
 from trawline.net.listening import cannot_listen, listen
-from trawline.rpc.grpc_client import OWN_ERROR, PING_MILLISECONDS
-from trawline.rpc.service import MAX_MESSAGE_BYTES, SERVICE, Calls
+from trawline.rpc.grpc_client import OWN_ERROR, PING_MILLISECONDS, UNCONFIRMED
+from trawline.rpc.service import MAX_MESSAGE_BYTES, SERVICE
 from trawline.settings import Settings
 from trawline.v1 import api_pb2
-from trawline_api.transport.access import THREADS, missing_token, serving
+from trawline_api.transport.access import THREADS, Access, Caller, measured, missing_token
 
 _OPTIONS = [
     ("grpc.so_reuseport", 0),
@@ -27,12 +28,12 @@ _OPTIONS = [
 ]
 
 
-def start_grpc(settings: Settings, calls: Calls) -> tuple[grpc.Server, str]:
+def start_grpc(settings: Settings, access: Access) -> tuple[grpc.Server, str]:
     """The running server, and the address that it has."""
     # Tried first, since gRPC would log its own lines about a port in use, and not name the cause.
     listen(settings.listen, "TRAWLINE_LISTEN", missing_secret=missing_token(settings)).close()
     server = grpc.server(ThreadPoolExecutor(THREADS), options=_OPTIONS)
-    handlers = {method.name: _handler(settings, calls, method) for method in SERVICE.methods}
+    handlers = {method.name: _handler(access, method) for method in SERVICE.methods}
     server.add_generic_rpc_handlers(
         [grpc.method_handlers_generic_handler(SERVICE.full_name, handlers)]
     )
@@ -57,25 +58,32 @@ def _bind(server: grpc.Server, settings: Settings) -> int:
     return server.add_secure_port(settings.listen, grpc.ssl_server_credentials([pair]))
 
 
-def _handler(settings: Settings, calls: Calls, method: Any) -> "grpc.RpcMethodHandler[Any, Any]":
-    call = getattr(calls, method.name)
+def _caller(context: Any) -> Caller:
+    def values(name: str) -> list[str]:
+        return [value for key, value in context.invocation_metadata() if key == name]
 
+    # A peer is written as `ipv4:127.0.0.1:5000` or `ipv6:%5B::1%5D:5000`.
+    address = unquote(context.peer()).partition(":")[2].rpartition(":")[0].strip("[]")
+    return Caller(values("authorization"), address, values("x-forwarded-for"), values("origin"))
+
+
+def _handler(access: Access, method: Any) -> "grpc.RpcMethodHandler[Any, Any]":
     @contextmanager
-    def served(context: Any) -> Iterator[None]:
-        authorization = dict(context.invocation_metadata()).get("authorization", "")
+    def served(context: Any) -> Iterator[Callable[[Any], Any]]:
         try:
-            with serving(settings, method.name, authorization):
-                yield
+            with measured(method.name):
+                yield access.admit(method, _caller(context))
         except TrawlineError as error:
-            context.set_trailing_metadata([OWN_ERROR])
+            kinds = [UNCONFIRMED] if isinstance(error, Unconfirmed) else []
+            context.set_trailing_metadata([OWN_ERROR, *kinds])
             context.abort(grpc.StatusCode[error.code], str(error)[:2000])
 
     def unary(request: Any, context: Any) -> Any:
-        with served(context):
+        with served(context) as call:
             return call(request)
 
     def streaming(request: Any, context: Any) -> Iterator[Any]:
-        with served(context):
+        with served(context) as call:
             yield from call(request)
 
     read = getattr(api_pb2, method.input_type.name).FromString

@@ -1,0 +1,1 @@
+"""The search box: its script and style, served as one file."""

@@ -1,0 +1,1 @@
+"""Search keys: bearer tokens for public pages, which can only search some collections."""

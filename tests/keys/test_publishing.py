@@ -1,0 +1,82 @@
+"""The search port behind nginx, in front of an API that has no token."""
+
+import gzip
+import re
+
+import pytest
+
+from deploy.stack import ports, program
+from tests.deploy.tools import ROOT, running
+from tests.keys.calls import ORIGIN, search, send
+
+# Beside the documented block is a careless one: it lets `..` through, and hides the browser.
+NGINX_CONFIG = """
+daemon off; master_process off; user root root; pid nginx.pid;
+events {{}}
+http {{
+    access_log off;
+    client_body_temp_path temp; proxy_temp_path temp; fastcgi_temp_path temp;
+    scgi_temp_path temp; uwsgi_temp_path temp;
+    server {{
+        listen 127.0.0.1:{port};
+        {documented}
+        location /careless {{
+            proxy_pass http://{upstream}/;
+            proxy_set_header Origin ""; proxy_set_header Sec-Fetch-Site "";
+        }}
+    }}
+}}
+"""
+
+
+@pytest.fixture(scope="module")
+def proxy(embedded, tmp_path_factory):
+    folder, port = tmp_path_factory.mktemp("nginx"), ports.spare()
+    [block] = re.findall(r"```nginx\n(.*?)```", (ROOT / "docs/search-box.md").read_text(), re.S)
+    documented = block.replace("127.0.0.1:8051", embedded.search_port)
+    assert embedded.search_port in documented
+    config = NGINX_CONFIG.format(port=port, documented=documented, upstream=embedded.search_port)
+    (folder / "nginx.conf").write_text(config)
+    command = [program("nginx"), "-p", folder, "-c", folder / "nginx.conf", "-e", "stderr"]
+    with running(command, folder / "nginx.log", ready=lambda: not ports.is_free(port)):
+        yield f"127.0.0.1:{port}"
+
+
+@pytest.mark.parametrize("prefix", ["/trawline/", "/careless"])
+def test_a_proxy_exposes_only_the_script_and_searches_with_a_key(
+    embedded, collections_in, proxy, prefix
+):
+    key = embedded.client.create_key(collections_in(embedded).birds, ORIGIN).key
+    assert send(proxy, "GET", f"{prefix}search.js").status == 200
+    assert send(proxy, "GET", f"{prefix}v1/Search?query=heron", key=key).json()["total"] == 3
+    assert send(proxy, "GET", f"{prefix}v1/Search?query=heron").status == 401
+    others = ["", "docs", "openapi.json", "metrics", "v1/ListCollections", "v1/ListKeys"]
+    for step in ("", "/", "../", "%2e%2e/", "..%2f", "v1/Search/../../", "search.js/../"):
+        for path in others:
+            for token in ("", key):
+                answer = send(proxy, "GET", prefix + step + path, key=token)
+                assert answer.status in (400, 401, 403, 404), (step, path)
+
+
+def test_one_visitor_behind_the_proxy_cannot_pose_as_many(embedded, collections_in, proxy):
+    key = embedded.client.create_key(collections_in(embedded).birds, ORIGIN, rate=0.3).key
+    target = "/trawline/v1/Search?query=heron"
+    claims = [send(proxy, "GET", target, key=key, X_Forwarded_For=f"8.8.8.{n}") for n in range(2)]
+    assert [answer.status for answer in claims] == [200, 429]
+    another = {"X_Forwarded_For": "8.8.4.4"}
+    assert search(embedded.search_port, key, another, query="heron").status == 200
+
+
+def test_the_whole_api_refuses_a_proxy_while_it_has_no_token(embedded):
+    assert send(embedded.http, "GET", "/v1/ListJobs", X_Forwarded_For="8.8.8.8").status == 403
+
+
+def test_the_script_is_small_and_cacheable(embedded):
+    foreign = {"Host": "search.site.test", "Sec_Fetch_Site": "cross-site"}
+    plain = send(embedded.http, "GET", "/search.js", **foreign)
+    packed = send(embedded.search_port, "GET", "/search.js", Accept_Encoding="gzip")
+    assert gzip.decompress(packed.data) == plain.data
+    assert len(packed.data) < 15_000
+    assert "max-age" in plain.headers["Cache-Control"]
+    again = send(embedded.http, "GET", "/search.js", If_None_Match=plain.headers["ETag"])
+    assert again.status == 304
