@@ -47,8 +47,8 @@ proto-check: install
 	{ echo "The generated gRPC code is out of date: run 'make proto'." >&2; exit 1; }
 
 pins: | $(BIN)/uv ## Write requirements.txt from pyproject.toml
-	$(BIN)/uv pip compile -q pyproject.toml --group dev --universal --python-version 3.11 \
-		--no-header --no-annotate -o requirements.txt
+	$(BIN)/uv pip compile -q pyproject.toml --all-extras --group dev --universal \
+		--python-version 3.11 --no-header --no-annotate -o requirements.txt
 
 stack-up: install ## Start Kafka, Redis and OpenSearch on loopback, without Docker
 	$(BIN)/python -m deploy.stack up

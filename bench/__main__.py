@@ -4,7 +4,16 @@ import argparse
 import resource
 import sys
 
-from bench import completeness, crawl, features, politeness, scale, search_exactness, search_quality
+from bench import (
+    completeness,
+    crawl,
+    features,
+    politeness,
+    scale,
+    search_exactness,
+    search_quality,
+    vector_latency,
+)
 from bench.tools import BenchError
 from deploy.stack import StackError
 
@@ -17,6 +26,7 @@ BENCHMARKS = {
     "politeness": politeness,
     "search-exactness": search_exactness,
     "search-quality": search_quality,
+    "vector-latency": vector_latency,
 }
 
 

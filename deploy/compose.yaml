@@ -20,6 +20,8 @@ x-image: &image
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
 
+x-models: &models ["models:/home/trawline/.cache"]
+
 x-probe: &probe
   interval: 10s
   timeout: 8s
@@ -55,6 +57,7 @@ services:
   api:
     <<: *service
     command: [serve, api]
+    volumes: *models
     environment:
       <<: [*settings, *token]
       TRAWLINE_LISTEN: 0.0.0.0:50051
@@ -74,6 +77,12 @@ services:
   indexer:
     <<: *service
     command: [serve, indexer]
+
+  # Idle until a collection is crawled with --semantic.
+  embedder:
+    <<: *service
+    command: [serve, embedder]
+    volumes: *models
 
   ui:
     <<: *image
@@ -181,5 +190,6 @@ volumes:
   kafka:
   redis:
   opensearch:
+  models:
   prometheus:
   grafana:

@@ -7,13 +7,14 @@ import sys
 import threading
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 from multiprocessing.process import BaseProcess
 from types import TracebackType
 from typing import IO, TYPE_CHECKING, Self
 
 from trawline.crawl.changes import sink_problems
-from trawline.errors import TrawlineError, WrongState, error_for
+from trawline.errors import TrawlineError, Unavailable, WrongState, error_for
 from trawline.hooks import load_hooks
 from trawline.runtime.open_files import allow_many_open_files
 from trawline.runtime.processes import follow_parent
@@ -30,6 +31,8 @@ if TYPE_CHECKING:
 # The sweeper shares the indexer's process because the embedded index has a single writer.
 WITHOUT_FETCHING = (("parser",), ("indexer", "api"))
 EVERYTHING = (("fetcher",), *WITHOUT_FETCHING)
+# Added to either once a collection has vectors.
+_EMBEDDER = ("embedder",)
 _DRAIN_SECONDS = 8
 _HANDOVER_SECONDS = 2
 _WEBHOOK_SECONDS = 10
@@ -50,7 +53,7 @@ class Pipeline:
         allow_many_open_files()
         self._stores = stores
         self._superseded = superseded or Superseded()
-        self._services = [service for group in groups for service in group]
+        self._services = [service for group in (*groups, _EMBEDDER) for service in group]
         self._is_leading = False
         self._settings = stores.settings
         self._groups = groups
@@ -108,11 +111,16 @@ class Pipeline:
             if self._stop.wait(0.2):
                 return
         while not self._stop.is_set():
-            for group in self._groups:
+            for group in (*self._groups, *([_EMBEDDER] if self._needs_embedder() else [])):
                 if group not in self._children or not self._children[group].is_alive():
                     self._start(group)
             if self._wait_for_trouble():
                 raise error_for(*self._errors.recv())
+
+    def _needs_embedder(self) -> bool:
+        with suppress(Unavailable):  # The children report it.
+            return bool(self._stores.catalog.vector_sets.all())
+        return False
 
     def _wait_for_trouble(self) -> bool:
         """True if a child has an error that starting it again would not cure."""

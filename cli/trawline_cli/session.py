@@ -45,11 +45,16 @@ class Session:
         self._handlers.resume_interrupted = self._pipeline.lead_or_agree(strict)
 
     def _check_services(self, fetching: bool, strict: bool) -> None:
-        from trawline.runtime.worker_settings import CALL, values_of
+        from trawline.runtime.worker_settings import CALL
+
+        self.check_settings(["parser", "indexer", *(["fetcher", CALL] if fetching else [])], strict)
+
+    def check_settings(self, services: list[str], strict: bool = True) -> None:
+        """That these services of a server or a cluster have this command's settings."""
+        from trawline.runtime.worker_settings import values_of
         from trawline.v1.api_pb2 import GetSettingsRequest
         from trawline_cli.settings_checks import check_own_settings
 
-        services = ["parser", "indexer", *(["fetcher", CALL] if fetching else [])]
         if any(values_of(self._settings, services).values()):
             actual = self.client.calls.GetSettings(GetSettingsRequest()).settings
             server = self._settings.server

@@ -51,6 +51,8 @@ class Settings:
     parse_seconds: float = 30
     processors: str = ""
     sinks: str = ""
+    embedding_model: str = ""
+    embedder_threads: int = 0
     webhook_secret: str = field(default="", repr=False)
     secret_key: str = field(default="", repr=False)
 
@@ -78,6 +80,8 @@ class Settings:
         for name in _POSITIVE:
             if getattr(self, name) <= 0:
                 raise InvalidInput(f"TRAWLINE_{name.upper()} must be above 0")
+        if self.embedder_threads < 0:
+            raise InvalidInput("TRAWLINE_EMBEDDER_THREADS must be 0 or more")
         for name in ("tls_cert", "tls_key", "tls_ca", "opensearch_ca", "ca_file"):
             if (path := getattr(self, name)) and not Path(path).is_file():
                 raise InvalidInput(f"TRAWLINE_{name.upper()}: there is no file {quoted(path)}")

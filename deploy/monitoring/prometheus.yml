@@ -14,3 +14,5 @@ scrape_configs:
     dns_sd_configs: [{names: [parser], type: A, port: 9100}]
   - job_name: indexer
     dns_sd_configs: [{names: [indexer], type: A, port: 9100}]
+  - job_name: embedder
+    dns_sd_configs: [{names: [embedder], type: A, port: 9100}]

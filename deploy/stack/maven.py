@@ -1,9 +1,10 @@
-"""Kafka's jars, resolved from Maven Central as pom.xml lists them."""
+"""Downloads from Maven Central: Kafka's jars, as pom.xml lists them, and OpenSearch's plugins."""
 
 import hashlib
 import os
 import shutil
 import ssl
+import tempfile
 import warnings
 from pathlib import Path
 
@@ -14,17 +15,29 @@ from deploy.stack.errors import run
 from deploy.stack.programs import cached, java_home, program
 
 POM = Path(__file__).with_name("pom.xml")
-COPY_JARS = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies"
+DEPENDENCY_PLUGIN = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1"
 # Java wants a password on a trust store, although it holds only public certificates.
 TRUST_PASSWORD = "changeit"
 
 
 def kafka_jars() -> Path:
     """Return the folder of jars, downloading them first if need be."""
-    return cached(f"kafka-{hashlib.sha256(POM.read_bytes()).hexdigest()[:12]}", _download)
+    return cached(f"kafka-{hashlib.sha256(POM.read_bytes()).hexdigest()[:12]}", _download_kafka)
 
 
-def _download(folder: Path) -> None:
+def _download_kafka(folder: Path) -> None:
+    options = (f"--file={shutil.copy(POM, folder)}", "-DincludeScope=runtime")
+    _download("Kafka", folder, *options, f"{DEPENDENCY_PLUGIN}:copy-dependencies")
+
+
+def unzip_artifact(artifact: str, folder: Path) -> None:
+    """Unpack `group:name:version:zip` into the folder."""
+    with tempfile.TemporaryDirectory() as scratch:
+        _download(artifact, Path(scratch), f"-Dartifact={artifact}", f"{DEPENDENCY_PLUGIN}:copy")
+        shutil.unpack_archive(next(Path(scratch).glob("*.zip")), folder)
+
+
+def _download(what: str, folder: Path, *arguments: str) -> None:
     env = dict(os.environ)
     # The machine's own Maven comes first, since it has the machine's mirrors and certificates.
     own_maven = shutil.which("mvn")
@@ -36,16 +49,14 @@ def _download(folder: Path) -> None:
     else:
         trust = []
     run(
-        "download Kafka",
+        f"download {what}",
         own_maven or program("mvn"),
         "--batch-mode",
         "--quiet",
         "--strict-checksums",
-        f"--file={shutil.copy(POM, folder)}",
         f"-DoutputDirectory={folder}",
-        "-DincludeScope=runtime",
         *trust,
-        COPY_JARS,
+        *arguments,
         env=env,
     )
 

@@ -12,8 +12,14 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from deploy.stack.errors import run
+from deploy.stack.maven import unzip_artifact
 from deploy.stack.process import Launch
-from deploy.stack.programs import cache, java_home, prefix
+from deploy.stack.programs import PACKAGES, cache, cached, install, label_of
+
+# Its version must be the server's.
+KNN_PLUGIN = "org.opensearch.plugin:opensearch-knn:3.5.0.0:zip"
+
+_HOME = Path("libexec", "opensearch")
 
 SETTINGS = {
     "discovery.type": "single-node",
@@ -48,8 +54,7 @@ rootLogger.appenderRef.console.ref = console
 
 
 def prepare(home: Path, ports: Sequence[int]) -> Launch:
-    install = prefix("opensearch") / "libexec" / "opensearch"
-    (install / "plugins").mkdir(exist_ok=True)
+    prefix = cached(f"{label_of('opensearch')}_knn", _install_with_knn)
     user = pwd.getpwnam("nobody") if os.geteuid() == 0 else None
     # The start script splits its JVM options at spaces, so the temporary folder cannot have any.
     unusable = " " in str(home) or (user and not _is_open_to_all(home.parent))
@@ -60,23 +65,39 @@ def prepare(home: Path, ports: Sequence[int]) -> Launch:
     if user:
         # Root's umask may have closed the install to other users.
         run("open OpenSearch's install", "chmod", "a+rX", cache())
-        run("open OpenSearch's install", "chmod", "-R", "a+rX", prefix("opensearch"))
+        run("open OpenSearch's install", "chmod", "-R", "a+rX", prefix)
         run("hand over OpenSearch's data", "chown", "-hR", f"{user.pw_uid}:{user.pw_gid}", home)
     env = {
-        "OPENSEARCH_JAVA_HOME": str(java_home("opensearch")),
+        "OPENSEARCH_JAVA_HOME": str(prefix / "lib" / "jvm"),
         "OPENSEARCH_PATH_CONF": str(home / "config"),
         "OPENSEARCH_TMPDIR": str(home / "tmp"),
     }
-    return Launch([install / "bin" / "opensearch"], home, env, user)
+    return Launch([prefix / _HOME / "bin" / "opensearch"], home, env, user)
+
+
+def _install_with_knn(prefix: Path) -> None:
+    install(PACKAGES["opensearch"], prefix)
+    unzip_artifact(KNN_PLUGIN, prefix / _HOME / "plugins" / "opensearch-knn")
 
 
 def is_ready(address: str) -> bool:
+    return _get(address, "/_cluster/health?wait_for_status=yellow&timeout=1s") is not None
+
+
+def is_outdated(address: str) -> bool:
+    """Whether it answers, but was started without the plugin."""
+    plugins = _get(address, "/_cat/plugins?h=component")
+    return plugins is not None and b"opensearch-knn" not in plugins.split()
+
+
+def _get(address: str, path: str) -> bytes | None:
     connection = HTTPConnection(urlsplit(address).netloc, timeout=5)
     try:
-        connection.request("GET", "/_cluster/health?wait_for_status=yellow&timeout=1s")
-        return connection.getresponse().status == HTTPStatus.OK
+        connection.request("GET", path)
+        response = connection.getresponse()
+        return response.read() if response.status == HTTPStatus.OK else None
     except (OSError, HTTPException):
-        return False
+        return None
     finally:
         connection.close()
 

@@ -43,9 +43,11 @@ def prefix(name: str) -> Path:
     """Return the folder that a pinned program is installed in."""
     if name not in PACKAGES:
         raise StackError(f"No program named {name!r} is pinned. Choose from {', '.join(PACKAGES)}.")
-    specs = PACKAGES[name]
-    label = "_".join(specs).replace("==", "-")
-    return cached(label, lambda folder: _install(specs, folder))
+    return cached(label_of(name), lambda folder: install(PACKAGES[name], folder))
+
+
+def label_of(name: str) -> str:
+    return "_".join(PACKAGES[name]).replace("==", "-")
 
 
 def java_home(name: str) -> Path:
@@ -73,7 +75,7 @@ def cached(label: str, fill: Callable[[Path], None]) -> Path:
     return folder
 
 
-def _install(specs: list[str], folder: Path) -> None:
+def install(specs: list[str], folder: Path) -> None:
     async def solve_and_link() -> None:
         machine = rattler.VirtualPackage.detect()
         records = await rattler.solve(["conda-forge"], specs, virtual_packages=machine)

@@ -23,13 +23,20 @@ class Server:
     standard_ports: Sequence[int]  # Clients connect to the first.
     prepare: Callable[[Path, Sequence[int]], Launch]
     is_ready: Callable[[str], bool]
+    # A running server of which this is true is started again.
+    is_outdated: Callable[[str], bool] = lambda _: False
 
 
 SERVERS = {
     "kafka": Server("TRAWLINE_KAFKA", "", (9092, 9093), kafka.prepare, kafka.is_ready),
     "redis": Server("TRAWLINE_REDIS", "redis://", (6379,), redis.prepare, redis.is_ready),
     "opensearch": Server(
-        "TRAWLINE_OPENSEARCH", "http://", (9200, 9300), opensearch.prepare, opensearch.is_ready
+        "TRAWLINE_OPENSEARCH",
+        "http://",
+        (9200, 9300),
+        opensearch.prepare,
+        opensearch.is_ready,
+        opensearch.is_outdated,
     ),
 }
 
@@ -89,6 +96,8 @@ class Stack:
         daemon, server = self._daemon(name), SERVERS[name]
         ready = partial(server.is_ready, self._address(name))
         with FileLock(self.folder / f"{name}.lock"):
+            if daemon.find() and server.is_outdated(self._address(name)):
+                daemon.stop()
             if daemon.find():
                 daemon.await_ready(ready, exited=lambda: not daemon.find())
                 return

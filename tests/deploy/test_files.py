@@ -12,7 +12,7 @@ from tests import servers
 from tests.deploy.tools import ALERTS, MONITORING, ROOT, compose_config, promtool, write_secrets
 from trawline.settings import Settings
 
-OURS = ("api", "fetcher", "parser", "indexer", "ui")
+OURS = ("api", "fetcher", "parser", "indexer", "embedder", "ui")
 SETTINGS = {f"TRAWLINE_{setting.name.upper()}": setting for setting in fields(Settings)}
 
 

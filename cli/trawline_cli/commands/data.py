@@ -7,6 +7,7 @@ from pathlib import Path
 
 from trawline.export.formats import format_for
 from trawline.rpc.json_format import enum_name, from_plain, to_plain
+from trawline.runtime.worker_settings import CALL
 from trawline.settings import Settings
 from trawline.v1.api_pb2 import Change, PageParts, ReplayRequest
 from trawline.wording import plural
@@ -78,11 +79,16 @@ def replay(arguments: Namespace, settings: Settings) -> int:
         request.collection, request.replace_rules = request.collection or named, True
         request.rules.extend(crawl.rules)
     session = Session(settings)
+    if arguments.semantic is not None:
+        request.semantic = arguments.semantic
+    if request.semantic and settings.server and settings.embedding_model:
+        session.check_settings([CALL])
     earlier = Superseded(replays_of=request.collection)
     with session.working_offline(superseded=earlier), closing(Progress()) as progress:
         for update in session.client.calls.Replay(request):
             share = update.scanned / max(1, update.total)
-            progress.show(f"replaying: {share:.0%}, {plural(update.pages, 'page')}")
+            reading = f"replaying: {share:.0%}, {plural(update.pages, 'page')}"
+            progress.show(f"waiting: {update.waiting}" if update.waiting else reading)
     if arguments.json:
         print_json(update)
     else:

@@ -19,6 +19,7 @@ from trawline.runtime.worker import Stopping, Worker
 from trawline.runtime.worker_settings import note_settings
 from trawline.settings import Settings
 from trawline.storage.stores import Stores
+from trawline.vectors.models import check_extra
 from trawline_cli.output import say
 from trawline_cli.upgrade import is_due, upgrade_for_command, upgrade_for_service
 from trawline_cli.wiring import handlers_for, run_service, stop_on_signals
@@ -40,6 +41,8 @@ def serve(arguments: Namespace, settings: Settings) -> None:
             "`serve` runs one service of a cluster: set TRAWLINE_KAFKA, TRAWLINE_REDIS and "
             "TRAWLINE_OPENSEARCH, or use `trawline up`, which needs no servers"
         )
+    if arguments.service == "embedder":
+        check_extra()
     allow_many_open_files()
     stores = Stores(settings)
     worker = Worker(arguments.service, stores, stop)

@@ -20,6 +20,7 @@ from trawline.v1.pipeline_pb2 import (
     StoredKey,
     Task,
 )
+from trawline.v1.vectors_pb2 import VectorSet
 
 M = TypeVar("M", bound=Message)
 
@@ -88,6 +89,7 @@ class Catalog:
         self.tasks = Table(records, "tasks", Task)
         self.replay_progress = Table(records, "replay-progress", ReplayProgress)
         self.sink_progress = Table(records, "sink-progress", SinkProgress)
+        self.vector_sets = Table(records, "vector-sets", VectorSet)
         self.workers = Table(records, "workers", Worker)
 
     def find_job(self, job_id: str) -> JobRecord | None:

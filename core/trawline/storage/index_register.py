@@ -29,18 +29,14 @@ class IndexRegister:
         """Create a new index, but raise `IndexLost` for one that was there and is needed."""
         if not exists():
             # Another process may have made it in between.
-            if (
-                self._was_made(index)
-                and Catalog(self._records()).collections.all()
-                and not exists()
-            ):
+            if self.was_made(index) and Catalog(self._records()).collections.all() and not exists():
                 raise _lost(index, place)
             create()
         with suppress(Unavailable):  # The next process to open the index notes it.
-            if not self._was_made(index):
+            if not self.was_made(index):
                 self._records().put(_MADE, {index: b""})
 
-    def _was_made(self, index: str) -> bool:
+    def was_made(self, index: str) -> bool:
         return self._records().get(_MADE, [index]) != [None]
 
     def forget(self, index: str) -> None:
@@ -58,7 +54,7 @@ class IndexRegister:
 
 
 def _lost(index: str, place: str) -> IndexLost:
-    remedy = "rebuild it" if index == "documents" else "go on with an empty one"
+    remedy = "rebuild it" if index in ("documents", "vectors") else "go on with an empty one"
     error = IndexLost(f"{place} is missing; restore it, or run `trawline replay` to {remedy}")
     error.index = index
     return error

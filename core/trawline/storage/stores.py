@@ -13,6 +13,7 @@ from trawline.storage.index_register import IndexLost, IndexRegister
 from trawline.storage.ports.index import Index
 from trawline.storage.ports.log import Log
 from trawline.storage.ports.state import State
+from trawline.storage.ports.vectors import Vectors
 
 
 class Stores:
@@ -84,6 +85,25 @@ class Stores:
             required(SqliteLastSeen(last_seen), last_seen, self._register),
         )
 
+    @cached_property
+    def vectors(self) -> Vectors:
+        """Its index is made when a collection first asks for vectors."""
+        if self.settings.is_cluster:
+            from trawline.storage.cluster.opensearch_vectors import OpenSearchVectors
+
+            return OpenSearchVectors(self.settings, self._register)
+        from trawline.storage.embedded.vectors import SqliteVectors
+
+        return SqliteVectors(self._folder / "vectors" / "vectors.db", self._register)
+
+    def has_vector_index(self) -> bool:
+        """Whether one was ever made. Only State is asked."""
+        return self._register.was_made("vectors")
+
+    def forget_lost_vectors(self) -> None:
+        """Allow their index to be made again, empty."""
+        self._register.forget("vectors")
+
     def check_index(self) -> str:
         """What the Index is, having checked that each of its parts answers."""
         description = self.index.documents.check()
@@ -108,7 +128,7 @@ class Stores:
         """
 
         def purge() -> None:
-            tables: tuple[Any, ...] = (self.index.documents, self.index.last_seen)
+            tables: tuple[Any, ...] = (self.index.documents, self.index.last_seen, self.vectors)
             for table in tables:
                 table.purge()
 

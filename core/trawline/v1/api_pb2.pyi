@@ -2118,6 +2118,7 @@ class ReplayResponse(_message.Message):
     PAGES_FIELD_NUMBER: _builtins.int
     FAILED_FIELD_NUMBER: _builtins.int
     DONE_FIELD_NUMBER: _builtins.int
+    WAITING_FIELD_NUMBER: _builtins.int
     scanned: _builtins.int
     """Positions in the pages topic that have been passed, out of `total`."""
     total: _builtins.int
@@ -2126,6 +2127,8 @@ class ReplayResponse(_message.Message):
     failed: _builtins.int
     done: _builtins.bool
     """Every rebuilt document is searchable."""
+    waiting: _builtins.str
+    """What it is waiting for once the pages have been read, for people."""
     def __init__(
         self,
         *,
@@ -2134,10 +2137,11 @@ class ReplayResponse(_message.Message):
         pages: _builtins.int = ...,
         failed: _builtins.int = ...,
         done: _builtins.bool = ...,
+        waiting: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["done", b"done", "failed", b"failed", "pages", b"pages", "scanned", b"scanned", "total", b"total"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["done", b"done", "failed", b"failed", "pages", b"pages", "scanned", b"scanned", "total", b"total", "waiting", b"waiting"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

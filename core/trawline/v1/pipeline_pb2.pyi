@@ -833,6 +833,7 @@ class JobRecord(_message.Message):
     RUN_FIELD_NUMBER: _builtins.int
     FIRST_JOB_ID_FIELD_NUMBER: _builtins.int
     CHANGES_END_FIELD_NUMBER: _builtins.int
+    AWAITS_VECTORS_FIELD_NUMBER: _builtins.int
     phase: Global___JobRecord.Phase.ValueType
     collection_id: _builtins.str
     refresh: _builtins.bool
@@ -853,6 +854,8 @@ class JobRecord(_message.Message):
     """The first job of its chain of retries; empty if it is no retry."""
     changes_end: _builtins.int
     """Where the collection's partition of the changes ended when the job did."""
+    awaits_vectors: _builtins.bool
+    """The last step has concluded the collection, and goes on once those changes are embedded."""
     @_builtins.property
     def job(self) -> _crawl_pb2.Job: ...
     @_builtins.property
@@ -874,10 +877,11 @@ class JobRecord(_message.Message):
         run: _builtins.int = ...,
         first_job_id: _builtins.str = ...,
         changes_end: _builtins.int = ...,
+        awaits_vectors: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["job", b"job"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["changes_end", b"changes_end", "collection_id", b"collection_id", "first_job_id", b"first_job_id", "full", b"full", "has_credentials", b"has_credentials", "job", b"job", "phase", b"phase", "proposals_judged", b"proposals_judged", "refresh", b"refresh", "retry_of", b"retry_of", "rules", b"rules", "run", b"run", "trust_seeds", b"trust_seeds", "webhook_url", b"webhook_url"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["awaits_vectors", b"awaits_vectors", "changes_end", b"changes_end", "collection_id", b"collection_id", "first_job_id", b"first_job_id", "full", b"full", "has_credentials", b"has_credentials", "job", b"job", "phase", b"phase", "proposals_judged", b"proposals_judged", "refresh", b"refresh", "retry_of", b"retry_of", "rules", b"rules", "run", b"run", "trust_seeds", b"trust_seeds", "webhook_url", b"webhook_url"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1030,7 +1034,7 @@ class Collection(_message.Message):
     runs: _builtins.int
     """Counts each start and resumption of its jobs, which orders their results without a clock."""
     semantic: _builtins.bool
-    """Its sections are embedded."""
+    """It asks for vectors. Their model and progress are in its VectorSet."""
     retire_time: _builtins.float
     """When it was deleted. Set only among the retired collections."""
     signed_in: _builtins.bool
@@ -1110,6 +1114,26 @@ class Task(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class AwaitedVectorsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.int
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.int = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     DELETE_COLLECTION_FIELD_NUMBER: _builtins.int
     DELETE_JOB_FIELD_NUMBER: _builtins.int
     CONFIRM_REMOVALS_FIELD_NUMBER: _builtins.int
@@ -1119,6 +1143,7 @@ class Task(_message.Message):
     DELETE_PAGES_FIELD_NUMBER: _builtins.int
     RETRIED_LETTERS_FIELD_NUMBER: _builtins.int
     DUE_TIME_FIELD_NUMBER: _builtins.int
+    AWAITED_VECTORS_FIELD_NUMBER: _builtins.int
     delete_job: _builtins.str
     confirm_removals: _builtins.str
     """Format 1 only."""
@@ -1135,6 +1160,10 @@ class Task(_message.Message):
     def delete_pages(self) -> Global___DeletePagesTask: ...
     @_builtins.property
     def retried_letters(self) -> Global___RetriedLettersTask: ...
+    @_builtins.property
+    def awaited_vectors(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
+        """Set once only vectors are left: by collection id, the offset of the changes to wait for."""
+
     def __init__(
         self,
         *,
@@ -1147,10 +1176,11 @@ class Task(_message.Message):
         delete_pages: Global___DeletePagesTask | None = ...,
         retried_letters: Global___RetriedLettersTask | None = ...,
         due_time: _builtins.float = ...,
+        awaited_vectors: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["confirm_removals", b"confirm_removals", "decision", b"decision", "delete_collection", b"delete_collection", "delete_job", b"delete_job", "delete_pages", b"delete_pages", "kind", b"kind", "replay", b"replay", "retried_letters", b"retried_letters", "webhook", b"webhook"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["confirm_removals", b"confirm_removals", "decision", b"decision", "delete_collection", b"delete_collection", "delete_job", b"delete_job", "delete_pages", b"delete_pages", "due_time", b"due_time", "kind", b"kind", "replay", b"replay", "retried_letters", b"retried_letters", "webhook", b"webhook"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["awaited_vectors", b"awaited_vectors", "confirm_removals", b"confirm_removals", "decision", b"decision", "delete_collection", b"delete_collection", "delete_job", b"delete_job", "delete_pages", b"delete_pages", "due_time", b"due_time", "kind", b"kind", "replay", b"replay", "retried_letters", b"retried_letters", "webhook", b"webhook"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["delete_collection", "delete_job", "confirm_removals", "replay", "webhook", "decision", "delete_pages", "retried_letters"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015

@@ -8,7 +8,7 @@ from trawline.runtime import metrics
 from trawline.storage.ports.state import STAGES
 from trawline.storage.stores import Stores
 from trawline.v1.crawl_pb2 import Job
-from trawline_api.system import SERVICES, describe, is_up
+from trawline_api.system import describe, is_up, services_needed
 
 
 def update_gauges(stores: Stores) -> None:
@@ -18,16 +18,28 @@ def update_gauges(stores: Stores) -> None:
     for lag in system.lags:
         metrics.LAG.labels(lag.topic).set(lag.messages)
     # A figure keeps its last value while its store is down.
-    for service in SERVICES if is_up(system, "state") else ():
-        metrics.WORKERS.labels(service).set(sum(w.service == service for w in system.workers))
     if is_up(system, "log"):
         metrics.DEAD_LETTERS.set(system.dead_letters)
     with suppress(Unavailable):  # Already reported, as the state store being down.
+        if is_up(system, "state"):
+            _update_worker_gauges(stores, Counter(worker.service for worker in system.workers))
         _update_job_gauges(stores)
 
 
+def _update_worker_gauges(stores: Stores, running: Counter[str]) -> None:
+    """An embedder that nothing needs has no series, and so raises no alert."""
+    needed = services_needed(stores)
+    for service in needed:
+        metrics.WORKERS.labels(service).set(running[service])
+    if "embedder" not in needed:
+        metrics.WORKERS.remove("embedder")
+
+
 def _update_job_gauges(stores: Stores) -> None:
-    jobs = [record.job for record in stores.catalog.live_jobs.all().values()]
+    records = stores.catalog.live_jobs.all().values()
+    # These close no URL, and must not pass for stalled.
+    metrics.JOBS.labels("embedding").set(sum(record.awaits_vectors for record in records))
+    jobs = [record.job for record in records if not record.awaits_vectors]
     for state in (Job.QUEUED, Job.RUNNING, Job.PAUSED):
         metrics.JOBS.labels(Job.State.Name(state).lower()).set(sum(j.state == state for j in jobs))
     totals = Counter[str]()

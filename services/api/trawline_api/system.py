@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
-from trawline.errors import Misconfigured, TrawlineError, Unavailable
+from trawline.errors import Misconfigured, TrawlineError, Unavailable, WrongState
 from trawline.runtime.dead_letters import waiting_letters
 from trawline.runtime.heartbeats import live_workers
 from trawline.storage.ports.log import CONSUMERS, Log
@@ -12,6 +12,7 @@ from trawline.storage.ports.state import STAGES
 from trawline.storage.stores import Stores
 from trawline.v1.api_pb2 import Check, GetSystemResponse, Worker
 from trawline.v1.crawl_pb2 import Job
+from trawline.vectors.models import encoder_for
 from trawline_api.sweeper.recovery import count_orphaned_pages
 
 SERVICES = ("api", "fetcher", "parser", "indexer")
@@ -28,14 +29,21 @@ def describe(stores: Stores) -> GetSystemResponse:
     with ThreadPoolExecutor() as pool:  # A store that is down takes seconds to say so.
         response.checks.extend(list(pool.map(_check, probes, probes.values())))
     if is_up(response, "state"):  # Workers and sinks report there.
-        response.checks.extend(_services(response) if is_cluster else [_pipeline(response)])
+        services = _services(response, services_needed(stores))
+        response.checks.extend(services if is_cluster else [_pipeline(response)])
+        if stores.catalog.vector_sets.all():
+            response.checks.append(_check("vectors", lambda: _probe_vectors(stores)))
         response.checks.extend(_failing_sinks(stores))
         response.checks.extend(_orphans(stores) if is_up(response, "index") else ())
     return response
 
 
-def _services(system: GetSystemResponse) -> Iterator[Check]:
-    for service in SERVICES:
+def services_needed(stores: Stores) -> tuple[str, ...]:
+    return (*SERVICES, "embedder") if stores.catalog.vector_sets.all() else SERVICES
+
+
+def _services(system: GetSystemResponse, services: Iterable[str]) -> Iterator[Check]:
+    for service in services:
         workers = [worker for worker in system.workers if worker.service == service]
         if not workers:
             yield Check(name=service, detail=f"none; start `trawline serve {service}`")
@@ -104,6 +112,19 @@ def _count_messages(log: Log, response: GetSystemResponse) -> None:
 
 def probe_index(stores: Stores) -> str:
     return stores.check_index()
+
+
+def _probe_vectors(stores: Stores) -> str:
+    """This process embeds queries, so it needs each model too."""
+    description, sets = stores.vectors.check(), stores.catalog.vector_sets.all()
+    for id_, collection in stores.catalog.collections.get_many(sets).items():
+        try:
+            encoder_for(sets[id_].model)
+        except WrongState as error:
+            raise WrongState(f"{collection.name} is searched by words alone: {error}") from None
+        if sets[id_].error:
+            raise WrongState(f"{collection.name} cannot be embedded: {sets[id_].error}")
+    return ", ".join([description, *sorted({own.model.name for own in sets.values()})])
 
 
 def _probe_state(stores: Stores, response: GetSystemResponse) -> str:

@@ -38,7 +38,12 @@ class Item(NamedTuple):
 
 class OpenSearchIndex:
     def __init__(
-        self, settings: Settings, register: IndexRegister, role: str, properties: dict[str, Any]
+        self,
+        settings: Settings,
+        register: IndexRegister,
+        role: str,
+        properties: dict[str, Any],
+        needs_knn: bool = False,
     ) -> None:
         urls = split_list(settings.opensearch)
         self._client = OpenSearch(
@@ -49,7 +54,7 @@ class OpenSearchIndex:
             pool_maxsize=32,
         )
         self.address = urls[0].rpartition("://")[2].rpartition("@")[2]
-        self._setup = IndexSetup(settings, register, role, properties)
+        self._setup = IndexSetup(settings, register, role, properties, needs_knn)
         self._name = self._setup.name
         self._prepared = False
         self._bulk_bytes = _BULK_BYTES
@@ -85,6 +90,13 @@ class OpenSearchIndex:
         with self._server() as server:
             path = path.replace("{index}", self._name)
             return server.perform_request(method, path, parameters, body)
+
+    def exists(self) -> bool:
+        """Unlike the other methods, it does not create the index."""
+        try:
+            return bool(self._client.indices.exists(index=self._name))
+        except OpenSearchException as error:
+            raise translate(error, self.address) from error
 
     def check(self) -> None:
         """Raise unless the index is there, open and writable."""

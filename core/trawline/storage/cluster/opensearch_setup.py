@@ -15,7 +15,12 @@ FILTER_ONLY = {"type": "keyword", "doc_values": False}
 
 class IndexSetup:
     def __init__(
-        self, settings: Settings, register: IndexRegister, role: str, properties: dict[str, Any]
+        self,
+        settings: Settings,
+        register: IndexRegister,
+        role: str,
+        properties: dict[str, Any],
+        needs_knn: bool = False,
     ) -> None:
         self.name = f"{settings.namespace}.{role}"
         # A write to a missing index would create it, but one that requires an alias fails.
@@ -25,6 +30,10 @@ class IndexSetup:
         self._body: dict[str, Any] = _definition(settings, properties) | {
             "aliases": {self.write_alias: {}}
         }
+        self._needs_knn = needs_knn
+        if needs_knn:
+            # There is no source for the plugin to take the vectors out of.
+            self._body["settings"] |= {"knn": True, "knn.derived_source.enabled": False}
 
     def prepare(self, client: OpenSearch) -> dict[str, Any]:
         """Create the index if it is new. Returns its settings."""
@@ -48,6 +57,11 @@ class IndexSetup:
         try:
             client.indices.create(index=self.name, body=self._body)
         except RequestError as error:
+            if self._needs_knn and error.error == "settings_exception":
+                raise Misconfigured(
+                    "search by meaning needs OpenSearch 3 with its k-NN plugin; run "
+                    "`opensearch-plugin install opensearch-knn` on each node, and restart it"
+                ) from error
             if error.error != "resource_already_exists_exception":
                 raise
 

@@ -9,6 +9,7 @@ from trawline.storage.embedded.documents import SqliteDocuments
 from trawline.storage.embedded.last_seen import SqliteLastSeen
 from trawline.storage.embedded.ledger import SqliteLedger
 from trawline.storage.embedded.log import SqliteLog
+from trawline.storage.embedded.vectors import SqliteVectors
 from trawline.storage.ports.log import Topic
 from trawline.storage.stores import Stores
 from trawline.v1.pipeline_pb2 import FrontierBatch
@@ -24,6 +25,7 @@ def erase_collection(stores: Stores, collection_id: str) -> None:
     cast(SqliteDocuments, stores.index.documents).wipe(collection_id)
     cast(SqliteLedger, stores.index.ledger).wipe()
     cast(SqliteLastSeen, stores.index.last_seen).wipe()
+    cast(SqliteVectors, stores.vectors).wipe()
     folder = stores.settings.data_folder()
     Database(folder / "state" / "state.db", schema="").wipe()
     with suppress(FileNotFoundError):

@@ -66,7 +66,10 @@ def resume(stores: Stores, job_id: str) -> Job:
 def change_state(stores: Stores, job_id: str, new: Job.State.ValueType, verb: str) -> Job:
     def change(record: JobRecord) -> None:
         job = record.job
-        steerable = record.phase < JobRecord.CLOSING and job.state != Job.CANCELLED
+        in_time = record.phase < JobRecord.CLOSING or (
+            record.awaits_vectors and new == Job.CANCELLED
+        )
+        steerable = in_time and job.state != Job.CANCELLED
         if steerable and (new != Job.QUEUED or job.state == Job.PAUSED):
             job.state = new
 

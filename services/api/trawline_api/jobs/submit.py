@@ -14,6 +14,8 @@ from trawline.storage.stores import Stores
 from trawline.v1.api_pb2 import SecretReferences, SubmitUrlRequest, SubmitUrlResponse
 from trawline.v1.crawl_pb2 import Job
 from trawline.v1.pipeline_pb2 import Collection, JobRecord, Secrets, Seeds
+from trawline.v1.vectors_pb2 import EmbeddingModel
+from trawline.vectors.sets import choose_model, has_set_of, turn_on
 from trawline_api import validation
 from trawline_api.jobs.control import job_view
 from trawline_api.jobs.saved_crawls import save_crawl
@@ -80,10 +82,15 @@ def submit_draft(
     stores: Stores, draft: Draft, force: bool, resume: bool, job_id: str = ""
 ) -> SubmitUrlResponse:
     key, job_id = _request_key(draft), job_id or new_job_id()
+    model = _model_for(stores, draft.record.job)
     while True:
         [last] = stores.state.get(REQUESTS, [key])
         earlier = stores.catalog.find_job(last.decode()) if last else None
-        if earlier and _can_reuse(stores, earlier, draft.record.job, force, resume):
+        if (
+            earlier
+            and _can_reuse(stores, earlier, draft.record.job, force, resume)
+            and (not model or has_set_of(stores.catalog, earlier.collection_id, model))
+        ):
             job = job_view(stores, earlier)
             return SubmitUrlResponse(job=job, reused=True, refused=draft.refused)
         _check_room(stores)
@@ -93,7 +100,15 @@ def submit_draft(
             break
         if stores.state.swap(REQUESTS, key, last, job_id.encode()):
             break
-    return SubmitUrlResponse(job=create(stores, draft, job_id), refused=draft.refused)
+    return SubmitUrlResponse(job=create(stores, draft, job_id, model), refused=draft.refused)
+
+
+def _model_for(stores: Stores, job: Job) -> EmbeddingModel | None:
+    """None unless the job or its collection asks for vectors."""
+    named = stores.catalog.collection_names.get(job.collection)
+    collection = (named and stores.catalog.collections.get(named.id)) or Collection()
+    is_wanted = job.options.semantic or collection.semantic
+    return choose_model(stores, collection.id) if is_wanted else None
 
 
 def _request_key(draft: Draft) -> str:
@@ -134,7 +149,7 @@ def new_job_id() -> str:
     return token_hex(6)
 
 
-def create(stores: Stores, draft: Draft, job_id: str) -> Job:
+def create(stores: Stores, draft: Draft, job_id: str, model: EmbeddingModel | None) -> Job:
     """The job's record is written last, so a job that exists has all that it needs."""
     catalog, record = stores.catalog, draft.record
     if existing := catalog.find_job(job_id):
@@ -143,6 +158,8 @@ def create(stores: Stores, draft: Draft, job_id: str) -> Job:
     record.collection_id = _collection_id(stores, record.job.collection)
     if record.has_credentials:
         note_signed_in(catalog, record.collection_id, draft.publish_signed_in)
+    if model:
+        turn_on(catalog, record.collection_id, model)
     catalog.seeds.put(job_id, draft.seeds)
     if record.has_credentials or record.webhook_url:
         catalog.secrets.put(job_id, draft.secrets)
@@ -168,6 +185,7 @@ def retry(stores: Stores, job_id: str) -> Job:
         raise WrongState(f"job {job_id} has no failed URLs")
     _check_room(stores)
     job = Job(collection=old.job.collection, seeds=old.job.seeds, options=old.job.options)
+    job.options.ClearField("semantic")  # It may have been turned off since.
     job.seed_count = old.job.counts.failed
     job.settings.update(kept_by_job(stores.state, stores.settings))
     record = JobRecord(job=job, retry_of=job_id, webhook_url=old.webhook_url, full=old.full)
@@ -175,4 +193,5 @@ def retry(stores: Stores, job_id: str) -> Job:
     record.first_job_id = old.first_job_id or job_id
     record.trust_seeds, record.has_credentials = old.trust_seeds, old.has_credentials
     seeds, secrets = catalog.seeds.get(job_id) or Seeds(), catalog.secrets.get(job_id) or Secrets()
-    return create(stores, Draft(record, seeds, secrets, publish_signed_in=True), new_job_id())
+    draft = Draft(record, seeds, secrets, publish_signed_in=True)
+    return create(stores, draft, new_job_id(), _model_for(stores, job))

@@ -1,5 +1,8 @@
 """Why a job that has not ended is not moving. It is asked on every status call."""
 
+from collections.abc import Iterable, Mapping
+from math import ceil
+
 from trawline.crawl.waiting_note import waiting_key
 from trawline.runtime.heartbeats import live_workers
 from trawline.storage.catalog import scratch_table
@@ -7,6 +10,7 @@ from trawline.storage.stores import Stores
 from trawline.v1.api_pb2 import Worker
 from trawline.v1.crawl_pb2 import Job
 from trawline.v1.pipeline_pb2 import JobRecord
+from trawline.vectors.sets import SLICES
 
 # In the order that a job passes through them.
 _SERVICES = ("api", "fetcher", "parser", "indexer")
@@ -19,7 +23,27 @@ def why_waiting(stores: Stores, record: JobRecord) -> str:
     if record.job.state == Job.QUEUED and (ahead := _job_ahead(stores, record)):
         return f"job {ahead} is crawling the same collection"
     workers = live_workers(stores.catalog)
-    return _service_trouble(stores, record, workers) or _host_trouble(stores, record, workers)
+    if trouble := _service_trouble(stores, record, workers):
+        return trouble
+    if record.awaits_vectors:
+        return why_vectors_wait(stores, {record.collection_id: record.changes_end})
+    return _host_trouble(stores, record, workers)
+
+
+def why_vectors_wait(stores: Stores, ends: Mapping[str, int]) -> str:
+    """`ends` has, by collection id, the offset of the changes that is waited for."""
+    sets = stores.catalog.vector_sets.get_many(ends)
+    left = sum(max(0, ends[id_] - at) for id_, own in sets.items() for at in own.offsets) / SLICES
+    return embedding_trouble(stores, ends) or f"embedding, with about {ceil(left):,} changes to go"
+
+
+def embedding_trouble(stores: Stores, collection_ids: Iterable[str]) -> str:
+    embedders = [w for w in live_workers(stores.catalog) if w.service == "embedder"]
+    if not embedders and stores.settings.is_cluster:
+        return "no embedder is running; start `trawline serve embedder`"
+    sets = stores.catalog.vector_sets.get_many(collection_ids).values()
+    causes = [*(worker.trouble for worker in embedders), *(own.error for own in sets)]
+    return next((f"the embedder is held up: {cause}" for cause in causes if cause), "")
 
 
 def _job_ahead(stores: Stores, record: JobRecord) -> str:

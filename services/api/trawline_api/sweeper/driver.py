@@ -15,9 +15,11 @@ from trawline_api.sweeper.open_urls import OpenUrls, count_active, room_left
 from trawline_api.sweeper.runs import start_run
 from trawline_api.sweeper.stall import Stall
 from trawline_api.sweeper.steps import Kind, Step
+from trawline_api.sweeper.vectors import are_embedded
 
 _LARGE_JOB_URLS = 10_000
 _SHORTEST_PAUSE, _LONGEST_PAUSE = 0.002, 0.2
+_VECTORS_PAUSE = 0.05
 # How long a cancelled job waits for results that are in the log but do not move.
 _CANCEL_WAIT_SECONDS = 30
 _UNFETCHED: tuple[Stage, ...] = ("held", "claimed", "queued")
@@ -57,11 +59,19 @@ class Driver:
                 return self._step(self._claim_seeds, record)
             case JobRecord.RECHECKING:
                 return self._step(self._claim_unlinked_pages, record)
+            case JobRecord.CLOSING if self._lacks_vectors(record):
+                self.due_time = self._clock() + _VECTORS_PAUSE
+                return None
             case JobRecord.CLOSING:
                 return self._step(partial(finish.last_step, self._stores), record)
             case JobRecord.ENDED:
                 return self._step(partial(finish.clear_away, self._stores), record)
         return self._step_for_open_urls(record)
+
+    def _lacks_vectors(self, record: JobRecord) -> bool:
+        if not record.awaits_vectors or record.job.state == Job.CANCELLED:
+            return False
+        return not are_embedded(self._stores.catalog, {record.collection_id: record.changes_end})
 
     def _step(self, work: Callable[[JobRecord], object], record: JobRecord) -> Step:
         urls = max(record.job.seed_count, self._most_closed + self._open)

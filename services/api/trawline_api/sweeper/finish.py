@@ -16,6 +16,7 @@ from trawline.v1.pipeline_pb2 import Collection, JobRecord, Task, WebhookTask
 from trawline_api.sweeper import verdict
 from trawline_api.sweeper.refresh import judge
 from trawline_api.sweeper.requests import wait_for
+from trawline_api.sweeper.vectors import make_searchable
 from trawline_api.sweeper.whole_collection import conclude_collection
 
 # A sink that keeps up has a job's pages by the time that it ends. No job waits longer for one.
@@ -38,11 +39,17 @@ def last_step(stores: Stores, record: JobRecord) -> None:
         if record.proposals_judged or judge.has_anything_to_judge(stores, record, collection):
             _settle_proposals(stores, record, collection)
             counters = verdict.recount(stores, job)
-        conclude_collection(stores, collection.id)
-        record.run, record.changes_end = collection.runs, changes_end(stores.log, collection.id)
-        _wait_for_sinks(stores, record)
+        if not record.awaits_vectors:
+            conclude_collection(stores, collection.id)
+            record.run, record.changes_end = collection.runs, changes_end(stores.log, collection.id)
+            _wait_for_sinks(stores, record)
+        if job.state != Job.CANCELLED and catalog.vector_sets.get(collection.id):
+            if not record.awaits_vectors:
+                _await_vectors(stores, record)
+                return
+            make_searchable(stores)
     verdict.conclude(stores, job, counters)
-    job.end_time, record.phase = time.time(), JobRecord.ENDED
+    job.end_time, record.phase, record.awaits_vectors = time.time(), JobRecord.ENDED, False
 
     def end(current: JobRecord) -> None:
         if current.phase == JobRecord.CLOSING:
@@ -50,6 +57,16 @@ def last_step(stores: Stores, record: JobRecord) -> None:
 
     catalog.live_jobs.update(job.id, end)
     log.info("job %s", Job.State.Name(job.state).lower(), extra={"job": job.id})
+
+
+def _await_vectors(stores: Stores, record: JobRecord) -> None:
+    """The driver takes the last step again once they are embedded."""
+
+    def note(current: JobRecord) -> None:
+        current.awaits_vectors = True
+        current.run, current.changes_end = record.run, record.changes_end
+
+    stores.catalog.live_jobs.update(record.job.id, note)
 
 
 def _settle_proposals(stores: Stores, record: JobRecord, collection: Collection) -> None:

@@ -7,6 +7,7 @@ from trawline.storage.stores import Stores
 from trawline_api.jobs.submit import REUSE_SECONDS
 from trawline_api.sweeper.deletion import remove_late_arrivals
 from trawline_api.sweeper.in_flight import has_results_in_flight
+from trawline_api.sweeper.vectors import delete_unused_vectors
 
 # How long a deleted job's or collection's id is known, for work that was under way to notice.
 REMEMBER_DELETED_SECONDS = 3600
@@ -18,6 +19,7 @@ def prune(stores: Stores, now: float) -> None:
     _forget_requests(stores, now - REUSE_SECONDS)
     _forget_deleted_jobs(stores, now - REMEMBER_DELETED_SECONDS)
     _trim_log(stores.log)
+    delete_unused_vectors(stores)
     _forget_retired_collections(stores, now - REMEMBER_DELETED_SECONDS)
     stores.purge_deleted(now)
 

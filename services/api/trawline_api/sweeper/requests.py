@@ -21,7 +21,10 @@ from trawline.v1.pipeline_pb2 import (
     ReplayTask,
     Task,
 )
+from trawline.vectors.models import encoder_for
+from trawline.vectors.sets import choose_model, turn_off, turn_on
 from trawline_api.jobs.control import change_state, status
+from trawline_api.jobs.waiting import embedding_trouble, why_vectors_wait
 from trawline_api.validation import check_patterns
 
 # After this a call returns, and the sweeper carries on without it.
@@ -39,16 +42,19 @@ def carry_out(stores: Stores, task_id: str, task: Task) -> None:
     stores.catalog.tasks.create(task_id, task)
     while stores.catalog.tasks.get(task_id):
         wait_for(lambda: stores.catalog.tasks.get(task_id) is None, _LOOK_SECONDS)
-        if stores.catalog.tasks.get(task_id):
-            _check_progress(stores)
+        if current := stores.catalog.tasks.get(task_id):
+            _check_progress(stores, current)
 
 
-def _check_progress(stores: Stores) -> None:
+def _check_progress(stores: Stores, task: Task) -> None:
     """A task may take long, so its caller waits for as long as the workers can do it."""
     workers = live_workers(stores.catalog)
     missing = {"api", "indexer"} - {worker.service for worker in workers}
     causes = [f"no {service} is running" for service in sorted(missing)]
-    for cause in [*causes, *(worker.trouble for worker in workers if worker.trouble)]:
+    causes += [worker.trouble for worker in workers if worker.service != "embedder"]
+    if task.awaited_vectors:
+        causes.append(embedding_trouble(stores, task.awaited_vectors))
+    for cause in filter(None, causes):
         raise Unavailable(f"this is not done yet, and will be once the cause is gone: {cause}")
 
 
@@ -99,10 +105,15 @@ def _replay_progress(stores: Stores, task_id: str) -> ReplayResponse:
     if (task := stores.catalog.tasks.get(task_id)) is None:
         raise NotFound("the replay has ended, and its figures are no longer kept")
     replay = task.replay
-    names = [f"{task_id}/{partition}" for partition in range(len(replay.ends))]
-    parts = stores.catalog.replay_progress.get_many(names).values()
+    parts = stores.catalog.replay_progress.get_many(progress_keys(task_id, replay)).values()
     sums = {name: sum(getattr(p, name) for p in parts) for name in ("scanned", "pages", "failed")}
-    return ReplayResponse(total=sum(replay.ends) - sum(replay.starts), done=replay.done, **sums)
+    waiting = why_vectors_wait(stores, task.awaited_vectors) if task.awaited_vectors else ""
+    total = sum(replay.ends) - sum(replay.starts)
+    return ReplayResponse(total=total, done=replay.done, waiting=waiting, **sums)
+
+
+def progress_keys(task_id: str, replay: ReplayTask) -> list[str]:
+    return [f"{task_id}/{partition}" for partition in range(len(replay.ends))]
 
 
 def _start_replay(stores: Stores, request: ReplayRequest) -> tuple[str, ReplayTask]:
@@ -114,16 +125,36 @@ def _start_replay(stores: Stores, request: ReplayRequest) -> tuple[str, ReplayTa
         stores.check_index()  # Part of a lost index cannot be rebuilt.
     if request.replace_rules:
         _replace_rules(stores, collection_id, request)
+    if request.HasField("semantic"):
+        _switch_vectors(stores, collection_id, request.semantic)
+    else:
+        _check_models(stores, collection_id)
     for offsets in stores.log.bounds(Topic.PAGES):
         task.starts.append(offsets.start)
         task.ends.append(offsets.stop)
     task_id = f"replay-{token_hex(6)}"
-    for partition in range(len(task.ends)):
-        catalog.replay_progress.put(f"{task_id}/{partition}", ReplayProgress())
+    for key in progress_keys(task_id, task):
+        catalog.replay_progress.put(key, ReplayProgress())
     catalog.tasks.put(task_id, Task(replay=task))
     if is_of_everything:  # Last, so that no crash leaves an empty index with no replay to fill it.
         stores.recreate_lost_indexes()
     return task_id, task
+
+
+def _switch_vectors(stores: Stores, collection_id: str, is_on: bool) -> None:
+    if not collection_id:
+        raise InvalidInput("name the collection whose vectors are to be turned on or off")
+    if is_on:
+        turn_on(stores.catalog, collection_id, choose_model(stores, collection_id))
+    else:
+        turn_off(stores.catalog, collection_id)
+
+
+def _check_models(stores: Stores, collection_id: str) -> None:
+    """The replay would wait for ever for vectors that cannot be made."""
+    for id_, vector_set in stores.catalog.vector_sets.all().items():
+        if collection_id in ("", id_):
+            encoder_for(vector_set.model)
 
 
 def _replace_rules(stores: Stores, collection_id: str, request: ReplayRequest) -> None:

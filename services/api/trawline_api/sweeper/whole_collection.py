@@ -3,7 +3,7 @@
 from trawline.storage.stores import Stores
 from trawline_api.sweeper.duplicates import mark_duplicates
 from trawline_api.sweeper.link_scores import delete_link_scores, score_links
-from trawline_api.sweeper.vectors import delete_vectors, wait_for_vectors
+from trawline_api.sweeper.vectors import delete_vectors
 from trawline_api.sweeper.vocabulary import delete_vocabulary, update_vocabulary
 
 
@@ -12,7 +12,6 @@ def conclude_collection(stores: Stores, collection_id: str) -> None:
     mark_duplicates(stores, collection_id)
     score_links(stores, collection_id)
     update_vocabulary(stores, collection_id)
-    wait_for_vectors(stores, collection_id)
 
 
 def delete_conclusions(stores: Stores, collection_id: str) -> None:
