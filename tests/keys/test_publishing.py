@@ -8,6 +8,11 @@ import pytest
 from deploy.stack import ports, program
 from tests.deploy.tools import ROOT, running
 from tests.keys.calls import ORIGIN, search, send
+from trawline.errors import TrawlineError
+from trawline.settings import Settings
+from trawline.storage.stores import Stores
+from trawline_api.transport.access import Access, Caller
+from trawline_cli.wiring import handlers_for
 
 # Beside the documented block is a careless one: it lets `..` through, and hides the browser.
 NGINX_CONFIG = """
@@ -69,6 +74,35 @@ def test_one_visitor_behind_the_proxy_cannot_pose_as_many(embedded, collections_
 
 def test_the_whole_api_refuses_a_proxy_while_it_has_no_token(embedded):
     assert send(embedded.http, "GET", "/v1/ListJobs", X_Forwarded_For="8.8.8.8").status == 403
+
+
+def test_malformed_requests_get_400_and_stay_out_of_the_log(embedded, collections_in):
+    key, logged = (
+        embedded.client.create_key(collections_in(embedded).birds, ORIGIN).key,
+        embedded.log(),
+    )
+    for body, headers in (
+        (b"not gzip", {"Content_Encoding": "gzip"}),
+        (gzip.compress(b" " * 5_000_000), {"Content_Encoding": "gzip"}),
+        (b"zz\r\n", {"Transfer_Encoding": "chunked"}),
+        (b"[" * 8000, {}),
+        (b"{}", {"Cookie": "x" * 9000}),
+    ):
+        assert send(embedded.search_port, "POST", "/v1/Search", body, key, **headers).status == 400
+    assert "Traceback" not in embedded.log().removeprefix(logged)
+
+
+def test_an_outage_is_not_described_to_the_holder_of_a_key(tmp_path, caplog):
+    stores = Stores(Settings(data=str(tmp_path)))
+    stores.state.check()
+    stores.close()
+    for path in (tmp_path / "state").iterdir():
+        path.write_bytes(b"damaged" * 1000)
+    stores = Stores(stores.settings)
+    caller = Caller([f"Bearer tlk_{'0' * 12}_{'0' * 32}"], "127.0.0.1", [], [])
+    with pytest.raises(TrawlineError) as error:
+        Access(stores, handlers_for(stores)).key_of(caller)
+    assert (str(tmp_path) in str(error.value), str(tmp_path) in caplog.text) == (False, True)
 
 
 def test_the_script_is_small_and_cacheable(embedded):

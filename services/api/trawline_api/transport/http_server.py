@@ -1,6 +1,7 @@
 """Runs the two HTTP servers: the whole API, and the search port, which is safe to publish."""
 
 import asyncio
+import logging
 import socket
 import ssl
 import threading
@@ -9,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 
 from aiohttp import web
+from aiohttp.http import HttpProcessingError
 from aiohttp.typedefs import Handler
 
 from trawline.errors import TrawlineError
@@ -22,6 +24,18 @@ from trawline_api.transport.http_public import PublicApi
 
 DEFAULT_PORT = 8050
 DEFAULT_SEARCH_PORT = 8051
+# Longer than proxies keep a connection, so that they close it first.
+_IDLE_SECONDS = 130
+
+
+def _is_our_fault(record: logging.LogRecord) -> bool:
+    """Anyone can send malformed requests to a public port, and so could fill the log."""
+    error = record.exc_info[1] if record.exc_info else None
+    return not isinstance(error, HttpProcessingError | web.RequestPayloadError)
+
+
+_log = logging.getLogger("trawline.http")
+_log.addFilter(_is_our_fault)
 
 
 def serve_http(settings: Settings, access: Access) -> AbstractContextManager[str]:
@@ -49,7 +63,13 @@ def _serving(settings: Settings, listener: socket.socket, handle: Handler) -> It
     if settings.tls_cert:
         tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
         tls.load_cert_chain(settings.tls_cert, settings.tls_key)
-    runner = web.AppRunner(_application(handle), access_log=None, shutdown_timeout=1)
+    runner = web.AppRunner(
+        _application(handle),
+        access_log=None,
+        logger=_log,
+        shutdown_timeout=1,
+        keepalive_timeout=_IDLE_SECONDS,
+    )
     loop = asyncio.new_event_loop()
     loop.set_default_executor(ThreadPoolExecutor(THREADS))
     loop.run_until_complete(runner.setup())
