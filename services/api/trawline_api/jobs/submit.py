@@ -20,7 +20,7 @@ from trawline_api import validation
 from trawline_api.jobs.control import job_view
 from trawline_api.jobs.saved_crawls import save_crawl
 from trawline_api.jobs.webhook_signing import signing_key
-from trawline_api.keys.signed_in import note_signed_in
+from trawline_api.keys.signed_in import check_has_no_key, note_signed_in
 
 REUSE_SECONDS = 3600
 SEEDS_SHOWN = 10
@@ -94,6 +94,8 @@ def submit_draft(
             job = job_view(stores, earlier)
             return SubmitUrlResponse(job=job, reused=True, refused=draft.refused)
         _check_room(stores)
+        if draft.record.has_credentials and not draft.publish_signed_in:
+            check_has_no_key(stores.catalog, draft.record.job.collection)
         # An id with no job is a submit that is still under way, or that crashed: finish that one.
         if last and not earlier and not stores.catalog.deleted_jobs.get(last.decode()):
             job_id = last.decode()

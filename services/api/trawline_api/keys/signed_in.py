@@ -18,10 +18,14 @@ def check_never_signed_in(collections: Iterable[Collection]) -> None:
             )
 
 
+def check_has_no_key(catalog: Catalog, name: str) -> None:
+    """Call before anything is stored for an unconfirmed crawl with credentials."""
+    if named := catalog.collection_names.get(name):
+        _check_no_key(catalog, named.id)
+
+
 def note_signed_in(catalog: Catalog, collection_id: str, confirmed: bool) -> None:
     """Call before a job with credentials is recorded."""
-    if not confirmed:
-        _check_no_key(catalog, collection_id)
     catalog.collections.update(collection_id, lambda found: setattr(found, "signed_in", True))
     if not confirmed:  # A key that was made meanwhile may have missed the note.
         _check_no_key(catalog, collection_id)
