@@ -84,8 +84,8 @@ def flags(options):
     return dict.fromkeys(options.split(), True)
 
 
-def test_what_each_query_finds(library):
-    found = {case[:2]: set(library.paths(case[0], **flags(case[1]))) for case in CASES}
+def test_what_each_exact_query_finds(library):
+    found = {case[:2]: set(library.paths(case[0], exact=True, **flags(case[1]))) for case in CASES}
     assert found == {(query, options): set(paths.split()) for query, options, paths in CASES}
 
 
@@ -105,7 +105,7 @@ def test_any_text_is_a_query(library):
         "+long",
     ]
     for query in [*odd, "z" * 1000, "龘 " * 500, many_words]:
-        for options in ("", "all_words", "phrase match_case"):
+        for options in ("", "exact", "prefix", "all_words", "phrase match_case"):
             response = library.search(query, **flags(options))
             assert (response.total, response.complete) == (0, True), query
 

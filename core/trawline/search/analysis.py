@@ -7,6 +7,7 @@ spaces each character is a term, and a query is matched as a run of them.
 import hashlib
 import re
 import unicodedata
+from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 
 from trawline.v1.page_pb2 import Content
@@ -16,10 +17,16 @@ UNSPACED = (
     "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u3007\u3040-\u30ff\u3400-\u9fff"
     "\uac00-\ud7af\uf900-\ufaff\uff66-\uff9f\U00020000-\U000323af"
 )
+_HANGUL = "\uac00-\ud7af"
 # Terms that no text can give, since they hold characters that are not part of words.
 _BREAK = "|"
 HAS_LONG_WORD = "+long"
 _LONG_WORD = 1000
+
+# The field of a page's title and own content, without the site's frame. It has no positions.
+OWN = "own"
+# In C++ and C#, the signs are what the word is about. A pattern that starts with one is quick.
+_SIGNS = {sign: re.compile(rf"\{sign}(?<=\w.)[+#]?(?![^\W\d]|[+#])") for sign in "+#"}
 
 _ASCII = bytes(range(128))
 _MANY_CHANGES = 40
@@ -89,16 +96,44 @@ def _spread(run: re.Match[str]) -> str:
     return f" {' '.join(_BREAK.join(run[0].split()))} "
 
 
-def spaced_terms(text: str, keep_case: bool = False) -> str:
-    """The text's terms, separated by spaces."""
-    folded, others = _fold(text, keep_case)
+def _spread_out(folded: str, others: set[str]) -> str:
     if folded.isascii() or not _unspaced_runs().search("".join(others)):
         return folded
     return _unspaced_runs().sub(_spread, folded)
 
 
+def spaced_terms(text: str, keep_case: bool = False) -> str:
+    """The text's terms, separated by spaces."""
+    return _spread_out(*_fold(text, keep_case))
+
+
+def without_unspaced(folded: str) -> str:
+    """At the same length, with spaces in place of the scripts that are written without them."""
+    if folded.isascii() or not _unspaced_runs().search(
+        folded.encode().translate(None, _ASCII).decode()
+    ):
+        return folded
+    return _unspaced_runs().sub(lambda run: " " * len(run[0]), folded)
+
+
+def pieces_of(text: str) -> Iterator[tuple[int, int]]:
+    """Where its words are, and its runs of a script without spaces."""
+    pieces = re.finditer(
+        f"[{UNSPACED}]+|[^ {UNSPACED}]+" if not text.isascii() else "[^ ]+", fold(text)
+    )
+    return (piece.span() for piece in pieces)
+
+
 def terms_of(text: str, keep_case: bool = False) -> tuple[str, ...]:
     return tuple(spaced_terms(text, keep_case).split())
+
+
+def words_of(text: str) -> list[str]:
+    """For counting. Korean is searched by syllable, but has spaces between its words."""
+    folded = fold(text)
+    if not folded.isascii():
+        folded = re.sub(f"[{UNSPACED}](?<![{_HANGUL}])", r" \g<0> ", folded)
+    return folded.split()
 
 
 def is_word(term: str) -> bool:
@@ -113,11 +148,33 @@ def whole_title_term(title: str) -> str:
 
 def indexed_fields(content: Content) -> dict[str, str]:
     """What an engine indexes, splitting at spaces and nothing else."""
+    text, frame, title = content.text, content.frame[:], spaced_terms(content.title)
+    folded, others = _fold(text, keep_case=False)
+    own = _spread_out(_outside(frame, folded), others)
+    signed = _signed_words(f"{content.title} {_outside(frame, text)}")
     return {
-        "title": _within_limits(f"{spaced_terms(content.title)} {whole_title_term(content.title)}"),
+        "title": _within_limits(f"{title} {whole_title_term(content.title)}"),
         "headings": _within_limits(spaced_terms("\n".join(content.headings))),
-        "text": _within_limits(spaced_terms(content.text)),
+        "text": _within_limits(_spread_out(folded, others)),
+        OWN: _within_limits(f"{title} {own} {signed}"),
     }
+
+
+def own_words(content: Content) -> str:
+    """The terms of the `OWN` field, in the case that the page has them in."""
+    own = f"{content.title} {_outside(content.frame[:], content.text)}"
+    return f"{spaced_terms(own, keep_case=True)} {_signed_words(own)}"
+
+
+def _outside(frame: Sequence[int], text: str) -> str:
+    edges = [0, *frame, len(text)]
+    return " ".join([text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=False)])
+
+
+def _signed_words(text: str) -> str:
+    matches = (m for sign, signs in _SIGNS.items() if sign in text for m in signs.finditer(text))
+    before = ((terms_of(text[max(m.start() - 32, 0) : m.start()]), m[0]) for m in matches)
+    return " ".join(terms[-1] + signs for terms, signs in before if terms)
 
 
 def _within_limits(terms: str) -> str:

@@ -1,6 +1,7 @@
 """A search as the engines take it, and what they answer."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -47,7 +48,51 @@ class AllOf:
     extras: tuple["Query", ...] = ()
 
 
-Query = Phrase | Fragment | AnyOf | AllOf
+@dataclass(frozen=True, slots=True)
+class Term:
+    """A term of a page's own content.
+
+    `weight` takes the place of the engine's measure of its rarity, which all collections share.
+    """
+
+    text: str
+    weight: float
+
+
+@dataclass(frozen=True, slots=True)
+class OneOf:
+    """Any of these terms, for one fixed score."""
+
+    field: str
+    terms: tuple[str, ...]
+    score: float
+
+
+@dataclass(frozen=True, slots=True)
+class BestOf:
+    """As `AnyOf`, but parts other than the best add only `OTHERS_SHARE` of their scores."""
+
+    parts: tuple["Query", ...]
+
+
+OTHERS_SHARE = 0.3
+
+Query = Phrase | Fragment | Term | OneOf | AnyOf | BestOf | AllOf
+
+
+def rarity(pages_with_term: float, pages: float) -> float:
+    """The inverse document frequency of BM25."""
+    return math.log(1 + (max(pages - pages_with_term, 0) + 0.5) / (pages_with_term + 0.5))
+
+
+def weighted_terms(query: Query) -> Iterator[str]:
+    match query:
+        case Term(text):
+            yield text
+        case AnyOf(parts) | BestOf(parts):
+            yield from (text for part in parts for text in weighted_terms(part))
+        case AllOf(parts, extras):
+            yield from weighted_terms(AnyOf(parts + extras))
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from typing import Any
+from zlib import crc32
 
 from trawline.crawl.documents import (
     is_alias,
@@ -9,17 +10,15 @@ from trawline.crawl.documents import (
     search_fields,
 )
 from trawline.errors import Unavailable
+from trawline.search.analysis import OWN
 from trawline.search.query import (
     FACETS,
     MAX_FACET_VALUES,
     TEXT_FIELDS,
-    AllOf,
-    AnyOf,
     Found,
-    Fragment,
     Lookup,
-    Phrase,
-    Query,
+    rarity,
+    weighted_terms,
 )
 from trawline.settings import Settings
 from trawline.storage.cluster.opensearch_index import (
@@ -28,6 +27,7 @@ from trawline.storage.cluster.opensearch_index import (
     id_of,
     message_of,
 )
+from trawline.storage.cluster.opensearch_queries import to_opensearch
 from trawline.storage.cluster.opensearch_setup import FILTER_ONLY, KEYWORD
 from trawline.storage.index_register import IndexRegister
 from trawline.storage.ports.index import Selection
@@ -35,6 +35,7 @@ from trawline.v1.pipeline_pb2 import Document
 
 _PROPERTIES = {
     **dict.fromkeys(TEXT_FIELDS, {"type": "text", "analyzer": "spaces"}),  # noqa: RUF024
+    OWN: {"type": "text", "analyzer": "spaces", "index_options": "freqs"},
     **dict.fromkeys((*FACETS, "url", "text_hash"), KEYWORD),
     **dict.fromkeys(("flags", "duplicate_of"), FILTER_ONLY),
 }
@@ -58,7 +59,7 @@ class OpenSearchDocuments:
 
     def search(self, lookup: Lookup) -> Found:
         query = {
-            "must": _query(lookup.query),
+            "must": to_opensearch(lookup.query, self._rarities(lookup)),
             "filter": [{"term": {name: value}} for name, value in lookup.filters.items()],
             "must_not": [_flag("hidden"), {"terms": {"collection": lookup.hidden_collections}}],
         }
@@ -70,12 +71,28 @@ class OpenSearchDocuments:
                 "sort": ["_score", "url", "collection"],
                 "track_total_hits": True,
                 "aggs": _counting(FACETS if lookup.facets else (), MAX_FACET_VALUES),
-            }
+            },
+            _preference(lookup),
         )
         hits = [
             (h["sort"][0], Document.FromString(message_of(h))) for h in response["hits"]["hits"]
         ]
         return Found(response["hits"]["total"]["value"], hits, _counts(response))
+
+    def _rarities(self, lookup: Lookup) -> dict[str, float]:
+        """OpenSearch's own, of the terms that have their own weight. One shard stands for all."""
+        if not lookup.limit or not (terms := set(weighted_terms(lookup.query))):
+            return {}
+        body = {"doc": {OWN: " ".join(terms)}, "fields": [OWN], "term_statistics": True}
+        response = self._index.request(
+            "POST", "/{index}/_termvectors", body, routing="0", preference=_preference(lookup)
+        )
+        found = response.get("term_vectors", {}).get(OWN, {})
+        pages = found.get("field_statistics", {}).get("doc_count", 0)
+        return {
+            term: rarity(counts.get("doc_freq", 0), pages)
+            for term, counts in found.get("terms", {}).items()
+        }
 
     def sizes(self) -> dict[str, int]:
         query = {"bool": {"must_not": _flag("hidden")}}
@@ -122,6 +139,11 @@ class OpenSearchDocuments:
         """Nothing is buffered."""
 
 
+def _preference(lookup: Lookup) -> str:
+    """Replicas score a little differently, so each page of a search must come from the same."""
+    return f"query{crc32(repr(lookup.query).encode())}"
+
+
 def _item(document: Document) -> Item:
     fields: dict[str, Any] = dict(search_fields(document))
     fields |= {"url": document.url, "text_hash": document.text_hash}
@@ -152,21 +174,6 @@ def _filters(selection: Selection) -> list[Any]:
     if selection.duplicates_of is not None:
         filters.append({"terms": {"duplicate_of": selection.duplicates_of}})
     return filters
-
-
-def _query(query: Query) -> dict[str, Any]:
-    match query:
-        case Phrase(field, (term,), boost):
-            return {"term": {field: {"value": term, "boost": boost}}}
-        case Phrase(field, terms, boost):
-            return {"match_phrase": {field: {"query": " ".join(terms), "boost": boost}}}
-        case Fragment(field):
-            return {"regexp": {field: {"value": query.regex(), "flags": "NONE"}}}
-        case AnyOf(parts):
-            return {"bool": {"should": [_query(part) for part in parts]}}
-        case AllOf(parts, extras):
-            needed = [_query(part) for part in parts] or [{"match_all": {}}]
-            return {"bool": {"must": needed, "should": [_query(extra) for extra in extras]}}
 
 
 def _counting(names: Sequence[str], size: int) -> dict[str, Any]:

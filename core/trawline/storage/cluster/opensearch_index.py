@@ -155,12 +155,14 @@ class OpenSearchIndex:
             raise self._error_for(Failure(None, error))
         return [message_of(found) if found.get("found") else None for found in response["docs"]]
 
-    def search(self, body: dict[str, Any]) -> dict[str, Any]:
+    def search(self, body: dict[str, Any], preference: str = "all") -> dict[str, Any]:
+        """Searches with one `preference` go to the same replicas."""
         response: dict[str, Any] = self.request(
             "POST",
             "/{index}/_search",
             {"stored_fields": ["message"], "track_total_hits": False} | body,
             allow_partial_search_results="false",
+            preference=preference,
         )
         return response
 

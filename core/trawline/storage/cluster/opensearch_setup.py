@@ -49,6 +49,10 @@ class IndexSetup:
         check_format(version, place)
         if not version:
             raise Misconfigured(f"Trawline did not make {place}; delete it, and `trawline replay`")
+        properties = self._body["mappings"]["properties"]
+        if added := properties.keys() - found["mappings"].get("properties", {}).keys():
+            new_fields = {name: properties[name] for name in added}
+            client.indices.put_mapping(index=self.name, body={"properties": new_fields})
         if self.write_alias not in found["aliases"]:
             client.indices.put_alias(index=self.name, name=self.write_alias)
         return dict(found["settings"]["index"])

@@ -10,21 +10,18 @@ from typing import Any, cast
 from zlib import crc32
 
 import tantivy
-from tantivy import FieldType, Occur
+from tantivy import FieldType
 
 from trawline.crawl.documents import is_searchable, search_fields
 from trawline.errors import Unavailable, one_line
+from trawline.search.analysis import OWN
 from trawline.search.query import (
     FACETS,
     MAX_FACET_VALUES,
     TEXT_FIELDS,
-    AllOf,
-    AnyOf,
-    Fragment,
     Lookup,
-    Phrase,
-    Query,
 )
+from trawline.storage.embedded.tantivy_queries import TantivyQueries
 from trawline.v1.pipeline_pb2 import Document
 
 # Each page's score is nudged by a tiny amount of its own, so that few pages tie however many match
@@ -45,6 +42,7 @@ def _schema() -> tantivy.Schema:
     builder.add_float_field("nudge", fast=True)
     for name in TEXT_FIELDS:
         builder.add_text_field(name, tokenizer_name="whitespace")
+    builder.add_text_field(OWN, tokenizer_name="whitespace", index_option="freq")
     for name in FACETS:
         builder.add_text_field(name, fast=True, tokenizer_name="raw", index_option="basic")
     return builder.build()
@@ -70,7 +68,17 @@ class TermIndex:
         return self._committed_change() if self._change is None else self._change
 
     def _committed_change(self) -> int:
+        if self._lacks_a_field():  # The documents fill it again, from their first change.
+            self._marker.unlink(missing_ok=True)
+            for file in sorted(self._folder.iterdir(), key=lambda file: file.name == "meta.json"):
+                file.unlink()
         return int(self._marker.read_text() or 0) if self._marker.exists() else 0
+
+    def _lacks_a_field(self) -> bool:
+        """As an index of format 1 does. tantivy cannot add one."""
+        if "_index" in vars(self) or not (meta := self._folder / "meta.json").exists():
+            return False
+        return all(field["name"] != OWN for field in json.loads(meta.read_text())["schema"])
 
     def update(
         self, documents: Mapping[int, Document], replacing: Container[int], change: int
@@ -156,7 +164,7 @@ class TermIndex:
             raise Unavailable(f"cannot write to {self._folder}: {one_line(error)}") from error
 
     def _searcher(self) -> tantivy.Searcher | None:
-        if not (self._folder / "meta.json").exists():
+        if not (self._folder / "meta.json").exists() or self._lacks_a_field():
             return None
         try:
             self._index.reload()
@@ -170,7 +178,7 @@ class TermIndex:
         """The total, the page of scores and ids, and the facets."""
         if (searcher := self._searcher()) is None:
             return 0, [], {}
-        query = self._filtered(lookup)
+        query = TantivyQueries(self._schema, searcher).of(lookup)
         margin = _TIE_MARGIN + searcher.num_docs // 2000
         first = min(max(0, lookup.offset - margin), searcher.num_docs)
         wanted = slice(lookup.offset - first, lookup.offset - first + lookup.limit)
@@ -187,37 +195,6 @@ class TermIndex:
         if (searcher := self._searcher()) is None:
             return {}
         return _counts(searcher, tantivy.Query.all_query(), ("collection",), 60_000)["collection"]
-
-    def _filtered(self, lookup: Lookup) -> tantivy.Query:
-        def term(name: str, value: str) -> tantivy.Query:
-            query = tantivy.Query.term_query(self._schema, name, value, "basic")
-            return tantivy.Query.const_score_query(query, 0)
-
-        return tantivy.Query.boolean_query(
-            [
-                (Occur.Must, self._query(lookup.query)),
-                *((Occur.Must, term(*item)) for item in lookup.filters.items()),
-                *((Occur.MustNot, term("collection", id_)) for id_ in lookup.hidden_collections),
-            ]
-        )
-
-    def _query(self, query: Query) -> tantivy.Query:
-        make = tantivy.Query
-        match query:
-            case Phrase(field, (term,), boost):
-                return make.boost_query(make.term_query(self._schema, field, term, "freq"), boost)
-            case Phrase(field, terms, boost):
-                return make.boost_query(make.phrase_query(self._schema, field, [*terms]), boost)
-            case Fragment(field):
-                return make.regex_query(self._schema, field, query.regex())
-            case AnyOf(parts):
-                return make.boolean_query([(Occur.Should, self._query(part)) for part in parts])
-            case AllOf(parts, extras):
-                # A bare all_query is optimised away beside a filter, and its score with it.
-                everything = make.const_score_query(make.all_query(), 1)
-                needed = [self._query(part) for part in parts] or [everything]
-                optional = [(Occur.Should, self._query(extra)) for extra in extras]
-                return make.boolean_query([(Occur.Must, part) for part in needed] + optional)
 
 
 def _engine_document(id_: int, document: Document) -> tantivy.Document:

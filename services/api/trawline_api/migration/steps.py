@@ -4,6 +4,7 @@ from trawline.storage.stores import Stores
 from trawline_api.migration import documents, in_flight, jobs
 from trawline_api.migration.changes import write_history
 from trawline_api.migration.run import Report
+from trawline_api.sweeper.vocabulary import update_vocabulary
 
 
 def take_steps(stores: Stores, report: Report) -> None:
@@ -27,4 +28,6 @@ def take_steps(stores: Stores, report: Report) -> None:
             jobs.upgrade_job(stores, collection, record)
         jobs.save_last_crawl(stores, own)
         write_history(stores, collection.id, own, report)
+        report(f"the words of {collection.name}")
+        update_vocabulary(stores, collection.id)
     jobs.upgrade_tasks(stores)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from trawline.crawl.documents import content_of, is_searchable
 from trawline.errors import InvalidInput, NotFound
-from trawline.search.analysis import is_word, terms_of
+from trawline.search.analysis import words_of
 from trawline.storage.ports.index import RowFilter, all_rows
 from trawline.storage.stores import Stores
 from trawline.v1.api_pb2 import CountWordsRequest, CountWordsResponse
@@ -35,9 +35,9 @@ def count_words(stores: Stores, request: CountWordsRequest) -> CountWordsRespons
     )
     counts, response = Counter[str](), CountWordsResponse()
     for document in documents:
-        counts.update(terms_of(content_of(document).text))
+        counts.update(words_of(content_of(document).text))
         response.pages += 1
-    words = sorted(filter(is_word, counts), key=_alphabetical)
+    words = sorted(counts, key=_alphabetical)
     if request.sort == CountWordsRequest.COUNT:
         words.sort(key=counts.__getitem__, reverse=True)
     response.total, response.distinct = sum(map(counts.__getitem__, words)), len(words)

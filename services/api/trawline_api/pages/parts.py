@@ -20,7 +20,7 @@ from trawline.v1 import api_pb2 as api
 from trawline.v1.page_pb2 import Content
 from trawline.v1.pipeline_pb2 import Collection, Document, Fetched
 from trawline_api.pages.lookup import find_document
-from trawline_api.search.matcher import Matcher
+from trawline_api.search.run import marker
 
 
 def to_page(
@@ -102,7 +102,7 @@ def get_page(stores: Stores, request: api.GetPageRequest) -> api.GetPageResponse
     [page] = make_pages(load_sources(stores, collection, [document], request.parts))
     response = api.GetPageResponse(page=page)
     if request.HasField("mark"):
-        find = Matcher(request.mark).ranges if request.mark.query.strip() else lambda _: ()
+        find = marker(stores, request.mark, document)
         tree = _tree(document, content_of(document), stored_pages(stores.log, [document])[0])
         response.saved_copy = (
             saved_copy_of_html(tree, find) if tree else saved_copy_of_text(page.text, find)

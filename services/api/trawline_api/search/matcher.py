@@ -1,10 +1,12 @@
 """A search request, compiled: the index's query, and the one matcher that verifies and marks."""
 
 import heapq
+import math
 import re
 import threading
 import unicodedata
 from collections.abc import Iterator
+from itertools import islice
 from typing import Protocol
 
 from trawline.errors import InvalidInput
@@ -12,11 +14,13 @@ from trawline.search.analysis import fold
 from trawline.search.query import AllOf, Query
 from trawline.v1.api_pb2 import SearchRequest
 from trawline.v1.page_pb2 import Content
+from trawline_api.search.marks import Found, Text
 from trawline_api.search.words import compile_words, is_literal, split_query, words_query
 
 MAX_QUERY_LENGTH = 1000
 # Reaching a hit further down than this means reading many pages.
 _DEEPEST_CHEAP_HIT = 1000
+_REGEX_MARKS = 60
 _ONE_TRIAL_AT_A_TIME = threading.Lock()
 
 
@@ -25,6 +29,14 @@ class _Pattern(Protocol):
     def folded(self) -> bool: ...
 
     def find(self, text: str) -> Iterator[tuple[int, int]]: ...
+
+
+def checked_query(request: SearchRequest) -> str:
+    if len(request.query) > MAX_QUERY_LENGTH:
+        raise InvalidInput(f"a query may have {MAX_QUERY_LENGTH:,} characters")
+    if not request.query.strip():
+        raise InvalidInput("the query is empty")
+    return unicodedata.normalize("NFC", request.query)
 
 
 def is_exact(request: SearchRequest) -> bool:
@@ -67,9 +79,14 @@ def _regex_sources(text: str, request: SearchRequest) -> list[str]:
 
 
 def _regexes(request: SearchRequest, memory: int) -> list[_Pattern]:
-    from trawline_api.search.regexes import Regex
+    from trawline_api.search.regexes import Regex, check_syntax
 
-    sources = _regex_sources(unicodedata.normalize("NFC", request.query), request)
+    text = unicodedata.normalize("NFC", request.query)
+    sources, end = _regex_sources(text, request), 0
+    for source in sources:
+        start = text.index(source, end)
+        end = start + len(source)
+        check_syntax(source, text[:start], text[end:])
     share = memory // len(sources)
     return [Regex(source, request.match_case, request.whole_word, share) for source in sources]
 
@@ -80,11 +97,8 @@ class Matcher:
     must_verify: bool
 
     def __init__(self, request: SearchRequest) -> None:
-        if len(request.query) > MAX_QUERY_LENGTH:
-            raise InvalidInput(f"a query may have {MAX_QUERY_LENGTH:,} characters")
-        if not request.query.strip():
-            raise InvalidInput("the query is empty")
-        text = unicodedata.normalize("NFC", request.query)
+        text = checked_query(request)
+        self._is_regex = request.regex
         self._match_case = request.match_case
         self._need_all = request.all_words
         self._patterns: list[_Pattern]
@@ -117,6 +131,14 @@ class Matcher:
             for number, search in enumerate(self._searches(content.text))
         )
         return all(found) if self._need_all else any(found)
+
+    def find(self, text: Text) -> list[Found]:
+        """A word counts as rare if it is so in this text."""
+        if self._is_regex:
+            first = [(a, b, 1.0) for a, b in islice(self.ranges(text.original), _REGEX_MARKS)]
+            return [Found(1, first, is_cut_short=len(first) == _REGEX_MARKS)]
+        marks = ([(a, b, 1.0) for a, b in search] for search in self._searches(text.original))
+        return [Found(1 / math.log(2 + len(each)), each) for each in marks]
 
     def ranges(self, text: str) -> Iterator[tuple[int, int]]:
         """What matched, in order, with overlapping matches joined."""

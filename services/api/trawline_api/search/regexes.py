@@ -31,7 +31,7 @@ class Regex:
     folded = False
 
     def __init__(self, pattern: str, match_case: bool, whole_word: bool, memory: int) -> None:
-        _check(pattern)
+        """The pattern has passed `check_syntax`."""
         tokens = tokens_of(unquoted(pattern))
         start = end = whole_word
         # RE2's \b knows only ASCII, so at either end of the pattern it is done our way.
@@ -97,18 +97,20 @@ def _problem(pattern: str) -> str:
     return ""
 
 
-def _check(pattern: str) -> None:
+def check_syntax(pattern: str, before: str = "", after: str = "") -> None:
+    """`before` and `after` are the rest of the query, which the message covers too."""
     if not (problem := _problem(pattern)):
         return
     position, problem = _locate(pattern, problem)
-    message = f"invalid regular expression at character {position + 1}: {problem}"
+    message = f"invalid regular expression at character {len(before) + position + 1}: {problem}"
     head, tail = pattern[:position], pattern[position:]
     fixes = [head + ".*" + tail[1:].removeprefix(".")] if tail.startswith("*") else []
     # Every sign of a run such as ++ is meant as text, not only the first.
     fixes += [head + re.sub(r"^(.)\1*", lambda run: escaped(run[0]), tail), escaped(pattern)]
     if _UNSUPPORTED.match(tail):
         raise InvalidInput(message)
-    raise InvalidInput(f"{message}; did you mean {next(f for f in fixes if not _problem(f))} ?")
+    fix = next(fix for fix in fixes if not _problem(fix))
+    raise InvalidInput(f"{message}; did you mean {before}{fix}{after} ?")
 
 
 def _locate(pattern: str, problem: str) -> tuple[int, str]:

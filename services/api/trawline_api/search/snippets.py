@@ -1,64 +1,64 @@
 """The passages of a page that best show why it matched."""
 
 import re
-from itertools import islice
+from bisect import bisect_left
 
 from trawline.v1.api_pb2 import Snippet
-from trawline.v1.page_pb2 import Content
-from trawline_api.search.matcher import Matcher
+from trawline_api.search.marks import Found, joined
 
 _MAX_SNIPPETS = 3
 _BEFORE, _LENGTH = 60, 200
 _LONGEST_MARK = 400
-_RANGES_CONSIDERED = 60
-# Most pages match early, and folding the whole of a long one would be most of a search's time.
-_HEADS = (16_000, 128_000)
 _SPACE = re.compile(r"\s+")
 
 Ranges = list[tuple[int, int]]
 
 
-def snippets_of(content: Content, matcher: Matcher) -> list[Snippet]:
-    text, ranges = _first_ranges(content.text, matcher)
-    if not ranges:
-        # The description is not searched, so a match in it would go unmarked.
-        has_no_match = content.description and not any(matcher.ranges(content.description))
-        lead = content.description if has_no_match else text
-        return [_snippet(lead, [], *_window(lead, [(0, 0)], []))] if lead else []
+def best_passages(found: list[Found]) -> list[Ranges]:
+    """Runs of marks that fit a snippet. Those with the rarest words come first."""
     passages: list[Ranges] = []
-    for start, end in ranges:
+    for start, end in joined(found):
         if passages and end - passages[-1][0][0] <= _LENGTH - _BEFORE:
             passages[-1].append((start, end))
         else:
             passages.append([(start, end)])
-    passages.sort(key=lambda passage: -len({text[a:b].lower() for a, b in passage}))
-    snippets, shown_to = [], 0
-    for passage in sorted(passages[:_MAX_SNIPPETS]):
+    ends, scores = [passage[-1][1] for passage in passages], [0.0] * len(passages)
+    for part in found:
+        weights: dict[int, float] = {}
+        for _, end, weight in part.marks:
+            number = bisect_left(ends, end)
+            weights[number] = max(weight, weights.get(number, 0))
+        for number, weight in weights.items():
+            scores[number] += part.rarity * weight
+    best = sorted(range(len(passages)), key=lambda number: -scores[number])
+    return [passages[number] for number in best[:_MAX_SNIPPETS]]
+
+
+def snippets_of(text: str, found: list[Found], passages: list[Ranges]) -> list[Snippet]:
+    """One for each passage, in the same order. They never overlap."""
+    ranges, snippets, shown_to = joined(found), {}, 0
+    for passage in sorted(passages):
         start, end = _window(text, passage, ranges)
-        snippets.append(_snippet(text, passage, max(start, shown_to), end))
+        if any(part.is_cut_short for part in found) and passage[-1] == ranges[-1]:
+            end = min(end, passage[-1][1])  # Further matches were not looked for.
+        snippets[passage[0]] = _snippet(text, passage, max(start, shown_to), end)
         shown_to = end
-    return snippets
+    return [snippets[passage[0]] for passage in passages]
 
 
-def _first_ranges(text: str, matcher: Matcher) -> tuple[str, Ranges]:
-    """As much of the text as was searched, and the first matches in it."""
-    for size in (*_HEADS, len(text)):
-        cut = text.find("\n", size)
-        head = text if cut < 0 else text[:cut]
-        ranges = list(islice(matcher.ranges(head), _RANGES_CONSIDERED + 1))
-        if ranges or cut < 0:
-            break
-    return head, ranges
+def opening(text: str) -> list[Snippet]:
+    """For a text with no match."""
+    text = text.lstrip()
+    return [_snippet(text, [], *_window(text, [(0, 0)], []))] if text else []
 
 
 def _window(text: str, marks: Ranges, all_marks: Ranges) -> tuple[int, int]:
     """The text around the marks, in whole words, and short of any other match."""
     first, last = marks[0][0], marks[-1][1]
     last = min(last, first + _LONGEST_MARK)
-    start = max([first - _BEFORE, 0, *(b for _, b in all_marks if b <= first)])
-    end = max(last, min([start + _LENGTH, *(a for a, _ in all_marks if a >= last)]))
-    if len(all_marks) > _RANGES_CONSIDERED and last >= all_marks[-1][1]:
-        end = last  # Further matches were not looked for.
+    earlier, later = bisect_left(all_marks, marks[0]), bisect_left(all_marks, (last, 0))
+    start = max(first - _BEFORE, all_marks[earlier - 1][1] if earlier else 0)
+    end = max(last, min([start + _LENGTH, *(a for a, _ in all_marks[later : later + 1])]))
     if start and (space := _SPACE.search(text, start, first)):
         start = space.end()
     if end < len(text):

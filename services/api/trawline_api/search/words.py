@@ -13,7 +13,7 @@ MAX_WORDS = 250
 _TITLE_BOOST = 2.0
 _HEADING_BOOST = 1.0
 _WHOLE_TITLE_BOOST = 20.0
-_CHUNK = re.compile(r'"([^"]*\w[^"]*)"|(\S+)')
+CHUNK = re.compile(r'"([^"]*\w[^"]*)"|(\S+)')
 # In C++ and C#, the signs are what the word is about.
 _SIGNED = re.compile(r"\w+[+#]{1,2}")
 
@@ -42,7 +42,7 @@ class Words:
 
 
 def split_query(query: str, phrase: bool) -> list[str]:
-    chunks = [query.strip()] if phrase else [a or b for a, b in _CHUNK.findall(query)]
+    chunks = [query.strip()] if phrase else [a or b for a, b in CHUNK.findall(query)]
     # Stray punctuation between words is not something to find; alone, it is.
     chunks = list(dict.fromkeys([chunk for chunk in chunks if terms_of(chunk)] or chunks))
     if len(chunks) > MAX_WORDS:

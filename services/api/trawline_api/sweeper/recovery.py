@@ -6,6 +6,7 @@ from trawline.search.query import AllOf, Lookup
 from trawline.storage.stores import Stores
 from trawline.v1.api_pb2 import CollectionSummary
 from trawline.v1.pipeline_pb2 import Collection
+from trawline_api.sweeper.vocabulary import update_vocabulary
 
 # Any job is then a later one than the first, and so a refresh.
 _LOST_JOB = "lost"
@@ -36,7 +37,9 @@ def _recover(stores: Stores, collection_id: str) -> str:
         collection.signed_in = True  # How it was crawled has been lost.
         if stores.catalog.collection_names.create(name, collection).id == collection_id:
             break
-    return stores.catalog.collections.create(collection_id, collection).name
+    name = stores.catalog.collections.create(collection_id, collection).name
+    update_vocabulary(stores, collection_id)
+    return name
 
 
 def _main_host(stores: Stores, collection_id: str) -> str:

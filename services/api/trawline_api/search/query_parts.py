@@ -1,0 +1,114 @@
+"""The parts of a default search: what each asks of the index, and where it is in a text."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
+
+from trawline.search.analysis import OWN, terms_of
+from trawline.search.query import AllOf, AnyOf, BestOf, Fragment, OneOf, Phrase, Query, Term
+from trawline_api.search.forms import common_start
+from trawline_api.search.marks import Mark, Text
+from trawline_api.search.variants import COMPLETION, Variant, Variants
+from trawline_api.search.words import Words, compile_words, is_literal
+
+_SHORTEST_ROOT = 4
+_TITLE_WEIGHT = 0.5
+_HEADING_WEIGHT = 0.2
+
+
+@dataclass
+class Word:
+    """A word in any of its forms, in a page's title or own content."""
+
+    term: str
+    # The most useful first.
+    variants: Variants
+    rarity: float
+    is_unfinished: bool = False
+    # Also any word that starts so, for pages that the vocabulary does not cover yet.
+    is_open: bool = False
+
+    def query(self, most_scored: int) -> Query:
+        by_languages: dict[frozenset[str] | None, Variants] = defaultdict(dict)
+        for term, variant in self._forms.items():
+            by_languages[variant.languages][term] = variant
+        parts: list[Query] = [Fragment(OWN, self.term, True, False)] if self.is_open else []
+        for languages, variants in by_languages.items():
+            forms = self._queries(variants, most_scored if languages is None else most_scored // 2)
+            within = OneOf("language", tuple(sorted(languages or ())), 0)
+            parts += [AllOf((within, BestOf(tuple(forms))))] if languages else forms
+        return BestOf(tuple(parts))
+
+    def _queries(self, variants: Variants, most_scored: int) -> list[Query]:
+        """The engine counts the first few on each page, and only looks for the others."""
+        scored = [term for term in islice(variants, most_scored) if not variants[term].is_name]
+        scored = scored or list(islice(variants, most_scored))
+        queries: list[Query] = [Term(t, self.rarity * variants[t].weight) for t in scored]
+        if others := tuple(term for term in variants if term not in scored):
+            queries.append(OneOf(OWN, others, self.rarity * variants[others[0]].weight))
+        return queries
+
+    def extras(self) -> list[Query]:
+        terms = tuple(islice(self._forms, 20))
+        weights = {"title": _TITLE_WEIGHT, "headings": _HEADING_WEIGHT}
+        return [OneOf(field, terms, self.rarity * weight) for field, weight in weights.items()]
+
+    def marks(self, text: Text) -> list[Mark]:
+        folded, forms, found = text.spaced_words, self._forms, {}
+        for needle in self._needles:
+            for match in needle.finditer(folded):
+                start, end = folded.rfind(" ", 0, match.start()) + 1, match.end()
+                if variant := forms.get(folded[start:end]):
+                    if variant.languages is None or text.language in variant.languages:
+                        found[start] = (start, end, variant.weight)
+                elif self.is_open and folded.startswith(self.term, start):
+                    found[start] = (start, end, COMPLETION)
+        return sorted(found.values())
+
+    @cached_property
+    def _forms(self) -> Variants:
+        """The word as typed is among them even if the vocabulary is behind the index."""
+        return {self.term: Variant(1, 0)} | self.variants
+
+    @cached_property
+    def _needles(self) -> list[re.Pattern[str]]:
+        """Few texts of which each form holds one, since fixed text is found quickly."""
+        words = [term for term, variant in self._forms.items() if not variant.is_name]
+        root = common_start(words)
+        needles = [root] if len(root) >= _SHORTEST_ROOT else []
+        for term in sorted(self._forms, key=len):
+            if not any(needle in term for needle in needles):
+                needles.append(term)
+        return [re.compile(f"{re.escape(needle)}[^ ]*") for needle in needles]
+
+
+@dataclass
+class Spelt:
+    """Text that is matched as exact search does: a quotation, `os.path.join`, or `C++`."""
+
+    text: str
+    rarity: float
+
+    def query(self, most_scored: int = 0) -> Query:
+        if is_literal(self.text):
+            return Term(self.text.lower(), self.rarity)
+        return AnyOf(tuple(Phrase(field, terms_of(self.text)) for field in ("title", "text")))
+
+    def extras(self) -> list[Query]:
+        return []
+
+    def marks(self, text: Text) -> list[Mark]:
+        return [(start, end, 1.0) for start, end in self._find(text)]
+
+    def _find(self, text: Text) -> Iterator[tuple[int, int]]:
+        return self._pattern.find(text.folded if self._pattern.folded else text.original)
+
+    @cached_property
+    def _pattern(self) -> Words:
+        return compile_words(self.text, match_case=False)
+
+
+Part = Word | Spelt

@@ -1,0 +1,161 @@
+"""The words of a collection's own content, and on how many pages each is.
+
+It is sorted text, so that a search can use it as it is read. Each line has a key, which is a word
+without accents, then its pages, its spellings and the names that it is a part of:
+
+    timeout<tab>12<tab>timeout 9<tab>readtimeouterror 3 timeout_ms 1
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from heapq import nlargest
+from typing import NamedTuple
+
+import orjson
+
+from trawline.search.analysis import fold
+from trawline.storage.compression import compress, decompress
+from trawline_api.search.forms import name_parts, unaccented
+
+_NAMES_PER_PART = 200
+_KEY_AND_PAGES = re.compile(r"^([^\t]+)\t(\d+)", re.MULTILINE)
+
+
+class Entry(NamedTuple):
+    key: str
+    # Pages, by term.
+    spellings: dict[str, int]
+    names: dict[str, int]
+
+
+@dataclass(frozen=True, slots=True)
+class Vocabulary:
+    # Pages, by language.
+    languages: Mapping[str, int] = field(default_factory=dict)
+    # Of all the pages' own content.
+    characters: int = 0
+    lines: bytes = b""
+    # The keys again, by their length and with spaces between, for correction.
+    keys_by_length: Mapping[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def of(
+        cls, words: Mapping[str, int], languages: Mapping[str, int], characters: int
+    ) -> "Vocabulary":
+        """`words` are in the case that the pages have them in, which shows a name's parts."""
+        spellings, names = _by_key(words)
+        keys = sorted(spellings.keys() | names.keys())
+        lines = "".join([_line(key, spellings.get(key), names.get(key)) for key in keys])
+        by_length = defaultdict(list)
+        for key in keys:
+            by_length[len(key)].append(key)
+        joined = {str(length): " ".join(same) for length, same in by_length.items()}
+        return cls(dict(languages), characters, lines.encode(), joined)
+
+    @classmethod
+    def unpack(cls, packed: bytes) -> "Vocabulary":
+        head, _, lines = decompress(packed).partition(b"\n")
+        languages, characters, keys_by_length = orjson.loads(head)
+        return cls(languages, characters, lines, keys_by_length)
+
+    def pack(self) -> bytes:
+        head = orjson.dumps([self.languages, self.characters, self.keys_by_length])
+        return compress(head + b"\n" + self.lines)
+
+    def entry(self, key: str) -> Entry | None:
+        if not (line := self._starting_with(key + "\t")):
+            return None
+        _, _, spellings, names = line[:-1].split("\t")
+        return Entry(key, _read_counts(spellings), _read_counts(names))
+
+    def keys_starting_with(self, prefix: str) -> list[tuple[str, str]]:
+        """Each with its number of pages."""
+        return _KEY_AND_PAGES.findall(self._starting_with(prefix))
+
+    def keys_of_length(self, lengths: Iterable[int]) -> list[str]:
+        return " ".join(self.keys_by_length.get(str(length), "") for length in lengths).split()
+
+    def _starting_with(self, prefix: str) -> str:
+        start = prefix.encode()
+        return self.lines[self._place_of(start) : self._place_of(start + b"\xff")].decode()
+
+    def _place_of(self, text: bytes) -> int:
+        """The start of the first line that does not sort before it."""
+        lines, low, high = self.lines, 0, len(self.lines)
+        while low < high:
+            start = lines.rfind(b"\n", 0, (low + high) // 2) + 1
+            if lines[start : start + len(text)] < text:
+                low = lines.index(b"\n", start) + 1
+            else:
+                high = start
+        return low
+
+
+_Terms = dict[str, dict[str, int]]
+
+
+def _by_key(words: Mapping[str, int]) -> tuple[_Terms, _Terms]:
+    spellings: _Terms = defaultdict(dict)
+    names: _Terms = defaultdict(dict)
+    for word, pages in words.items():
+        if word.isascii():
+            term = key = word.lower()
+        else:
+            term = word if word[-1] in "+#" else fold(word)
+            key = unaccented(term).lower()
+        same = spellings[key]
+        same[term] = same.get(term, 0) + pages
+        for part in name_parts(word):
+            names[part][term] = pages
+    return spellings, names
+
+
+def _line(key: str, spellings: dict[str, int] | None, names: dict[str, int] | None) -> str:
+    if not names and spellings and len(spellings) == 1:  # Nearly every key, so it is made quickly.
+        [(term, pages)] = spellings.items()
+        return f"{key}\t{pages}\t{term} {pages}\t\n"
+    spellings, names = spellings or {}, names or {}
+    if len(names) > _NAMES_PER_PART:
+        names = dict(nlargest(_NAMES_PER_PART, names.items(), key=lambda item: item[::-1]))
+    pages = sum(spellings.values()) or max(names.values())
+    return f"{key}\t{pages}\t{_write_counts(spellings)}\t{_write_counts(names)}\n"
+
+
+def _write_counts(counts: Mapping[str, int]) -> str:
+    return " ".join([f"{term} {pages}" for term, pages in counts.items()])
+
+
+def _read_counts(text: str) -> dict[str, int]:
+    fields = text.split()
+    return dict(zip(fields[::2], map(int, fields[1::2]), strict=True))
+
+
+class Vocabularies:
+    """Those of the collections that a search covers, as one."""
+
+    def __init__(self, each: list[Vocabulary]) -> None:
+        self._each = each
+        self.languages = sum((Counter(one.languages) for one in each), Counter[str]())
+        self.pages = self.languages.total()
+        self.characters = sum(one.characters for one in each)
+
+    def entry(self, key: str) -> Entry:
+        found = [entry for one in self._each if (entry := one.entry(key))]
+        if len(found) == 1:
+            return found[0]
+        spellings = sum((Counter(entry.spellings) for entry in found), Counter[str]())
+        names = sum((Counter(entry.names) for entry in found), Counter[str]())
+        return Entry(key, spellings, names)
+
+    def keys_starting_with(self, prefix: str) -> dict[str, int]:
+        """Each with its number of pages."""
+        keys: dict[str, int] = {}
+        for one in self._each:
+            for key, pages in one.keys_starting_with(prefix):
+                keys[key] = keys.get(key, 0) + int(pages)
+        return keys
+
+    def keys_of_length(self, lengths: range) -> list[str]:
+        return [key for one in self._each for key in one.keys_of_length(lengths)]

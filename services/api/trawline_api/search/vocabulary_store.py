@@ -1,0 +1,87 @@
+"""Keeps each collection's vocabulary in State, and those in use in memory."""
+
+import hashlib
+import threading
+from collections import OrderedDict
+from typing import NamedTuple
+
+import orjson
+
+from trawline.storage.ports.state import Records
+from trawline_api.search.vocabulary import Vocabularies, Vocabulary
+
+# A stamp is read for each search, and the words only when it has changed.
+_STAMPS, _WORDS = "vocabulary-stamps", "vocabularies"
+# A search of all collections uses the vocabularies of the largest.
+_MOST_COLLECTIONS = 32
+_CACHE_BYTES = 96 << 20
+
+_cache: OrderedDict[str, Vocabulary] = OrderedDict()
+_cache_lock = threading.Lock()
+
+
+class Stamp(NamedTuple):
+    digest: str
+    pages: int
+    size: int
+    # Where the collection's changes ended when its pages were read.
+    changes_end: int
+
+
+def stamp_of(state: Records, collection_id: str) -> Stamp | None:
+    [stored] = state.get(_STAMPS, [collection_id])
+    return Stamp(*orjson.loads(stored)) if stored else None
+
+
+def save_stamp(state: Records, collection_id: str, stamp: Stamp) -> None:
+    state.put(_STAMPS, {collection_id: orjson.dumps(list(stamp))})
+
+
+def save(state: Records, collection_id: str, vocabulary: Vocabulary, changes_end: int) -> None:
+    packed, pages = vocabulary.pack(), sum(vocabulary.languages.values())
+    state.put(_WORDS, {collection_id: packed})
+    digest = hashlib.sha256(packed).hexdigest()[:24]
+    save_stamp(state, collection_id, Stamp(digest, pages, len(vocabulary.lines), changes_end))
+
+
+def delete(state: Records, collection_id: str) -> None:
+    for table in (_STAMPS, _WORDS):
+        state.delete(table, [collection_id])
+
+
+def load(state: Records, collection_id: str | None, hidden: set[str]) -> Vocabularies:
+    """Of one collection, or with None of all that are not hidden."""
+    if collection_id:
+        stamps = {collection_id: stamp} if (stamp := stamp_of(state, collection_id)) else {}
+    else:
+        stamps = _largest(state, hidden)
+    return Vocabularies([_cached(state, id_, stamp) for id_, stamp in stamps.items()])
+
+
+def _largest(state: Records, hidden: set[str]) -> dict[str, Stamp]:
+    """As many as the cache can hold together, and at least one."""
+    stamps = {id_: Stamp(*orjson.loads(stored)) for id_, stored in state.scan(_STAMPS).items()}
+    chosen: dict[str, Stamp] = {}
+    room = _CACHE_BYTES
+    for id_ in sorted(stamps.keys() - hidden, key=lambda id_: (-stamps[id_].pages, id_)):
+        if len(chosen) < _MOST_COLLECTIONS and (not chosen or stamps[id_].size <= room):
+            chosen[id_] = stamps[id_]
+            room -= stamps[id_].size
+    return chosen
+
+
+def _cached(state: Records, collection_id: str, stamp: Stamp) -> Vocabulary:
+    with _cache_lock:
+        if stamp.digest in _cache:
+            _cache.move_to_end(stamp.digest)
+            return _cache[stamp.digest]
+    [packed] = state.get(_WORDS, [collection_id])
+    if packed is None:
+        return Vocabulary()
+    vocabulary = Vocabulary.unpack(packed)
+    with _cache_lock:
+        # The words may be newer than the stamp that was read.
+        _cache[hashlib.sha256(packed).hexdigest()[:24]] = vocabulary
+        while len(_cache) > 1 and sum(len(each.lines) for each in _cache.values()) > _CACHE_BYTES:
+            _cache.popitem(last=False)
+    return vocabulary
