@@ -49,7 +49,10 @@ def test_search_agrees_with_a_scan(deployment, corpus, modes, count):
     selective = 0
     for query in random_queries(random.Random(count), pages, count, modes):
         options = {"collection": collection, "limit": 100, "budget_seconds": 60, **query.options}
-        response, expected = deployment.client.search(query.text, exact=True, **options), query.scan(pages)
+        response, expected = (
+            deployment.client.search(query.text, exact=True, **options),
+            query.scan(pages),
+        )
         assert sorted(hit.url for hit in response.hits) == sorted(expected), query
         assert (response.total, response.complete) == (len(expected), True), query
         selective += 0 < len(expected) < len(pages)

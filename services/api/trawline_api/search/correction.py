@@ -10,7 +10,7 @@ _ONE_MISTAKE, _TWO_MISTAKES = 4, 9
 _NUMBERS = re.compile(r"\d+")
 
 
-def corrected(vocabularies: Vocabularies, term: str, most_mistakes: int = 2) -> str:
+def corrected(vocabularies: Vocabularies, term: str, most_mistakes: int) -> str:
     """The nearest word, and of those the commonest. Empty if none is near."""
     key = unaccented(term)
     mistakes = min(most_mistakes, (len(key) >= _ONE_MISTAKE) + (len(key) >= _TWO_MISTAKES))

@@ -21,6 +21,7 @@ from trawline_api.search.words import CHUNK, MAX_WORDS, split_query
 # These bound the work that one query can ask for.
 _MOST_PARTS = 24
 _MOST_PROBES = 10
+_OPEN_LENGTHS = range(3, 33)
 _SCORED_FORMS = (6, 48)  # Of each word, and of all.
 _TOGETHER_IN_TITLE, _WHOLE_TITLE = 1.0, 20.0
 _SIGNED = re.compile(r"\W*(\w+[+#]{1,2})[^\w+#]*")
@@ -90,7 +91,7 @@ class DefaultQuery:
         if word.variants or self._lexicon.stop_words([term]) or self._probes >= _MOST_PROBES:
             return [word]
         # The vocabulary has neither the frame's words nor those of a crawl that is running.
-        word.is_open = is_unfinished and len(term) > 1
+        word.is_open = is_unfinished and len(term) in _OPEN_LENGTHS
         if self._exists(word.query(1)):
             return [word]
         if self._exists(Phrase("text", (term,))):
@@ -102,8 +103,12 @@ class DefaultQuery:
         term, vocabularies = fold(typed), self._lexicon.vocabularies
         parts = [self._word(part, False) for part in name_parts(typed)]
         has_known_parts = bool(parts) and all(part.variants for part in parts)
-        right = corrected(vocabularies, term, most_mistakes=1 if has_known_parts else 2)
-        if right := right or (corrected_start(vocabularies, term) if is_unfinished else ""):
+        right = (
+            corrected(vocabularies, term, most_mistakes=1)
+            or (corrected_start(vocabularies, term) if is_unfinished else "")
+            or ("" if has_known_parts else corrected(vocabularies, term, most_mistakes=2))
+        )
+        if right:
             self._corrections[place] = right
             return [self._word(right, is_unfinished)]
         return [*parts] if has_known_parts else []

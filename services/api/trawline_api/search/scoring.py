@@ -75,6 +75,10 @@ def read_signals(
     section, passage, heading = _best_section(in_text, section_spans(content, text))
     name = _NAME.match(content.title)
     assert name
+    is_name = terms_of(name[1]) == terms_of(query.text)
+    is_title = content.title.casefold().split() == query.text.casefold().split()
+    if (is_name or is_title) and section:  # The page as a whole is what was asked for.
+        section = 0
     return Signals(
         content=sum(p.rarity * _saturated(_count(p.marks), relative) for p in everywhere) / total,
         as_typed=sum(p.rarity for p in everywhere if any(m[2] == 1 for m in p.marks)) / total,
@@ -83,8 +87,8 @@ def read_signals(
         heading=heading / total,
         together=(_together(in_text, relative) + _together(in_title, 1)) / total,
         name_covered=_name_covered(in_title, content.title, name.span(1)) / total,
-        is_name=terms_of(name[1]) == terms_of(query.text),
-        is_title=content.title.casefold().split() == query.text.casefold().split(),
+        is_name=is_name,
+        is_title=is_title,
     ), section
 
 
