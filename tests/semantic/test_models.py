@@ -1,5 +1,7 @@
 """Choosing and loading a model, and what is refused at once."""
 
+import os
+import subprocess
 import sys
 from contextlib import closing
 
@@ -52,3 +54,10 @@ def test_a_model_is_known_by_its_files_and_a_change_in_them_is_noticed(model_fol
     changed.digest = "what it was before"
     with pytest.raises(WrongState, match="have changed"):
         encoder_for(changed)
+
+
+def test_the_runtime_is_imported_only_once_its_telemetry_is_off():
+    script = "import sys, trawline.vectors.encoder; sys.exit('onnxruntime' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+    describe_model(DEFAULT_MODEL)
+    assert os.environ["ORT_DISABLE_TELEMETRY"] == "1"

@@ -1,10 +1,10 @@
 """Turns text into vectors with ONNX Runtime. Load one through `trawline.vectors.models`."""
 
+import os
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-import onnxruntime
 from tokenizers import Tokenizer, Truncation
 
 from trawline.v1.vectors_pb2 import EmbeddingModel
@@ -64,7 +64,10 @@ class Encoder:
 
 
 def _open(files: ModelFiles) -> Any:
-    onnxruntime.disable_telemetry_events()
+    # Its official builds report to Microsoft unless this is set before it is imported.
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    import onnxruntime
+
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = options.inter_op_num_threads = 1
     options.log_severity_level = 4  # Errors are raised as well.
