@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 # The sweeper shares the indexer's process because the embedded index has a single writer.
 WITHOUT_FETCHING = (("parser",), ("indexer", "api"))
 EVERYTHING = (("fetcher",), *WITHOUT_FETCHING)
-# Added to either once a collection has vectors.
+# Added to either while a collection has vectors.
 _EMBEDDER = ("embedder",)
 _DRAIN_SECONDS = 8
 _HANDOVER_SECONDS = 2
@@ -111,7 +111,10 @@ class Pipeline:
             if self._stop.wait(0.2):
                 return
         while not self._stop.is_set():
-            for group in (*self._groups, *([_EMBEDDER] if self._needs_embedder() else [])):
+            needs_embedder = self._needs_embedder()
+            if not needs_embedder and _EMBEDDER in self._children:
+                self._stop_embedder()
+            for group in (*self._groups, _EMBEDDER) if needs_embedder else self._groups:
                 if group not in self._children or not self._children[group].is_alive():
                     self._start(group)
             if self._wait_for_trouble():
@@ -120,7 +123,13 @@ class Pipeline:
     def _needs_embedder(self) -> bool:
         with suppress(Unavailable):  # The children report it.
             return bool(self._stores.catalog.vector_sets.all())
-        return False
+        return _EMBEDDER in self._children
+
+    def _stop_embedder(self) -> None:
+        child = self._children.pop(_EMBEDDER)
+        child.terminate()
+        child.join(_DRAIN_SECONDS)
+        child.kill()
 
     def _wait_for_trouble(self) -> bool:
         """True if a child has an error that starting it again would not cure."""
