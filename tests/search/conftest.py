@@ -5,12 +5,18 @@ from tests.site import Site
 
 
 class Library:
-    """A crawl of the pages in library.py, with results given by path."""
+    """A crawl of some pages, with results given by path."""
 
-    def __init__(self, deployment, site):
-        self.deployment, self.site = deployment, site
-        self.crawl = deployment.crawl(*map(site.url, ROUTES))
+    def __init__(self, deployment, routes):
+        self.deployment, self.site = deployment, Site(routes)
+        self.crawl = deployment.crawl(*map(self.site.url, routes))
         self.collection = self.crawl.collection
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.site.close()
 
     def search(self, query, **options):
         return self.deployment.client.search(query, collection=self.collection, **options)
@@ -22,6 +28,5 @@ class Library:
 
 @pytest.fixture(scope="session")
 def library(deployment):
-    site = Site(ROUTES)
-    yield Library(deployment, site)
-    site.close()
+    with Library(deployment, ROUTES) as library:
+        yield library

@@ -175,6 +175,11 @@ def test_an_invalid_expression_is_explained(library, pattern, message):
     assert message in str(error.value)
 
 
+def test_a_mistake_among_several_expressions_is_located_in_the_whole_query(library):
+    with pytest.raises(InvalidInput, match=r"character 8: .* did you mean gather \\\(foo \?"):
+        library.search("gather (foo", regex=True, all_words=True)
+
+
 def test_bad_requests_name_their_cause(library):
     for query, options, cause in [
         (" ", {}, "empty"),

@@ -21,6 +21,17 @@ def test_a_page_by_count_and_alphabetically(library):
     assert [word["word"] for word in listed] == ["ant", "bee", "émile", "s", "zebra"]
 
 
+def test_korean_is_counted_in_words_and_chinese_in_characters(library):
+    def words(path):
+        response = library.deployment.client.words(
+            url=library.site.url(path), collection=library.collection
+        )
+        return {word.word for word in response.words}
+
+    assert words("/ko") == {"데비안은", "패키지를", "관리합니다"}
+    assert words("/zh") == {"debian", *"安装软件包管理系统"}
+
+
 def test_a_job_counts_its_pages_whether_or_not_they_changed(deployment, serve):
     texts = {f"/{n}": f"Shared shared, only{n} os.path.join Ключ " * n for n in range(1, 6)}
     site = serve({path: page(text) for path, text in texts.items()})

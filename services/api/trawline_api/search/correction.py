@@ -7,18 +7,28 @@ from trawline_api.search.vocabulary import Vocabularies
 
 # The shortest words that may have one mistake, and two.
 _ONE_MISTAKE, _TWO_MISTAKES = 4, 9
+_WRONG_LETTERS = 10
 _NUMBERS = re.compile(r"\d+")
 
 
 def corrected(vocabularies: Vocabularies, term: str, most_mistakes: int) -> str:
-    """The nearest word, and of those the commonest. Empty if none is near."""
+    """The nearest word, and of those the likeliest. Empty if none is near."""
     key = unaccented(term)
     mistakes = min(most_mistakes, (len(key) >= _ONE_MISTAKE) + (len(key) >= _TWO_MISTAKES))
     lengths = range(len(key) - mistakes, len(key) + mistakes + 1)
     near = _nearest(key, vocabularies.keys_of_length(lengths), mistakes)
     entries = [vocabularies.entry(other) for other in near]
-    choices = [(pages, word) for entry in entries for word, pages in entry.spellings.items()]
+    choices = [
+        (pages * _likelihood(key, entry.key), word)
+        for entry in entries
+        for word, pages in entry.spellings.items()
+    ]
     return max(choices)[1] if choices else min(near, default="")
+
+
+def _likelihood(typed: str, meant: str) -> int:
+    """There is one way to drop or swap a given letter, and many to type a wrong one."""
+    return _WRONG_LETTERS if len(meant) > len(typed) or sorted(meant) == sorted(typed) else 1
 
 
 def corrected_start(vocabularies: Vocabularies, term: str) -> str:
