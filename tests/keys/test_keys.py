@@ -71,10 +71,14 @@ def test_a_key_reveals_only_its_collections(deployment, collections_in):
         rest = client.search("heron", limit=3, cursor=first.cursor)
         assert ([*first.hits, *rest.hits], rest.cursor) == (list(found.hits), "")
         assert client.search("heron", collection=lakes).total == 1
-        assert client.search("heron", collection=birds, offset=2).hits[0].title == "Bird 0"
+        whole, last = (client.search("heron", collection=birds, offset=n).hits for n in (0, 2))
+        assert whole[2:] == last[:]
         for query, prefix in (("zanzibar", False), ("zanzibra", False), ("zanz", True)):
             nothing = client.search(query, prefix=prefix)
             assert (nothing.total, nothing.corrected_query) == (0, "")
+        corrected = client.search("resevoir")
+        assert (corrected.corrected_query, corrected.hits[0].collection) == ("reservoir", lakes)
+        assert (client.search("C++").total, client.search("::").total) == (0, 0)
         refusals = set()
         for name in (private, "no-such-collection"):
             with pytest.raises(PermissionDenied) as refusal:

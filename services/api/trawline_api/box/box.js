@@ -105,6 +105,7 @@ class Box {
     if (!option && this.#query) {
       const shown = this.#shown;
       if (this.#failed) return this.#search();
+      if (this.#dismissed) return this.#open();
       if (!(await shown) || shown !== this.#shown || !this.#hasFocus) return;
       [option] = this.#panel.options;
     }
