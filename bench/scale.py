@@ -52,20 +52,34 @@ def _search(up: Running, say: Callable[[str], None]) -> None:
         start = rng.randrange(len(words) - 3)
         return " ".join(words[start : start + rng.randint(2, 3)])
 
+    def words() -> str:
+        return " ".join(word() for _ in range(rng.randint(1, 3)))
+
+    def unfinished() -> str:
+        text = words()
+        return text[: rng.randint(text.rfind(" ") + 2, len(text))]
+
+    def misspelt() -> str:
+        text = words()
+        return text[:-2] + "q" + text[-2:]
+
     modes = {
-        "words": lambda: {"query": " ".join(word() for _ in range(rng.randint(1, 3)))},
+        "default": lambda: {"query": words()},
+        "with a typo": lambda: {"query": misspelt()},
+        "as you type": lambda: {"query": unfinished(), "prefix": True},
+        "exact": lambda: {"query": words(), "exact": True},
         "phrase": lambda: {"query": phrase(), "phrase": True},
         "match case": lambda: {"query": word().capitalize(), "match_case": True},
         "regular expression": lambda: {"query": rf"{word()}\s+\w+", "regex": True},
     }
     for name, make in modes.items():
-        count = 100 if name in ("words", "phrase") else 40
+        count = 40 if name in ("match case", "regular expression") else 200
         for _ in range(count // 2):  # Other queries than the timed ones, to warm the servers up.
-            up.client.search(**make())
+            up.client.search(collection="large", **make())
         times, exact = [], 0.0
         for _ in range(count):
             query, started = make(), time.perf_counter()
-            exact += up.client.search(**query).complete / count
+            exact += up.client.search(collection="large", **query).complete / count
             times.append(time.perf_counter() - started)
         median, high = shown(percentile(times, 0.5)), shown(percentile(times, 0.95))
         say(f"{name}: median {median}, p95 {high}, {exact:.0%} with an exact total")

@@ -23,8 +23,9 @@ _BREAK = "|"
 HAS_LONG_WORD = "+long"
 _LONG_WORD = 1000
 
-# The field of a page's title and own content, without the site's frame. It has no positions.
-OWN = "own"
+# Fields without positions, for default search. The first has the terms that a page has in the
+# site's frame and not in its own content; the second has its words that end in signs.
+FRAME_ONLY, SIGNED = "frame_only", "signed"
 # In C++ and C#, the signs are what the word is about. A pattern that starts with one is quick.
 _SIGNS = {sign: re.compile(rf"\{sign}(?<=\w.)[+#]?(?![^\W\d]|[+#])") for sign in "+#"}
 
@@ -148,26 +149,36 @@ def whole_title_term(title: str) -> str:
 
 def indexed_fields(content: Content) -> dict[str, str]:
     """What an engine indexes, splitting at spaces and nothing else."""
-    text, frame, title = content.text, content.frame[:], spaced_terms(content.title)
+    text, frame = content.text, content.frame[:]
     folded, others = _fold(text, keep_case=False)
-    own = _spread_out(_outside(frame, folded), others)
-    signed = _signed_words(f"{content.title} {_outside(frame, text)}")
     return {
-        "title": _within_limits(f"{title} {whole_title_term(content.title)}"),
+        "title": _within_limits(f"{spaced_terms(content.title)} {whole_title_term(content.title)}"),
         "headings": _within_limits(spaced_terms("\n".join(content.headings))),
         "text": _within_limits(_spread_out(folded, others)),
-        OWN: _within_limits(f"{title} {own} {signed}"),
+        FRAME_ONLY: _within_limits(_frame_only(folded, frame, others)) if frame else "",
+        SIGNED: _signed_words(_title_and_own_text(content.title, text, frame)),
     }
 
 
 def own_words(content: Content) -> str:
-    """The terms of the `OWN` field, in the case that the page has them in."""
-    own = f"{content.title} {_outside(content.frame[:], content.text)}"
+    """The terms of a page's title and own content, in the case that it has them in."""
+    own = _title_and_own_text(content.title, content.text, content.frame[:])
     return f"{spaced_terms(own, keep_case=True)} {_signed_words(own)}"
 
 
-def _outside(frame: Sequence[int], text: str) -> str:
-    edges = [0, *frame, len(text)]
+def _title_and_own_text(title: str, text: str, frame: Sequence[int]) -> str:
+    return f"{title} {_between([0, *frame, len(text)], text)}"
+
+
+def _frame_only(folded: str, frame: Sequence[int], others: set[str]) -> str:
+    """Listing these is cheaper than indexing the own content a second time."""
+    words = set(_spread_out(_between(frame, folded), others).split())
+    own = _spread_out(_between([0, *frame, len(folded)], folded), others)
+    words.difference_update(own.split())
+    return " ".join(words)
+
+
+def _between(edges: Sequence[int], text: str) -> str:
     return " ".join([text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=False)])
 
 

@@ -5,9 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from trawline.search.analysis import FRAME_ONLY, SIGNED
 from trawline.v1.pipeline_pb2 import Document
 
 TEXT_FIELDS = ("title", "headings", "text")
+FIELDS_WITHOUT_POSITIONS = (FRAME_ONLY, SIGNED)
 FACETS = ("collection", "host", "language", "media_type")
 MAX_FACET_VALUES = 50
 
@@ -50,7 +52,7 @@ class AllOf:
 
 @dataclass(frozen=True, slots=True)
 class Term:
-    """A term of a page's own content.
+    """A term of a page's text, unless the page has it only in the site's frame.
 
     `weight` takes the place of the engine's measure of its rarity, which all collections share.
     """

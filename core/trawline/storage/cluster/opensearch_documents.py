@@ -10,9 +10,9 @@ from trawline.crawl.documents import (
     search_fields,
 )
 from trawline.errors import Unavailable
-from trawline.search.analysis import OWN
 from trawline.search.query import (
     FACETS,
+    FIELDS_WITHOUT_POSITIONS,
     MAX_FACET_VALUES,
     TEXT_FIELDS,
     Found,
@@ -33,9 +33,10 @@ from trawline.storage.index_register import IndexRegister
 from trawline.storage.ports.index import Selection
 from trawline.v1.pipeline_pb2 import Document
 
+_TEXT = {"type": "text", "analyzer": "spaces"}
 _PROPERTIES = {
-    **dict.fromkeys(TEXT_FIELDS, {"type": "text", "analyzer": "spaces"}),  # noqa: RUF024
-    OWN: {"type": "text", "analyzer": "spaces", "index_options": "freqs"},
+    **dict.fromkeys(TEXT_FIELDS, _TEXT),
+    **dict.fromkeys(FIELDS_WITHOUT_POSITIONS, _TEXT | {"index_options": "freqs"}),
     **dict.fromkeys((*FACETS, "url", "text_hash"), KEYWORD),
     **dict.fromkeys(("flags", "duplicate_of"), FILTER_ONLY),
 }
@@ -83,11 +84,11 @@ class OpenSearchDocuments:
         """OpenSearch's own, of the terms that have their own weight. One shard stands for all."""
         if not lookup.limit or not (terms := set(weighted_terms(lookup.query))):
             return {}
-        body = {"doc": {OWN: " ".join(terms)}, "fields": [OWN], "term_statistics": True}
+        body = {"doc": {"text": " ".join(terms)}, "fields": ["text"], "term_statistics": True}
         response = self._index.request(
             "POST", "/{index}/_termvectors", body, routing="0", preference=_preference(lookup)
         )
-        found = response.get("term_vectors", {}).get(OWN, {})
+        found = response.get("term_vectors", {}).get("text", {})
         pages = found.get("field_statistics", {}).get("doc_count", 0)
         return {
             term: rarity(counts.get("doc_freq", 0), pages)

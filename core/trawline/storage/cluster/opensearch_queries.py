@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from trawline.search.analysis import OWN
+from trawline.search.analysis import FRAME_ONLY
 from trawline.search.query import (
     OTHERS_SHARE,
     AllOf,
@@ -34,7 +34,8 @@ def to_opensearch(query: Query, rarities: Mapping[str, float]) -> dict[str, Any]
         case Fragment(field):
             return {"regexp": {field: {"value": query.regex(), "flags": "NONE"}}}
         case Term(text, weight):
-            return {"term": {OWN: {"value": text, "boost": weight / rarities.get(text, 1)}}}
+            [anywhere] = each([Phrase("text", (text,), weight / rarities.get(text, 1))])
+            return {"bool": {"must": anywhere, "must_not": {"term": {FRAME_ONLY: text}}}}
         case OneOf(field, terms, score):
             return {
                 "constant_score": {

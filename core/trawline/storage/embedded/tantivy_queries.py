@@ -3,7 +3,7 @@
 import tantivy
 from tantivy import Occur
 
-from trawline.search.analysis import OWN
+from trawline.search.analysis import FRAME_ONLY
 from trawline.search.query import (
     OTHERS_SHARE,
     AllOf,
@@ -43,8 +43,7 @@ class TantivyQueries:
             case Fragment(field):
                 return _make.regex_query(schema, field, query.regex())
             case Term(text, weight):
-                shared = rarity(self._searcher.doc_freq(OWN, text), self._searcher.num_docs)
-                return self._query(Phrase(OWN, (text,), weight / shared))
+                return self._own_term(text, weight)
             case OneOf(field, terms, score):
                 return self._one_of(field, terms, score)
             case AnyOf(parts):
@@ -57,6 +56,14 @@ class TantivyQueries:
                 needed = [self._query(part) for part in parts] or [everything]
                 optional = [(Occur.Should, self._query(extra)) for extra in extras]
                 return _make.boolean_query([(Occur.Must, part) for part in needed] + optional)
+
+    def _own_term(self, text: str, weight: float) -> tantivy.Query:
+        shared = rarity(self._searcher.doc_freq("text", text), self._searcher.num_docs)
+        anywhere = self._query(Phrase("text", (text,), weight / shared))
+        if not self._searcher.doc_freq(FRAME_ONLY, text):
+            return anywhere
+        in_frame = self._one_of(FRAME_ONLY, (text,), 0)
+        return _make.boolean_query([(Occur.Must, anywhere), (Occur.MustNot, in_frame)])
 
     def _one_of(self, field: str, terms: tuple[str, ...], score: float) -> tantivy.Query:
         if len(terms) == 1:

@@ -14,9 +14,9 @@ from tantivy import FieldType
 
 from trawline.crawl.documents import is_searchable, search_fields
 from trawline.errors import Unavailable, one_line
-from trawline.search.analysis import OWN
 from trawline.search.query import (
     FACETS,
+    FIELDS_WITHOUT_POSITIONS,
     MAX_FACET_VALUES,
     TEXT_FIELDS,
     Lookup,
@@ -42,7 +42,8 @@ def _schema() -> tantivy.Schema:
     builder.add_float_field("nudge", fast=True)
     for name in TEXT_FIELDS:
         builder.add_text_field(name, tokenizer_name="whitespace")
-    builder.add_text_field(OWN, tokenizer_name="whitespace", index_option="freq")
+    for name in FIELDS_WITHOUT_POSITIONS:
+        builder.add_text_field(name, tokenizer_name="whitespace", index_option="freq")
     for name in FACETS:
         builder.add_text_field(name, fast=True, tokenizer_name="raw", index_option="basic")
     return builder.build()
@@ -78,7 +79,8 @@ class TermIndex:
         """As an index of format 1 does. tantivy cannot add one."""
         if "_index" in vars(self) or not (meta := self._folder / "meta.json").exists():
             return False
-        return all(field["name"] != OWN for field in json.loads(meta.read_text())["schema"])
+        names = {field["name"] for field in json.loads(meta.read_text())["schema"]}
+        return not names.issuperset(FIELDS_WITHOUT_POSITIONS)
 
     def update(
         self, documents: Mapping[int, Document], replacing: Container[int], change: int

@@ -21,6 +21,7 @@ from trawline_api.search.words import CHUNK, MAX_WORDS, split_query
 # These bound the work that one query can ask for.
 _MOST_PARTS = 24
 _MOST_PROBES = 10
+_MOST_NAME_WORDS = 4
 _OPEN_LENGTHS = range(3, 33)
 _SCORED_FORMS = (6, 48)  # Of each word, and of all.
 _TOGETHER_IN_TITLE, _WHOLE_TITLE = 1.0, 20.0
@@ -62,6 +63,15 @@ class DefaultQuery:
     def find(self, text: Text) -> list[Found]:
         return [Found(part.rarity, part.marks(text)) for part in self.parts]
 
+    def find_in_title(self, title: Text) -> list[Found]:
+        """As `find`, with each word of a name such as `os.path.join` counting for its share."""
+        found = []
+        for part in self.parts:
+            words = part.words if isinstance(part, Spelt) else ()
+            found += [Found(part.rarity / len(words), word.marks(title)) for word in words]
+            found += [] if words else [Found(part.rarity, part.marks(title))]
+        return found
+
     def _read_chunk(self, chunk: re.Match[str]) -> list[Part]:
         """A chunk is a quotation, or what stands between spaces."""
         text, pieces = chunk[1] or chunk[2], list(pieces_of(chunk[0]))
@@ -72,7 +82,8 @@ class DefaultQuery:
         is_unfinished = chunk.end() == self._unfinished_at and is_spaced(text[-1])
         is_name = len(pieces) > 1 and not is_unfinished and not _PROSE.fullmatch(text)
         if is_name and self._exists(Spelt(text, 0).query()):
-            return [self._spelt(text)]
+            words = tuple(self._word(term, False) for term in terms_of(text)[:_MOST_NAME_WORDS])
+            return [replace(self._spelt(text), words=words)]
         parts: list[Part] = []
         for start, end in pieces:
             word, place = chunk[0][start:end], (chunk.start() + start, chunk.start() + end)

@@ -10,7 +10,8 @@ _ACCENTS = [*range(0x300, 0x370), *range(0x591, 0x5C8), *range(0x64B, 0x653)]
 # Unicode does not take these apart.
 _LETTERS = dict(zip("ßæœøđðłıþ", ("ss", "ae", "oe", "o", "d", "d", "l", "i", "th"), strict=True))
 _PLAIN = dict.fromkeys(_ACCENTS, "") | str.maketrans(_LETTERS)
-_PART_EDGE = re.compile(r"_+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+# Capitals stay together, as in `HTTPServer` and `URLs`, but for one that starts a word.
+_PART = re.compile(r"[A-Z]{2,}(?![a-z]{2})[^A-Z_]*|[^_][^A-Z_]*")
 
 # The Snowball stemmers that tantivy has, by language code.
 _SNOWBALL = {
@@ -63,8 +64,8 @@ def name_parts(word: str) -> list[str]:
     """Of a `camelCase` or `snake_case` name, in lower case. Any other word has none."""
     if "_" not in word and (len(word) < 2 or word[1:].islower() or word.isupper()):
         return []
-    parts = _PART_EDGE.split(unaccented(word))
-    return [part.lower() for part in parts if len(part) > 1] if len(parts) > 1 else []
+    parts = _PART.findall(unaccented(word))
+    return [part.lower() for part in parts if len(part) > 1 and part != word]
 
 
 def stems(words: list[str], language: str) -> list[str]:

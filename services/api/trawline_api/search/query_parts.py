@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 
-from trawline.search.analysis import OWN, terms_of
+from trawline.search.analysis import SIGNED, terms_of
 from trawline.search.query import AllOf, AnyOf, BestOf, Fragment, OneOf, Phrase, Query, Term
 from trawline_api.search.forms import common_start
 from trawline_api.search.marks import Mark, Text
@@ -15,7 +15,7 @@ from trawline_api.search.variants import COMPLETION, Variant, Variants
 from trawline_api.search.words import Words, compile_words, is_literal
 
 _SHORTEST_ROOT = 4
-_TITLE_WEIGHT = 0.5
+_TITLE_WEIGHT = 0.6
 _HEADING_WEIGHT = 0.2
 
 
@@ -35,26 +35,26 @@ class Word:
         by_languages: dict[frozenset[str] | None, Variants] = defaultdict(dict)
         for term, variant in self._forms.items():
             by_languages[variant.languages][term] = variant
-        parts: list[Query] = [Fragment(OWN, self.term, True, False)] if self.is_open else []
+        fields = ("title", "text") if self.is_open else ()
+        parts: list[Query] = [Fragment(field, self.term, True, False) for field in fields]
         for languages, variants in by_languages.items():
-            forms = self._queries(variants, most_scored if languages is None else most_scored // 2)
-            within = OneOf("language", tuple(sorted(languages or ())), 0)
-            parts += [AllOf((within, BestOf(tuple(forms))))] if languages else forms
-        return BestOf(tuple(parts))
+            if languages is None:
+                parts += self._queries(variants, most_scored)
+            else:
+                within = OneOf("language", tuple(sorted(languages)), 0)
+                parts.append(AllOf((within, AnyOf(self._queries(variants, most_scored // 2)))))
+        return AnyOf(tuple(parts))
 
-    def _queries(self, variants: Variants, most_scored: int) -> list[Query]:
-        """The engine counts the first few on each page, and only looks for the others."""
-        scored = [term for term in islice(variants, most_scored) if not variants[term].is_name]
-        scored = scored or list(islice(variants, most_scored))
-        queries: list[Query] = [Term(t, self.rarity * variants[t].weight) for t in scored]
-        if others := tuple(term for term in variants if term not in scored):
-            queries.append(OneOf(OWN, others, self.rarity * variants[others[0]].weight))
-        return queries
+    def _queries(self, variants: Variants, most_scored: int) -> tuple[Query, Query]:
+        """The engine counts the first few in each text, and only looks for the others."""
+        scored = list(islice(variants, most_scored))
+        in_text: list[Query] = [Term(t, self.rarity * variants[t].weight) for t in scored]
+        if others := tuple(variants)[most_scored:]:
+            in_text.append(OneOf("text", others, self.rarity * variants[others[0]].weight))
+        return BestOf(tuple(in_text)), OneOf("title", tuple(variants), self.rarity * _TITLE_WEIGHT)
 
     def extras(self) -> list[Query]:
-        terms = tuple(islice(self._forms, 20))
-        weights = {"title": _TITLE_WEIGHT, "headings": _HEADING_WEIGHT}
-        return [OneOf(field, terms, self.rarity * weight) for field, weight in weights.items()]
+        return [OneOf("headings", tuple(self._forms)[:20], self.rarity * _HEADING_WEIGHT)]
 
     def marks(self, text: Text) -> list[Mark]:
         folded, forms, found = text.spaced_words, self._forms, {}
@@ -91,14 +91,16 @@ class Spelt:
 
     text: str
     rarity: float
+    # Of a name such as `os.path.join`, whose own page may have only some of them in its title.
+    words: tuple[Word, ...] = ()
 
     def query(self, most_scored: int = 0) -> Query:
         if is_literal(self.text):
-            return Term(self.text.lower(), self.rarity)
+            return Phrase(SIGNED, (self.text.lower(),))
         return AnyOf(tuple(Phrase(field, terms_of(self.text)) for field in ("title", "text")))
 
     def extras(self) -> list[Query]:
-        return []
+        return [OneOf("title", (word.term,), word.rarity * _TITLE_WEIGHT) for word in self.words]
 
     def marks(self, text: Text) -> list[Mark]:
         return [(start, end, 1.0) for start, end in self._find(text)]

@@ -19,6 +19,8 @@ class Ranked:
     section: int | None = None
     # The URLs of the near-copies that it stands for.
     similar: list[str] = field(default_factory=list)
+    # How many of the query's parts its title or own content has.
+    parts_found: int = 0
 
     @cached_property
     def content(self) -> Content:

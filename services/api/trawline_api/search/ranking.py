@@ -13,8 +13,8 @@ from trawline_api.search import link_scores, near_copies, semantic
 from trawline_api.search.ranked import Ranked, Result, count_facets, cursor_after
 
 # How many of the engine's best pages are ranked again.
-_WINDOW = 50
-_WINDOW_WHILE_TYPING = 24
+_WINDOW = 40
+_WINDOW_WHILE_TYPING = 20
 # Where near-copies leave fewer hits than this, the window is made wider.
 _ENOUGH_HITS = 10
 _WIDE_WINDOW = 200

@@ -31,19 +31,19 @@ class Signals(NamedTuple):
 
 
 WEIGHTS = Signals(
-    content=1.0,
-    as_typed=0.15,
-    title=0.2,
+    content=0.7,
+    as_typed=0.1,
+    title=0.3,
     section=0.5,
-    heading=0.15,
-    together=0.2,
-    name_covered=0.2,
+    heading=0.1,
+    together=0.55,
+    name_covered=0.4,
     is_name=1.0,
     is_title=1.0,
 )
 # BM25's k1 and b.
-_SATURATION, _LENGTH_EFFECT = 1.5, 0.7
-_USUAL_PAGE, _PASSAGE = 5000, 600
+_SATURATION, _LENGTH_EFFECT = 1.5, 0.75
+_USUAL_PAGE, _PASSAGE = 5000, 400
 # Characters between two words that still stand together, as in "list of files".
 _NEAR = 6
 # The rest of a longer page is left to the engine's score.
@@ -54,42 +54,54 @@ _NAME = re.compile(r"(?:[A-Z]?[\d.]+\.\s+)?(.*?)(?:\s[-–—|·:»]+\s|\s*\(|:\
 def rescore(query: DefaultQuery, candidates: list[Ranked]) -> list[Ranked]:
     """Best first."""
     for each in candidates:
-        signals, each.section = read_signals(query, each.content, each.document.language)
-        each.score = sum(map(mul, WEIGHTS, signals)) or min(each.score, 1) / 1000
+        page = PageMatch(query, each.content, each.document.language)
+        each.score = sum(map(mul, WEIGHTS, page.signals())) or min(each.score, 1) / 1000
+        each.section = page.section
+        each.parts_found = sum(bool(part.marks) for part in page.everywhere)
     return sorted(candidates, key=lambda each: (-each.score, each.document.url))
 
 
-def read_signals(
-    query: DefaultQuery, content: Content, language: str
-) -> tuple[Signals, int | None]:
-    """Also returns the best section, if any has a word of the query."""
-    text, frame = content.text, content.frame[:]
-    in_text = query.find(Text(blank_frame(text, frame)[:_LONGEST_TEXT], language))
-    in_title = query.find(Text(content.title, language))
-    length = len(content.title) + len(text) - sum(frame[1::2]) + sum(frame[::2])
-    relative = length / (query.usual_length or _USUAL_PAGE)
-    everywhere = [
-        Found(a.rarity, a.marks + b.marks) for a, b in zip(in_text, in_title, strict=True)
-    ]
-    total = sum(part.rarity for part in in_text)
-    section, passage, heading = _best_section(in_text, section_spans(content, text))
-    name = _NAME.match(content.title)
+class PageMatch:
+    """Where a query's parts are in one page's title and own content."""
+
+    def __init__(self, query: DefaultQuery, content: Content, language: str) -> None:
+        text, frame, title = content.text, content.frame[:], Text(content.title, language)
+        self._in_text = query.find(Text(blank_frame(text, frame)[:_LONGEST_TEXT], language))
+        self._in_title, self._title_words = query.find(title), query.find_in_title(title)
+        both = zip(self._in_text, self._in_title, strict=True)
+        self.everywhere = [Found(a.rarity, a.marks + b.marks) for a, b in both]
+        length = len(content.title) + len(text) - sum(frame[1::2]) + sum(frame[::2])
+        self._length = length / (query.usual_length or _USUAL_PAGE)
+        self._name = _name_in(content.title)
+        self._is_name = terms_of(self._name[1]) == terms_of(query.text)
+        self._is_title = content.title.casefold().split() == query.text.casefold().split()
+        best, self._passage, self._heading = _best_section(
+            self._in_text, section_spans(content, text)
+        )
+        # A page that is asked for by name is wanted from its top.
+        self.section = 0 if best and (self._is_name or self._is_title) else best
+
+    def signals(self) -> Signals:
+        parts, length = self.everywhere, self._length
+        total = sum(part.rarity for part in parts)
+        return Signals(
+            content=sum(p.rarity * _saturated(_count(p.marks), length) for p in parts) / total,
+            as_typed=sum(p.rarity for p in parts if any(m[2] == 1 for m in p.marks)) / total,
+            title=_covered(self._title_words) / total,
+            section=self._passage / total,
+            heading=self._heading / total,
+            together=(_together(self._in_text, length) + _together(self._in_title, 1)) / total,
+            name_covered=_name_covered(self._title_words, self._name) / total,
+            is_name=self._is_name,
+            is_title=self._is_title,
+        )
+
+
+def _name_in(title: str) -> re.Match[str]:
+    """Its group is what comes after any numbering, and before a dash, a colon or a bracket."""
+    name = _NAME.match(title)
     assert name
-    is_name = terms_of(name[1]) == terms_of(query.text)
-    is_title = content.title.casefold().split() == query.text.casefold().split()
-    if (is_name or is_title) and section:  # The page as a whole is what was asked for.
-        section = 0
-    return Signals(
-        content=sum(p.rarity * _saturated(_count(p.marks), relative) for p in everywhere) / total,
-        as_typed=sum(p.rarity for p in everywhere if any(m[2] == 1 for m in p.marks)) / total,
-        title=_covered(in_title) / total,
-        section=passage / total,
-        heading=heading / total,
-        together=(_together(in_text, relative) + _together(in_title, 1)) / total,
-        name_covered=_name_covered(in_title, content.title, name.span(1)) / total,
-        is_name=is_name,
-        is_title=is_title,
-    ), section
+    return name
 
 
 def _count(marks: Sequence[Mark]) -> float:
@@ -144,8 +156,8 @@ def _together(found: list[Found], relative_length: float) -> float:
     return score
 
 
-def _name_covered(in_title: list[Found], title: str, name: tuple[int, int]) -> float:
-    start, end = name
+def _name_covered(in_title: list[Found], name: re.Match[str]) -> float:
+    start, end = name.span(1)
     within = [Found(p.rarity, [m for m in p.marks if start <= m[0] < end]) for p in in_title]
     marked = len({mark[0] for part in within for mark in part.marks})
-    return _covered(within) * min(1, marked / max(len(terms_of(title[start:end])), 1))
+    return _covered(within) * min(1, marked / max(len(terms_of(name[1])), 1))

@@ -45,9 +45,13 @@ class Vocabulary:
         cls, words: Mapping[str, int], languages: Mapping[str, int], characters: int
     ) -> "Vocabulary":
         """`words` are in the case that the pages have them in, which shows a name's parts."""
-        spellings, names = _by_key(words)
-        keys = sorted(spellings.keys() | names.keys())
-        lines = "".join([_line(key, spellings.get(key), names.get(key)) for key in keys])
+        plain, accented, names = _by_key(words)
+        line_of = {key: f"{key}\t{pages}\t{key} {pages}\t\n" for key, pages in plain.items()}
+        for key in accented.keys() | names.keys():
+            spellings = accented.get(key, {}) | ({key: plain[key]} if key in plain else {})
+            line_of[key] = _line(key, spellings, names.get(key, {}))
+        keys = sorted(line_of)
+        lines = "".join(map(line_of.__getitem__, keys))
         by_length = defaultdict(list)
         for key in keys:
             by_length[len(key)].append(key)
@@ -96,27 +100,24 @@ class Vocabulary:
 _Terms = dict[str, dict[str, int]]
 
 
-def _by_key(words: Mapping[str, int]) -> tuple[_Terms, _Terms]:
-    spellings: _Terms = defaultdict(dict)
-    names: _Terms = defaultdict(dict)
+def _by_key(words: Mapping[str, int]) -> tuple[dict[str, int], _Terms, _Terms]:
+    """The terms that are their own keys, as nearly all are; the other terms; and the names."""
+    plain: dict[str, int] = defaultdict(int)
+    accented: _Terms = defaultdict(lambda: defaultdict(int))
+    names: _Terms = defaultdict(lambda: defaultdict(int))
     for word, pages in words.items():
         if word.isascii():
             term = key = word.lower()
         else:
             term = word if word[-1] in "+#" else fold(word)
             key = unaccented(term).lower()
-        same = spellings[key]
-        same[term] = same.get(term, 0) + pages
+        (plain if key == term else accented[key])[term] += pages
         for part in name_parts(word):
-            names[part][term] = pages
-    return spellings, names
+            names[part][term] += pages
+    return plain, accented, names
 
 
-def _line(key: str, spellings: dict[str, int] | None, names: dict[str, int] | None) -> str:
-    if not names and spellings and len(spellings) == 1:  # Nearly every key, so it is made quickly.
-        [(term, pages)] = spellings.items()
-        return f"{key}\t{pages}\t{term} {pages}\t\n"
-    spellings, names = spellings or {}, names or {}
+def _line(key: str, spellings: dict[str, int], names: dict[str, int]) -> str:
     if len(names) > _NAMES_PER_PART:
         names = dict(nlargest(_NAMES_PER_PART, names.items(), key=lambda item: item[::-1]))
     pages = sum(spellings.values()) or max(names.values())
@@ -124,7 +125,7 @@ def _line(key: str, spellings: dict[str, int] | None, names: dict[str, int] | No
 
 
 def _write_counts(counts: Mapping[str, int]) -> str:
-    return " ".join([f"{term} {pages}" for term, pages in counts.items()])
+    return " ".join([f"{term} {pages}" for term, pages in sorted(counts.items())])
 
 
 def _read_counts(text: str) -> dict[str, int]:

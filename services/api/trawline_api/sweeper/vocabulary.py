@@ -16,6 +16,9 @@ from trawline_api.search.vocabulary import Vocabulary
 # The commonest are kept. Any other word is still found as it is spelt.
 _MOST_WORDS = 500_000
 _LONGEST_WORD = 64
+# Counting a page's words costs twice as much as listing them, so a large collection is sampled.
+_PAGES_COUNTED_IN_FULL = 500
+_SPARSEST_SAMPLE = 16
 
 
 def update_vocabulary(stores: Stores, collection_id: str) -> None:
@@ -46,20 +49,26 @@ def _has_changed(log: Log, collection_id: str, since: int, offsets: range) -> bo
 
 
 def vocabulary_of(documents: Iterable[Document]) -> Vocabulary:
-    words, languages, characters = Counter[str](), Counter[str](), 0
-    for document in documents:
-        terms = own_words(content_of(document))
-        words.update(set(terms.split()))
+    words, counts = set[str](), Counter[str]()
+    languages, characters = Counter[str](), 0
+    for number, document in enumerate(documents):
+        own = own_words(content_of(document))
+        stands_for = min(1 + number // _PAGES_COUNTED_IN_FULL, _SPARSEST_SAMPLE)
+        if number % stands_for:
+            words.update(own.split())
+        else:
+            distinct = set(own.split())
+            counts.update(distinct if stands_for == 1 else dict.fromkeys(distinct, stands_for))
         languages[document.language] += 1
-        characters += len(terms)
-        if len(words) > 2 * _MOST_WORDS:
-            words = _commonest(words)
-    return Vocabulary.of(_commonest(words), languages, characters)
+        characters += len(own)
+        if len(words) + len(counts) > 3 * _MOST_WORDS:
+            words, counts = set(), Counter(_commonest(words, counts))
+    return Vocabulary.of(_commonest(words, counts), languages, characters)
 
 
-def _commonest(words: Counter[str]) -> Counter[str]:
-    """In an order that does not depend on how sets are hashed."""
-    kept = sorted(word for word in words if len(word) <= _LONGEST_WORD)
-    if len(kept) > _MOST_WORDS:
-        kept = sorted(kept, key=words.__getitem__, reverse=True)[:_MOST_WORDS]
-    return Counter({word: words[word] for word in kept})
+def _commonest(uncounted: set[str], counts: Counter[str]) -> dict[str, int]:
+    pages = dict.fromkeys(uncounted, 1) | counts
+    kept = [word for word in pages if len(word) <= _LONGEST_WORD]
+    if len(kept) > _MOST_WORDS:  # Ties go by spelling, since a set's order differs between runs.
+        kept = sorted(sorted(kept), key=pages.__getitem__, reverse=True)[:_MOST_WORDS]
+    return pages if len(kept) == len(pages) else {word: pages[word] for word in kept}
