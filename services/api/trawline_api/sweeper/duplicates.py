@@ -1,19 +1,24 @@
 """Decides which copy of a page search shows. Nothing here depends on the order of the crawl."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 
 from trawline.crawl.documents import content_of
 from trawline.crawl.writes import index_message, send_and_wait
+from trawline.page.model import own_text
 from trawline.runtime.batches import batched
 from trawline.search.analysis import terms_of
 from trawline.storage.ports.index import Documents, Selection
 from trawline.storage.stores import Stores
 from trawline.v1.pipeline_pb2 import Document, Entry, Mark
+from trawline_api.copies.preference import in_order_of_preference
 
 _BATCH = 200
 # So many addresses with one text.
 _MAY_BE_A_NOTICE = 3
+
+# By URL, the language that its page declares.
+Languages = dict[str, str]
 
 
 def mark_duplicates(stores: Stores, collection_id: str) -> None:
@@ -21,7 +26,9 @@ def mark_duplicates(stores: Stores, collection_id: str) -> None:
     documents = stores.index.documents
     marked, canonicals = _aliases(documents, collection_id)
     groups, dated = _exact_copies(documents, collection_id)
-    wanted = choose_originals(groups, canonicals)
+    named = set(canonicals.values())
+    ordered = (_best_first(documents, collection_id, group, named) for group in groups)
+    wanted = choose_originals(ordered, canonicals)
     changed = {url for url in marked | wanted if marked.get(url) != wanted.get(url)}
     for urls in batched(sorted(changed | dated), 10 * _BATCH):
         marks = (
@@ -52,16 +59,26 @@ def _aliases(documents: Documents, collection_id: str) -> tuple[dict[str, str], 
     return marked, canonicals
 
 
-def _exact_copies(documents: Documents, collection_id: str) -> tuple[list[list[str]], set[str]]:
+def _exact_copies(documents: Documents, collection_id: str) -> tuple[list[Languages], set[str]]:
     """Groups of URLs with one text, and those that may be a notice with only a date to go by."""
-    groups, only_dated = defaultdict(list), set()
+    groups, only_dated = defaultdict[str, Languages](dict), set()
     for hashes in batched(documents.shared_text_hashes(collection_id), _BATCH):
         for d in documents.scan(Selection(collection_id, with_content=False, text_hashes=hashes)):
-            groups[d.text_hash].append(d.url)
+            groups[d.text_hash][d.url] = d.language
             if d.last_modified and not d.etag:
                 only_dated.add(d.url)
     many = {url for urls in groups.values() if len(urls) >= _MAY_BE_A_NOTICE for url in urls}
     return list(groups.values()), many & only_dated
+
+
+def _best_first(
+    documents: Documents, collection_id: str, group: Languages, canonical: Container[str]
+) -> list[str]:
+    def text() -> str:
+        [document] = documents.get([(collection_id, min(group))])
+        return own_text(content_of(document)) if document else ""
+
+    return in_order_of_preference(group, canonical, text)
 
 
 def _is_copy(copy: Document, original: Document) -> bool:
@@ -75,12 +92,10 @@ def _is_copy(copy: Document, original: Document) -> bool:
 
 
 def choose_originals(groups: Iterable[list[str]], canonicals: Mapping[str, str]) -> dict[str, str]:
-    """Each duplicate's original: a canonical URL first, then the shortest."""
-    named = set(canonicals.values())
+    """Each duplicate's original. A group has its best URL first."""
     points_at = dict(canonicals)
-    for urls in groups:
-        best = min(urls, key=lambda url: (url not in named, len(url), url))
-        points_at |= {url: best for url in urls if url != best}
+    for best, *others in groups:
+        points_at |= dict.fromkeys(others, best)
     originals: dict[str, str] = {}
     for start in points_at:
         route, url = dict[str, None](), start
