@@ -10,6 +10,11 @@ PAGES = {
     "/ferry": page("The boat leaves the harbour; glenn waves.", title="Ferry"),
     "/yard": page("A boatyard, and one old boat.", title="Yard"),
     "/quai": '<html lang="fr"><title>Quai</title>Le mot anglais est harbour.',
+    **{
+        f"/v{n}/tides": "<title>Tides</title><h1>Tides</h1><p>The sea rises twice a day."
+        f'<h2 id="neap">Neap &lt;b&gt;tides</h2><p>These follow the quarter moon.<footer>v{n}'
+        for n in (1, 2, 3)
+    },
     **{f"/buoy{n}": page(f"buoy number {n}", title=f"Buoy {n}") for n in range(23)},
 }
 
@@ -59,6 +64,22 @@ def test_each_mode_finds_its_pages_and_is_kept_in_the_address(tab):
     expect(tab.get_by_text("No pages match")).to_be_visible()
     search(tab, "*.Martin$")
     expect(tab.get_by_role("alert")).to_contain_text(".*Martin$")
+
+
+def test_a_hit_shows_its_section_its_versions_and_the_correction(tab):
+    tab.goto("/?collection=port&q=quartre")
+    expect(tab.get_by_text("Showing results for quarter")).to_be_visible()
+    expect_titles(tab, "Tides")
+    section = tab.get_by_role("link", name="Tides › Neap <b>tides")
+    expect(section).to_have_attribute("href", re.compile("/v3/tides#neap$"))
+    tab.get_by_text("2 similar pages").click()
+    expect(tab.locator(".similar a")).to_contain_text(["/v2/tides", "/v1/tides"])
+
+    tab.get_by_role("link", name="quartre").click()
+    expect(tab.get_by_text("No pages match")).to_be_visible()
+    expect(tab.get_by_label("Exact words")).to_be_checked()
+    search(tab, "quarter")
+    expect(tab.locator(".hit")).to_have_count(3)
 
 
 def test_filters_and_the_saved_copy(tab):

@@ -1,23 +1,24 @@
 """Search: the box, its options, and the results with their filters."""
 
 import time
-from urllib.parse import unquote
 
 import streamlit as st
 from markupsafe import Markup
 
 from trawline.errors import NotFound
-from trawline.v1.api_pb2 import Facet, Hit, SearchRequest, SearchResponse, Snippet
+from trawline.v1.api_pb2 import Facet, SearchRequest, SearchResponse
 from trawline.wording import plural, sentence
 from trawline_ui import address
 from trawline_ui.address import changed, link
 from trawline_ui.connection import client
-from trawline_ui.markup import draw, empty_state, marked, notice, outside_link, tag
+from trawline_ui.markup import draw, empty_state, notice, tag
 from trawline_ui.views import saved_copy
+from trawline_ui.views.search_hit import hit_article
 
 PAGE_SIZE = 10
 _OPTIONS = {
     "all": "All words",
+    "exact": "Exact words",
     "phrase": "Exact phrase",
     "regex": "Regular expression",
     "case": "Match case",
@@ -66,6 +67,7 @@ def _request() -> SearchRequest:
     return SearchRequest(
         query=address.text("q"),
         all_words=address.flag("all"),
+        exact=address.flag("exact"),
         phrase=address.flag("phrase"),
         regex=address.flag("regex"),
         match_case=address.flag("case"),
@@ -111,11 +113,19 @@ def _results(response: SearchResponse, seconds: float) -> Markup:
     if not response.complete and shown == PAGE_SIZE:
         summary.append(link("Count them all", changed(cursor="", seconds=_FULL_COUNT_SECONDS)))
     is_mixed = len({hit.collection for hit in response.hits}) > 1
-    articles = (_hit(hit, with_collection=is_mixed) for hit in response.hits)
-    hits = tag("div", tag("p.facts", *summary), *articles, _paging(response))
+    articles = (hit_article(hit, with_collection=is_mixed) for hit in response.hits)
+    hits = tag("div", _correction(response), tag("p.facts", *summary), *articles, _paging(response))
     is_partial = not response.complete or bool(address.text("cursor"))
     filters = tag("aside", *(_filter(facet, is_partial) for facet in response.facets))
     return tag("div.results", hits, filters)
+
+
+def _correction(response: SearchResponse) -> Markup:
+    if not response.corrected_query:
+        return Markup()
+    as_typed = link(address.text("q"), changed(exact=1, **_FIRST_PAGE))
+    searched = tag("b", response.corrected_query)
+    return notice("neutral", "Showing results for ", searched, ". Search instead for ", as_typed)
 
 
 def _nothing_found() -> Markup:
@@ -131,25 +141,6 @@ def _nothing_found() -> Markup:
 
 def _without_filters() -> Markup:
     return link("Search without filters", changed(**_NO_FILTERS))
-
-
-def _hit(hit: Hit, with_collection: bool) -> Markup:
-    title = marked(hit.title, hit.title_ranges) if hit.title else unquote(hit.url)
-    copy = changed(copy=hit.url, copy_in=hit.collection)
-    collection = tag("span.name", f"in {hit.collection}") if with_collection else ""
-    url = tag("span.url", outside_link(hit.url))
-    return tag(
-        "article.hit",
-        tag("h3", link(title, copy), dir="auto"),
-        tag("p.facts", url, collection, link("Saved copy", copy)),
-        *map(_snippet, hit.snippets),
-    )
-
-
-def _snippet(snippet: Snippet) -> Markup:
-    before = "… " if snippet.text[:1].islower() else ""
-    after = "" if snippet.text.endswith((".", "!", "?", "。")) else " …"
-    return tag("p.snippet", before, marked(snippet.text, snippet.ranges), after, dir="auto")
 
 
 def _paging(response: SearchResponse) -> Markup:
