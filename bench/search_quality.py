@@ -12,14 +12,15 @@ from urllib.parse import unquote, urlsplit
 from bench import judged_sets, report
 from bench.judged_sets import HALVES, SETS, Judged, Search, Sites, in_half, ndcg
 from bench.running import DEPLOYMENTS, Running, running
+from bench.search_peers import PEERS
 from bench.sites import serve_folders
 from bench.tools import BenchError, scratch
+from deploy.stack import StackError
 
 # Indexes the sites, and answers queries for the length of a `with` block.
 Engine = Callable[[Sites], AbstractContextManager[Search]]
 Sets = Mapping[str, list[Judged]]
 
-PEERS: dict[str, Engine] = {}
 MEASURES = ("clean", "typo", "names")
 
 
@@ -45,13 +46,24 @@ def main(options: argparse.Namespace) -> None:
         sites = judged_sets.load_sites(options.judgments, work)
         sets = {"clean": judged, "typo": judged, "names": judged_sets.name_sets(sites)}
         for name in options.engine:
-            with engines[name](sites) as search:
+            with _optional(name), engines[name](sites) as search:
                 results[name] = {
                     m: _scores(search, sets[m], m, options.half) for m in options.measure
                 }
     rows = [_row(name, measure, of) for name, of in results.items() for measure in of]
     print(report.table(("Engine", "Queries", "Mean nDCG@10", "By set"), rows))
     print(f"Saved in {report.save('search-quality', results)}", file=sys.stderr)
+
+
+@contextmanager
+def _optional(engine: str) -> Iterator[None]:
+    """A peer that cannot be installed or run is left out, with the cause."""
+    try:
+        yield
+    except (BenchError, StackError) as error:
+        if engine not in PEERS:
+            raise
+        print(f"{engine} is left out. {error}", file=sys.stderr)
 
 
 def _scores(search: Search, sets: Sets, measure: str, half: str) -> dict[str, float]:

@@ -24,6 +24,7 @@ PACKAGES = {
     "docker-compose": ["docker-compose==5.5.1"],
     "grpcurl": ["grpcurl==1.9.3"],
     "java": [JDK],
+    "meilisearch": ["meilisearch==1.5.1"],
     "mvn": ["maven==3.9.16", JDK],
     "nginx": ["nginx==1.31.1"],
     "opensearch": ["opensearch==3.5.0", JDK],
