@@ -12,6 +12,8 @@ from trawline.v1.crawl_pb2 import Job
 from trawline.v1.pipeline_pb2 import (
     Collection,
     JobRecord,
+    LinkCounts,
+    LinkCountsVersion,
     ReplayProgress,
     SavedCrawl,
     Secrets,
@@ -86,6 +88,10 @@ class Catalog:
         self.retired_collections = Table(records, "retired-collections", Collection)
         self.saved_crawls = Table(records, "saved-crawls", SavedCrawl)
         self.search_keys = Table(records, "search-keys", StoredKey)
+        # Counts are up to date while the two versions are equal. The indexer deletes the first.
+        self.link_counts_begun = Table(records, "link-counts-begun", LinkCountsVersion)
+        self.link_counts_stored = Table(records, "link-counts-stored", LinkCountsVersion)
+        self.link_counts = Table(records, "link-counts", LinkCounts)
         self.tasks = Table(records, "tasks", Task)
         self.replay_progress = Table(records, "replay-progress", ReplayProgress)
         self.sink_progress = Table(records, "sink-progress", SinkProgress)

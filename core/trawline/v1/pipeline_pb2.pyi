@@ -359,6 +359,7 @@ class Document(_message.Message):
     RUN_FIELD_NUMBER: _builtins.int
     FIRST_RUN_FIELD_NUMBER: _builtins.int
     HAS_PASSWORD_FIELD_FIELD_NUMBER: _builtins.int
+    LINK_TARGETS_FIELD_NUMBER: _builtins.int
     collection_id: _builtins.str
     url: _builtins.str
     absent: _builtins.bool
@@ -397,6 +398,8 @@ class Document(_message.Message):
     """The run that fetched its body, and the one that first added the page."""
     first_run: _builtins.int
     has_password_field: _builtins.bool
+    link_targets: _builtins.bytes
+    """The pages that it links to. Read it through `trawline.crawl.link_targets`."""
     @_builtins.property
     def position(self) -> Global___Position:
         """Its stored page. A document from an earlier position never replaces this one."""
@@ -432,10 +435,11 @@ class Document(_message.Message):
         run: _builtins.int = ...,
         first_run: _builtins.int = ...,
         has_password_field: _builtins.bool = ...,
+        link_targets: _builtins.bytes = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["position", b"position"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["absent", b"absent", "added_by_job", b"added_by_job", "body_hash", b"body_hash", "canonical", b"canonical", "change_revision", b"change_revision", "change_time", b"change_time", "changed_by_job", b"changed_by_job", "collection_id", b"collection_id", "content", b"content", "content_hash", b"content_hash", "depth", b"depth", "duplicate_of", b"duplicate_of", "etag", b"etag", "fetch_time", b"fetch_time", "first_run", b"first_run", "has_password_field", b"has_password_field", "is_login_form", b"is_login_form", "landing", b"landing", "language", b"language", "last_modified", b"last_modified", "media_type", b"media_type", "page_hash", b"page_hash", "position", b"position", "revision", b"revision", "run", b"run", "seed", b"seed", "text_hash", b"text_hash", "url", b"url"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["absent", b"absent", "added_by_job", b"added_by_job", "body_hash", b"body_hash", "canonical", b"canonical", "change_revision", b"change_revision", "change_time", b"change_time", "changed_by_job", b"changed_by_job", "collection_id", b"collection_id", "content", b"content", "content_hash", b"content_hash", "depth", b"depth", "duplicate_of", b"duplicate_of", "etag", b"etag", "fetch_time", b"fetch_time", "first_run", b"first_run", "has_password_field", b"has_password_field", "is_login_form", b"is_login_form", "landing", b"landing", "language", b"language", "last_modified", b"last_modified", "link_targets", b"link_targets", "media_type", b"media_type", "page_hash", b"page_hash", "position", b"position", "revision", b"revision", "run", b"run", "seed", b"seed", "text_hash", b"text_hash", "url", b"url"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1107,6 +1111,55 @@ class StoredKey(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___StoredKey: _TypeAlias = StoredKey  # noqa: Y015
+
+@_typing.final
+class LinkCounts(_message.Message):
+    """How many of a collection's pages link to each target."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TARGETS_FIELD_NUMBER: _builtins.int
+    COUNTS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def targets(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """In rising order."""
+
+    @_builtins.property
+    def counts(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
+    def __init__(
+        self,
+        *,
+        targets: _abc.Iterable[_builtins.int] | None = ...,
+        counts: _abc.Iterable[_builtins.int] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["counts", b"counts", "targets", b"targets"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___LinkCounts: _TypeAlias = LinkCounts  # noqa: Y015
+
+@_typing.final
+class LinkCountsVersion(_message.Message):
+    """Names one count of a collection's links."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___LinkCountsVersion: _TypeAlias = LinkCountsVersion  # noqa: Y015
 
 @_typing.final
 class Task(_message.Message):

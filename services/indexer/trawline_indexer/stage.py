@@ -57,13 +57,15 @@ class Store:
             del revised[pages[number]]
             dead += [_refuse(*each, error) for each in by_page[pages[number]]]
         # A repeated message publishes its change again, since a crash may have come between.
-        changed = [
-            document
+        written = [
+            (document, first)
             for page, document in (stored | revised).items()
-            if document and document.change_revision >= revision_at(by_page[page][0][0].offset)
+            if document and document.revision >= (first := revision_at(by_page[page][0][0].offset))
         ]
-        if changed:
+        if changed := [d for d, first in written if d.change_revision >= first]:
             log.publish([change_message(log, document) for document in changed])
+        if written:  # Their links have to be counted again.
+            self._stores.catalog.link_counts_begun.delete(*{d.collection_id for d, _ in written})
         return dead
 
     def _still_counted(self, received: list[Received]) -> list[Received]:

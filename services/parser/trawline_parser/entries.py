@@ -3,6 +3,7 @@
 import hashlib
 
 from trawline.crawl.documents import header, text_hash
+from trawline.crawl.link_targets import pack_targets
 from trawline.crawl.links import new_row, visit_of
 from trawline.crawl.reasons import NOTHING_TO_INDEX, Reason
 from trawline.crawl.urls import MAX_URL_LENGTH, host_of, page_url
@@ -89,6 +90,7 @@ def page_entry(
     document.page_hash, document.content_hash = page_hash, own_hash
     document.language, document.media_type = reading.language, media_type
     document.canonical, document.has_password_field = reading.canonical, reading.has_password_field
+    document.link_targets = pack_targets(reading, fetched.link.url)
     _add_history(document, fetched)
     _add_validators(document, fetched, reading)
     return entry

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from trawline.crawl.documents import content_of, stored_pages, text_hash
+from trawline.crawl.link_targets import pack_targets
 from trawline.crawl.writes import revision_at
 from trawline.errors import WrongState
 from trawline.page.model import content_from, content_hash
@@ -76,6 +77,7 @@ def _upgrade(document: Document, stored: Fetched | None) -> None:
     document.content = compress(packed)
     document.page_hash = hashlib.sha256(packed + document.content_hash).digest()[:12]
     document.has_password_field = reading.has_password_field
+    document.link_targets = pack_targets(reading, document.url)
     if stored or content.text:
         document.text_hash = text_hash(content, stored or Fetched())
     if document.changed_by_job != document.added_by_job and len(old.text) < _SHORT_TEXT:

@@ -4,6 +4,7 @@ from trawline.storage.stores import Stores
 from trawline_api.migration import documents, in_flight, jobs
 from trawline_api.migration.changes import write_history
 from trawline_api.migration.run import Report
+from trawline_api.sweeper.link_scores import score_links
 from trawline_api.sweeper.vocabulary import update_vocabulary
 
 
@@ -30,4 +31,5 @@ def take_steps(stores: Stores, report: Report) -> None:
         write_history(stores, collection.id, own, report)
         report(f"the words of {collection.name}")
         update_vocabulary(stores, collection.id)
+        score_links(stores, collection.id)
     jobs.upgrade_tasks(stores)

@@ -97,4 +97,5 @@ def _priors(stores: Stores, session: Session, urls: list[str]) -> dict[str, Docu
     # Copies, because a message keeps the memory of a field that has been cleared.
     for document in priors.values():
         document.ClearField("content")
+        document.ClearField("link_targets")
     return {url: Document.FromString(d.SerializeToString()) for url, d in priors.items()}

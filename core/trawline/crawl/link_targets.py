@@ -1,0 +1,28 @@
+"""The pages that a document links to, as 32-bit checksums: enough to count links, and small."""
+
+import struct
+from zlib import crc32
+
+from trawline.page.readers.reading import Reading
+
+# A page with more is a list of everything, and its links say little.
+_MAX_TARGETS = 500
+_INDEX_FILE = "index.html"
+
+
+def pack_targets(reading: Reading, url: str) -> bytes:
+    if "nofollow" in reading.directives or len(reading.links) > _MAX_TARGETS:
+        return b""
+    targets = [crc32(link.encode()) for link in reading.links if link != url]
+    return struct.pack(f"<{len(targets)}I", *targets)
+
+
+def unpack_targets(packed: bytes) -> tuple[int, ...]:
+    return struct.unpack(f"<{len(packed) // 4}I", packed)
+
+
+def targets_for(url: str) -> set[int]:
+    """What a link to this page may have. A folder's page is linked to in three spellings."""
+    folder = url.removesuffix(_INDEX_FILE)
+    spellings = (folder, folder[:-1], folder + _INDEX_FILE) if folder.endswith("/") else (url,)
+    return {crc32(spelling.encode()) for spelling in spellings}
