@@ -19,7 +19,7 @@ from trawline.settings import Settings
 from trawline.storage.stores import Stores
 from trawline.v1.vectors_pb2 import PageVectors, VectorSet
 from trawline.vectors.models import DEFAULT_MODEL, describe_model
-from trawline_api.search.nearest import nearest_pages
+from trawline_api.search.nearest import Wording, nearest_pages
 
 DEPLOYMENTS = ("embedded", "cluster")
 FILTERS = {"none": {}, "half of the pages": {"language": "en"}}
@@ -77,7 +77,7 @@ def _times(stores: Stores, vector_set: VectorSet, label: str) -> list[str]:
     times = []
     for query in (f"how do I {verb} {noun}" for verb in VERBS for noun in NOUNS):
         started = time.perf_counter()
-        nearest_pages(stores, [vector_set], query, FILTERS[label])
+        nearest_pages(stores, [vector_set], Wording(query, query), FILTERS[label])
         times.append(1000 * (time.perf_counter() - started))
     first, *rest = times
     return [f"{figure:.0f}" for figure in (first, mean(rest), quantiles(rest, n=20)[-1])]

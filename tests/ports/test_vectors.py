@@ -1,9 +1,19 @@
 """The contract of the Vectors port."""
 
 import random
+import shutil
 from array import array
+from contextlib import closing
 
-from trawline.v1.vectors_pb2 import PageVectors
+import pytest
+from opensearchpy import OpenSearch
+
+from trawline.errors import Misconfigured
+from trawline.storage.cluster import opensearch_setup
+from trawline.storage.index_register import IndexLost
+from trawline.v1.pipeline_pb2 import Collection
+from trawline.v1.vectors_pb2 import EmbeddingModel, PageVectors
+from trawline.vectors.sets import check_vector_index, turn_on
 
 
 def vector(seed, dimensions=64):
@@ -73,3 +83,34 @@ def test_sets_of_different_sizes_are_searched_and_deleted_apart(stores, name):
     assert wide not in vectors.set_ids()
     assert nearest(stores, vector(1), wide) == set()
     assert nearest(stores, vector(1, 20), narrow) == {"http://a.test/n"}
+
+
+def test_a_lost_index_is_named_and_then_started_again(own):
+    first = own.open()
+    assert (first.vectors.set_ids(), first.has_vector_index()) == ([], False)
+    first.catalog.collections.put("c", Collection(id="c"))
+    turn_on(first.catalog, "c", EmbeddingModel(digest="d"))
+    lost = first.catalog.vector_sets.get("c")
+    check_vector_index(first)
+    if own.servers:
+        with closing(OpenSearch(own.servers["TRAWLINE_OPENSEARCH"])) as server:
+            server.indices.delete(index=f"{own.name}.vectors")
+    else:
+        shutil.rmtree(own.folder / "vectors")
+
+    second = own.open()
+    with pytest.raises(IndexLost):
+        nearest(second, vector(1), lost.id)
+    check_vector_index(second)
+    new = second.catalog.vector_sets.get("c")
+    assert new.id != lost.id
+    assert (new.model, nearest(second, vector(1), new.id)) == (lost.model, set())
+
+
+def test_a_server_without_the_plugin_is_a_wrong_set_up(own_namespace, monkeypatch):
+    """Such a server refuses the plugin's settings as this one refuses any that it does not know."""
+    monkeypatch.setitem(opensearch_setup.KNN_SETTINGS, "another_plugin", True)
+    stores = own_namespace.open()
+    with pytest.raises(Misconfigured, match="opensearch-plugin install opensearch-knn"):
+        stores.vectors.check()
+    assert stores.vectors.set_ids() == []

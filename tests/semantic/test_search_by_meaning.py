@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import pytest
 
+from tests.deployment import wait_until
 from tests.operations.helpers import stores_of
 from tests.operations.test_deletion import files_holding
 from tests.semantic.test_models import change_pooling
@@ -32,7 +33,7 @@ SIGN_IN, BAKING, PETS = (
 @pytest.fixture
 def site(serve):
     routes = {"/account": ACCOUNT, "/bread": BREAD, "/dog": DOG}
-    return serve(routes | {"/": page("Welcome", *routes)})
+    return serve(routes | {"/": page("Canone xkcdqz vbnmw", *routes)})
 
 
 @pytest.fixture
@@ -74,6 +75,9 @@ def test_a_question_finds_a_page_that_shares_no_word_with_it(embedding, stores, 
     assert hit.section.url == site.url("/account#credentials")
     assert "forgotten password" in hit.snippets[0].text
     assert embedding.found(BAKING, crawl) == [site.url("/bread")]
+    response = client.search("canine", collection=crawl.collection)
+    assert response.corrected_query == "canone"
+    assert site.url("/dog") in [hit.url for hit in response.hits]
     assert site.url("/dog") in [hit.url for hit in client.search(PETS, host=site.host).hits]
 
     assert embedding.found(SIGN_IN, crawl, language="en") == [site.url("/account")]
@@ -124,3 +128,5 @@ def test_replay_turns_vectors_on_and_off_and_changes_their_model(
     client.replay(name, semantic=False)
     assert (embedding.found(BAKING, crawl), stored_sets(stores, id_)) == ([], [])
     assert len(site.requests) == requests
+    if not embedding.servers:
+        wait_until(lambda: not embedders(embedding), "the embedder to be stopped")

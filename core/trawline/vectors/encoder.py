@@ -45,6 +45,9 @@ class Encoder:
     def passage(self, text: str) -> bytes:
         return self._vector(self._passage_prompt + text)
 
+    def count_tokens(self, text: str) -> int:
+        return len(self._tokenizer.encode(text).ids) - len(self._tokenizer.encode("").ids)
+
     @cached_property
     def unrelated_similarity(self) -> float:
         """Near 0 for some models, and over 0.7 for others."""

@@ -17,8 +17,9 @@ if TYPE_CHECKING:
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 _EXTRA = ("onnxruntime", "tokenizers", "huggingface_hub", "faiss")
-# A model that could not be loaded is not tried again for so long.
-_RETRY_SECONDS = 10
+# A model that could not be loaded is not tried again for so long, or for so many times as long
+# as the attempt took, since searches wait for each attempt.
+_RETRY_SECONDS = _RETRY_FACTOR = 10
 
 _loading: dict[str, threading.Lock] = defaultdict(threading.Lock)
 _failures: dict[str, tuple[float, str]] = {}
@@ -43,16 +44,17 @@ def encoder_for(model: EmbeddingModel) -> "Encoder":
     """One whose vectors can be compared with those that the model gave before."""
     with _loading[model.digest]:
         retry_time, cause = _failures.get(model.digest, (0, ""))
-        if time.monotonic() < retry_time:
+        if (started := time.monotonic()) < retry_time:
             raise WrongState(cause)
         try:
             return _load(model.name, model.revision, model.digest)
         except WrongState as error:
-            _failures[model.digest] = (time.monotonic() + _RETRY_SECONDS, str(error))
+            pause = max(_RETRY_SECONDS, _RETRY_FACTOR * (time.monotonic() - started))
+            _failures[model.digest] = (started + pause, str(error))
             raise
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=8)
 def _load(name: str, revision: str, digest: str) -> "Encoder":
     check_extra()
     from trawline.vectors.encoder import Encoder

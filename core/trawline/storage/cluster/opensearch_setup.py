@@ -11,6 +11,8 @@ from trawline.storage.version import FORMAT_VERSION, check_format
 
 KEYWORD = {"type": "keyword"}
 FILTER_ONLY = {"type": "keyword", "doc_values": False}
+# There is no source for the plugin to take the vectors out of.
+KNN_SETTINGS = {"knn": True, "knn.derived_source.enabled": False}
 
 
 class IndexSetup:
@@ -32,8 +34,7 @@ class IndexSetup:
         }
         self._needs_knn = needs_knn
         if needs_knn:
-            # There is no source for the plugin to take the vectors out of.
-            self._body["settings"] |= {"knn": True, "knn.derived_source.enabled": False}
+            self._body["settings"] |= KNN_SETTINGS
 
     def prepare(self, client: OpenSearch) -> dict[str, Any]:
         """Create the index if it is new. Returns its settings."""

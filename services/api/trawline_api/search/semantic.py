@@ -9,13 +9,11 @@ from trawline.search.query import Lookup
 from trawline.storage.stores import Stores
 from trawline.v1.api_pb2 import SearchRequest
 from trawline.v1.vectors_pb2 import VectorSet
-from trawline_api.search.nearest import NEAREST_PAGES, Near, nearest_pages
+from trawline_api.search.nearest import NEAREST_PAGES, Near, Wording, nearest_pages
 from trawline_api.search.ranked import Ranked
 
 # What nearness counts for, where the best score by words counts 1.
 _WEIGHT = 2.0
-# A page that no word found must be this near.
-_LEAST_NEARNESS = 0.3
 # A query that is still being typed has no meaning to go by until it has this many words.
 _LEAST_WORDS_WHILE_TYPING = 3
 _QUOTED = re.compile(r'"[^"]+"')
@@ -34,7 +32,7 @@ def fuse_with_vectors(
     if not sets or not _is_fused(request, text):
         return ranked
     try:
-        nearest = nearest_pages(stores, sets.values(), text, lookup.filters)
+        nearest = nearest_pages(stores, sets.values(), Wording(request.query, text), lookup.filters)
     except (WrongState, Unavailable):
         if request.semantic:
             raise
@@ -60,7 +58,7 @@ def _found_by_meaning_alone(
     stores: Stores, lookup: Lookup, nearest: list[Near], found: Container[tuple[str, str]]
 ) -> Iterator[Ranked]:
     """Vectors follow their documents, so each is checked against the document as it is now."""
-    keys = [n.key for n in nearest if n.key not in found and n.nearness >= _LEAST_NEARNESS]
+    keys = [near.key for near in nearest if near.is_convincing and near.key not in found]
     for document in filter(None, stores.index.documents.get(keys)):
         if is_searchable(document) and lookup.filters.items() <= facet_values(document).items():
             yield Ranked(0, document)
@@ -69,12 +67,12 @@ def _found_by_meaning_alone(
 def _fuse(pages: list[Ranked], nearest: list[Near], with_vectors: Container[str]) -> list[Ranked]:
     best = max((page.score for page in pages), default=0) or 1
     # Any page that is not among the nearest is no nearer than this.
-    floor = max(0, nearest[-1].nearness) if len(nearest) == NEAREST_PAGES else 0
-    most, by_key = _WEIGHT * max(0, nearest[0].nearness - floor), {n.key: n for n in nearest}
+    floor = max(0, nearest[-1].score) if len(nearest) == NEAREST_PAGES else 0
+    most, by_key = _WEIGHT * max(0, nearest[0].score - floor), {n.key: n for n in nearest}
     for page in pages:
         by_words, by_meaning = page.score / best, 0.0
         if near := by_key.get(_key(page)):
-            by_meaning = _WEIGHT * max(0, near.nearness - floor)
+            by_meaning = _WEIGHT * max(0, near.score - floor)
             is_current = near.content_hash == page.document.content_hash
             if is_current and (page.section is None or by_meaning > by_words):
                 page.section = near.section
