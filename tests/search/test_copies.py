@@ -71,13 +71,6 @@ def test_the_canonical_version_or_the_one_asked_for_is_shown():
     assert shown(versions, "broker 7") == ["/8.2/install"]
 
 
-def test_a_word_that_few_versions_have_shows_the_latest_of_those():
-    old = ENGLISH + "\nThe broker needs zookeepers."
-    versions = [hit(f"/v{n}/install", text=old if n < 3 else ENGLISH) for n in range(1, 6)]
-    assert shown(versions) == shown(versions, "the broker") == ["/v5/install"]
-    assert shown(versions, "broker zookeepers") == ["/v2/install"]
-
-
 @pytest.mark.parametrize(
     "pages",
     [
@@ -116,7 +109,7 @@ VERSIONS = [f"/docs/8.{n}/install" for n in range(60)]
 
 
 def version(number):
-    more = "<p>Start the zookeepers first." * (number == 3)
+    more = "<p>Start the zookeepers first." * (number in (2, 3))
     main = f"<main><h1>Install</h1><p>{ENGLISH}{more}</main>"
     return f'<html lang="en"><title>Install | Flow 8.{number}</title><nav>8.{number}</nav>{main}'
 
@@ -142,8 +135,9 @@ def test_versions_are_one_hit_but_stay_in_exact_search_and_exports(deployment, m
     assert len(deployment.found("broker", crawl, exact=True)) == 61
     exported = {page.url for page in deployment.client.pages(collection=crawl.collection)}
     assert exported.issuperset(map(site.url, VERSIONS))
-    for query in ("zookeepers", "install zookeepers", "broker 8.3"):
+    for query in ("zookeepers", "install a zookeeper", "broker 8.3"):
         assert deployment.found(query, crawl)[0] == site.url(VERSIONS[3])
+    assert deployment.found("broker zookee", crawl, prefix=True)[0] == site.url(VERSIONS[3])
 
 
 def test_of_identical_pages_the_one_under_another_language_is_the_duplicate(deployment, manual):

@@ -88,9 +88,12 @@ def _are_copies(one: Candidate, other: Candidate) -> bool:
         return False
     if min(len(one.encoded), len(other.encoded)) < _SHORTEST_BYTES:
         return bool(one.text) and one.text == other.text
-    if is_one_page:
-        return are_alike(one.without_digits, other.without_digits, _SHARE_OF_VERSIONS)
-    return are_alike(one.encoded, other.encoded, _SHARE_OF_OTHERS)
+    if are_alike(
+        one.encoded, other.encoded, _SHARE_OF_VERSIONS if is_one_page else _SHARE_OF_OTHERS
+    ):
+        return True
+    # A short page may name its version in every line.
+    return is_one_page and are_alike(one.without_digits, other.without_digits, _SHARE_OF_VERSIONS)
 
 
 def _is_one_page(one: Candidate, other: Candidate) -> bool:

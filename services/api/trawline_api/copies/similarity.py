@@ -2,8 +2,8 @@
 
 _SAMPLES = 32
 _SAMPLE_BYTES = 20
-# A sample is looked for near its own place first.
-_DRIFT = 1000
+# A sample is first looked for from this far before where the last one suggests.
+_SLACK = 100
 
 
 def are_alike(one: bytes, other: bytes, share: float) -> bool:
@@ -17,11 +17,13 @@ def are_alike(one: bytes, other: bytes, share: float) -> bool:
 
 def _is_mostly_in(text: bytes, other: bytes, share: float) -> bool:
     last = max(len(text) - _SAMPLE_BYTES, 0)
-    misses_left = _SAMPLES * (1 - share)
+    misses_left, shift = _SAMPLES * (1 - share), 0
     for number in range(_SAMPLES):
         start = last * number // (_SAMPLES - 1)
         sample = text[start : start + _SAMPLE_BYTES]
-        if other.find(sample, max(start - _DRIFT, 0)) < 0 and sample not in other:
+        if (found := other.find(sample, max(start + shift - _SLACK, 0))) >= 0:
+            shift = min(found - start, shift + _SLACK)
+        elif sample not in other:
             misses_left -= 1
             if misses_left < 0:
                 return False

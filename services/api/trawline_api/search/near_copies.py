@@ -1,12 +1,8 @@
 """Shows one of each set of near-copies."""
 
-from collections.abc import Iterable
-
-from trawline.search.analysis import terms_of
 from trawline_api.copies.grouping import Candidate, group_candidates
 from trawline_api.copies.preference import in_order_of_preference
 from trawline_api.copies.versions import versions_in
-from trawline_api.search.forms import is_stop_word, stems
 from trawline_api.search.ranked import Ranked
 
 
@@ -33,21 +29,4 @@ def _best_for(text: str, pages: list[Candidate]) -> Candidate:
     """The first that is of the version asked for, and has as many of the words as any."""
     asked = versions_in(text)
     pages = [p for p in pages if any(v.covers(p.address.version()) for v in asked)] or pages
-    found = _words_that_differ(text, pages)
-    return pages[found.index(max(found))]
-
-
-def _words_that_differ(query: str, pages: list[Candidate]) -> list[int]:
-    """For each page, how many of the query's words it has that are not in the lines all share."""
-    lines = {text: set(text.splitlines()) for text in {page.text for page in pages}}
-    shared = set.intersection(*lines.values())
-    language = pages[0].document.language
-    words = _stems((w for w in terms_of(query) if not is_stop_word(w, language)), language)
-    found = {text: words & _stems(own - shared, language) for text, own in lines.items()}
-    # The shared lines are most of the text, so they are only read if they can decide.
-    everywhere = _stems(shared, language) if any(found.values()) else set()
-    return [len(found[page.text] - everywhere) for page in pages]
-
-
-def _stems(lines: Iterable[str], language: str) -> set[str]:
-    return set(stems(list(set(terms_of("\n".join(lines)))), language))
+    return max(pages, key=lambda page: page.ranked.parts_found)

@@ -6,6 +6,7 @@ from trawline.search.query import AllOf, Lookup
 from trawline.storage.stores import Stores
 from trawline.v1.api_pb2 import CollectionSummary
 from trawline.v1.pipeline_pb2 import Collection
+from trawline_api.sweeper.link_scores import score_links
 from trawline_api.sweeper.vocabulary import update_vocabulary
 
 # Any job is then a later one than the first, and so a refresh.
@@ -39,6 +40,7 @@ def _recover(stores: Stores, collection_id: str) -> str:
             break
     name = stores.catalog.collections.create(collection_id, collection).name
     update_vocabulary(stores, collection_id)
+    score_links(stores, collection_id)
     return name
 
 
