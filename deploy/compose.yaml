@@ -20,6 +20,8 @@ x-image: &image
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
 
+x-models: &models ["models:/home/trawline/.cache"]
+
 x-probe: &probe
   interval: 10s
   timeout: 8s
@@ -55,11 +57,13 @@ services:
   api:
     <<: *service
     command: [serve, api]
+    volumes: *models
     environment:
       <<: [*settings, *token]
       TRAWLINE_LISTEN: 0.0.0.0:50051
       TRAWLINE_HTTP_LISTEN: 0.0.0.0:8050
-    ports: ["127.0.0.1:50051:50051", "127.0.0.1:8050:8050"]
+      TRAWLINE_SEARCH_LISTEN: 0.0.0.0:8051
+    ports: ["127.0.0.1:50051:50051", "127.0.0.1:8050:8050", "127.0.0.1:8051:8051"]
 
   # Workers publish no port, so --scale can start any number of each.
   fetcher:
@@ -73,6 +77,12 @@ services:
   indexer:
     <<: *service
     command: [serve, indexer]
+
+  # Idle until a collection is crawled with --semantic.
+  embedder:
+    <<: *service
+    command: [serve, embedder]
+    volumes: *models
 
   ui:
     <<: *image
@@ -180,5 +190,6 @@ volumes:
   kafka:
   redis:
   opensearch:
+  models:
   prometheus:
   grafana:

@@ -19,6 +19,7 @@ from trawline.runtime.worker import Stopping, Worker
 from trawline.runtime.worker_settings import note_settings
 from trawline.settings import Settings
 from trawline.storage.stores import Stores
+from trawline.vectors.models import check_extra
 from trawline_cli.output import say
 from trawline_cli.upgrade import is_due, upgrade_for_command, upgrade_for_service
 from trawline_cli.wiring import handlers_for, run_service, stop_on_signals
@@ -40,6 +41,8 @@ def serve(arguments: Namespace, settings: Settings) -> None:
             "`serve` runs one service of a cluster: set TRAWLINE_KAFKA, TRAWLINE_REDIS and "
             "TRAWLINE_OPENSEARCH, or use `trawline up`, which needs no servers"
         )
+    if arguments.service == "embedder":
+        check_extra()
     allow_many_open_files()
     stores = Stores(settings)
     worker = Worker(arguments.service, stores, stop)
@@ -51,8 +54,8 @@ def serve(arguments: Namespace, settings: Settings) -> None:
         if arguments.service == "api":
             from trawline_api.service import listening
 
-            addresses = running.enter_context(listening(settings, handlers_for(stores)))
-            log.info("gRPC on %s, HTTP on %s", *addresses)
+            addresses = running.enter_context(listening(stores, handlers_for(stores)))
+            log.info("gRPC on %s, HTTP on %s, the search box on %s", *addresses)
         else:
             worker.patiently(lambda: note_settings(stores.state, settings, [worker.service]))
         upgrade_for_service(worker)  # In case State was down until now.
@@ -77,7 +80,7 @@ def up(arguments: Namespace, settings: Settings, first: Callable[[], str] = lamb
         with ExitStack() as running:
             pipeline = Pipeline(stores, as_service=True)
             pipeline.lead_or_agree()
-            addresses = running.enter_context(listening(settings, handlers_for(stores)))
+            addresses = running.enter_context(listening(stores, handlers_for(stores)))
             running.enter_context(pipeline)
             query = first()
             url = ""
@@ -87,6 +90,7 @@ def up(arguments: Namespace, settings: Settings, first: Callable[[], str] = lamb
                 url = running.enter_context(dashboard(settings, addresses.grpc)) + query
                 say(f"Dashboard  {url}")
             say(f"HTTP API   {addresses.http}\ngRPC API   {addresses.grpc}")
+            say(f"Search box {addresses.search}/search.js")
             say(f"Data       {settings.data_folder()}\nCtrl-C stops.")
             sys.stdout.flush()
             if url and not arguments.no_browser and _has_a_screen():

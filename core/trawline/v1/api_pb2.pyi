@@ -5,9 +5,11 @@ isort:skip_file
 
 from collections import abc as _abc
 from google.protobuf import descriptor as _descriptor
+from google.protobuf import descriptor_pb2 as _descriptor_pb2
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from google.protobuf.internal import extension_dict as _extension_dict
 from trawline.v1 import crawl_pb2 as _crawl_pb2
 import builtins as _builtins
 import sys
@@ -19,6 +21,26 @@ else:
     from typing_extensions import TypeAlias as _TypeAlias, Never as _Never
 
 DESCRIPTOR: _descriptor.FileDescriptor
+
+class _Permission:
+    ValueType = _typing.NewType("ValueType", _builtins.int)
+    V: _TypeAlias = ValueType  # noqa: Y015
+
+class _PermissionEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Permission.ValueType], _builtins.type):
+    DESCRIPTOR: _descriptor.EnumDescriptor
+    OPERATOR: _Permission.ValueType  # 0
+    """Whoever has the API's token. A call that declares nothing has this."""
+    SEARCH_KEY: _Permission.ValueType  # 1
+    """Also whoever has a search key, within that key's limits."""
+
+class Permission(_Permission, metaclass=_PermissionEnumTypeWrapper):
+    """Who may make a call."""
+
+OPERATOR: Permission.ValueType  # 0
+"""Whoever has the API's token. A call that declares nothing has this."""
+SEARCH_KEY: Permission.ValueType  # 1
+"""Also whoever has a search key, within that key's limits."""
+Global___Permission: _TypeAlias = Permission  # noqa: Y015
 
 @_typing.final
 class SubmitUrlRequest(_message.Message):
@@ -36,12 +58,15 @@ class SubmitUrlRequest(_message.Message):
     FORCE_FIELD_NUMBER: _builtins.int
     LISTED_URLS_FIELD_NUMBER: _builtins.int
     REFERENCES_FIELD_NUMBER: _builtins.int
+    PUBLISH_SIGNED_IN_FIELD_NUMBER: _builtins.int
     url: _builtins.str
     """One seed. The scheme may be left out."""
     collection: _builtins.str
     """Default: the first seed's host."""
     force: _builtins.bool
     """Crawl again even if the same request ran within the hour."""
+    publish_signed_in: _builtins.bool
+    """Confirms that the collection's search keys may find pages that were fetched signed in."""
     @_builtins.property
     def urls(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """More seeds; at most 1,000,000. Bad ones are refused one by one."""
@@ -75,10 +100,11 @@ class SubmitUrlRequest(_message.Message):
         force: _builtins.bool = ...,
         listed_urls: _abc.Iterable[_builtins.str] | None = ...,
         references: Global___SecretReferences | None = ...,
+        publish_signed_in: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["credentials", b"credentials", "options", b"options", "references", b"references", "webhook", b"webhook"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "credentials", b"credentials", "force", b"force", "listed_urls", b"listed_urls", "options", b"options", "references", b"references", "rules", b"rules", "url", b"url", "urls", b"urls", "webhook", b"webhook"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "credentials", b"credentials", "force", b"force", "listed_urls", b"listed_urls", "options", b"options", "publish_signed_in", b"publish_signed_in", "references", b"references", "rules", b"rules", "url", b"url", "urls", b"urls", "webhook", b"webhook"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -169,9 +195,12 @@ class RefreshCollectionRequest(_message.Message):
     FULL_FIELD_NUMBER: _builtins.int
     CREDENTIALS_FIELD_NUMBER: _builtins.int
     VARIABLES_FIELD_NUMBER: _builtins.int
+    PUBLISH_SIGNED_IN_FIELD_NUMBER: _builtins.int
     collection: _builtins.str
     full: _builtins.bool
     """Send no conditional request."""
+    publish_signed_in: _builtins.bool
+    """As in SubmitUrlRequest. Needed only if the last crawl was not signed in."""
     @_builtins.property
     def credentials(self) -> _crawl_pb2.Credentials:
         """Any headers replace all the remembered headers; likewise cookies, and the login."""
@@ -187,10 +216,11 @@ class RefreshCollectionRequest(_message.Message):
         full: _builtins.bool = ...,
         credentials: _crawl_pb2.Credentials | None = ...,
         variables: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        publish_signed_in: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["credentials", b"credentials"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "credentials", b"credentials", "full", b"full", "variables", b"variables"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "credentials", b"credentials", "full", b"full", "publish_signed_in", b"publish_signed_in", "variables", b"variables"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1114,6 +1144,9 @@ class SearchRequest(_message.Message):
     CURSOR_FIELD_NUMBER: _builtins.int
     FACETS_FIELD_NUMBER: _builtins.int
     BUDGET_SECONDS_FIELD_NUMBER: _builtins.int
+    EXACT_FIELD_NUMBER: _builtins.int
+    PREFIX_FIELD_NUMBER: _builtins.int
+    SEMANTIC_FIELD_NUMBER: _builtins.int
     query: _builtins.str
     """Any text, up to 1,000 characters. By default a page needs any one of the words."""
     all_words: _builtins.bool
@@ -1141,6 +1174,12 @@ class SearchRequest(_message.Message):
     """How long a scan (regex, match case) may take; at most 300. By default it looks for its hits
     for 5 seconds, and stops counting further ones after 0.25.
     """
+    exact: _builtins.bool
+    """Words match only as they are spelt: no stemming, folding, correction, grouping or vectors."""
+    prefix: _builtins.bool
+    """The last word is unfinished, as while typing."""
+    semantic: _builtins.bool
+    """Refuse unless the collection has vectors. Without this, they are used where they exist."""
     def __init__(
         self,
         *,
@@ -1159,10 +1198,13 @@ class SearchRequest(_message.Message):
         cursor: _builtins.str = ...,
         facets: _builtins.bool = ...,
         budget_seconds: _builtins.float = ...,
+        exact: _builtins.bool = ...,
+        prefix: _builtins.bool = ...,
+        semantic: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["all_words", b"all_words", "budget_seconds", b"budget_seconds", "collection", b"collection", "cursor", b"cursor", "facets", b"facets", "host", b"host", "language", b"language", "limit", b"limit", "match_case", b"match_case", "media_type", b"media_type", "offset", b"offset", "phrase", b"phrase", "query", b"query", "regex", b"regex", "whole_word", b"whole_word"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["all_words", b"all_words", "budget_seconds", b"budget_seconds", "collection", b"collection", "cursor", b"cursor", "exact", b"exact", "facets", b"facets", "host", b"host", "language", b"language", "limit", b"limit", "match_case", b"match_case", "media_type", b"media_type", "offset", b"offset", "phrase", b"phrase", "prefix", b"prefix", "query", b"query", "regex", b"regex", "semantic", b"semantic", "whole_word", b"whole_word"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1177,12 +1219,15 @@ class SearchResponse(_message.Message):
     COMPLETE_FIELD_NUMBER: _builtins.int
     CURSOR_FIELD_NUMBER: _builtins.int
     FACETS_FIELD_NUMBER: _builtins.int
+    CORRECTED_QUERY_FIELD_NUMBER: _builtins.int
     total: _builtins.int
     """A lower bound unless `complete`."""
     complete: _builtins.bool
     """False when a scan ran out of time before it had checked every page."""
     cursor: _builtins.str
     """Empty when there is nothing further."""
+    corrected_query: _builtins.str
+    """What was searched for, where unknown words were corrected; otherwise empty."""
     @_builtins.property
     def hits(self) -> _containers.RepeatedCompositeFieldContainer[Global___Hit]: ...
     @_builtins.property
@@ -1195,10 +1240,11 @@ class SearchResponse(_message.Message):
         complete: _builtins.bool = ...,
         cursor: _builtins.str = ...,
         facets: _abc.Iterable[Global___Facet] | None = ...,
+        corrected_query: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["complete", b"complete", "cursor", b"cursor", "facets", b"facets", "hits", b"hits", "total", b"total"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["complete", b"complete", "corrected_query", b"corrected_query", "cursor", b"cursor", "facets", b"facets", "hits", b"hits", "total", b"total"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1216,6 +1262,8 @@ class Hit(_message.Message):
     LANGUAGE_FIELD_NUMBER: _builtins.int
     MEDIA_TYPE_FIELD_NUMBER: _builtins.int
     SCORE_FIELD_NUMBER: _builtins.int
+    SECTION_FIELD_NUMBER: _builtins.int
+    SIMILAR_URLS_FIELD_NUMBER: _builtins.int
     url: _builtins.str
     title: _builtins.str
     collection: _builtins.str
@@ -1226,6 +1274,14 @@ class Hit(_message.Message):
     def title_ranges(self) -> _containers.RepeatedCompositeFieldContainer[Global___Range]: ...
     @_builtins.property
     def snippets(self) -> _containers.RepeatedCompositeFieldContainer[Global___Snippet]: ...
+    @_builtins.property
+    def section(self) -> Global___Section:
+        """The part of the page that matches best."""
+
+    @_builtins.property
+    def similar_urls(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Near-copies that this hit stands for, such as other versions of the page."""
+
     def __init__(
         self,
         *,
@@ -1237,14 +1293,42 @@ class Hit(_message.Message):
         language: _builtins.str = ...,
         media_type: _builtins.str = ...,
         score: _builtins.float = ...,
+        section: Global___Section | None = ...,
+        similar_urls: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["section", b"section"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "language", b"language", "media_type", b"media_type", "score", b"score", "snippets", b"snippets", "title", b"title", "title_ranges", b"title_ranges", "url", b"url"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "language", b"language", "media_type", b"media_type", "score", b"score", "section", b"section", "similar_urls", b"similar_urls", "snippets", b"snippets", "title", b"title", "title_ranges", b"title_ranges", "url", b"url"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Hit: _TypeAlias = Hit  # noqa: Y015
+
+@_typing.final
+class Section(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    URL_FIELD_NUMBER: _builtins.int
+    HEADINGS_FIELD_NUMBER: _builtins.int
+    url: _builtins.str
+    """The page's URL, with the section's anchor if it has one."""
+    @_builtins.property
+    def headings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """From the outermost heading down to its own."""
+
+    def __init__(
+        self,
+        *,
+        url: _builtins.str = ...,
+        headings: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["headings", b"headings", "url", b"url"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Section: _TypeAlias = Section  # noqa: Y015
 
 @_typing.final
 class Snippet(_message.Message):
@@ -1342,6 +1426,170 @@ class FacetValue(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___FacetValue: _TypeAlias = FacetValue  # noqa: Y015
+
+@_typing.final
+class CreateKeyRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    COLLECTIONS_FIELD_NUMBER: _builtins.int
+    ORIGINS_FIELD_NUMBER: _builtins.int
+    RATE_FIELD_NUMBER: _builtins.int
+    PUBLISH_SIGNED_IN_FIELD_NUMBER: _builtins.int
+    rate: _builtins.float
+    """Searches a second, at each API. One visitor gets a fifth. Default 50."""
+    publish_signed_in: _builtins.bool
+    """Confirms that it may find pages that were fetched signed in."""
+    @_builtins.property
+    def collections(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """From 1 to 10."""
+
+    @_builtins.property
+    def origins(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The sites whose pages may use it, such as `https://example.com`. From 1 to 100."""
+
+    def __init__(
+        self,
+        *,
+        collections: _abc.Iterable[_builtins.str] | None = ...,
+        origins: _abc.Iterable[_builtins.str] | None = ...,
+        rate: _builtins.float = ...,
+        publish_signed_in: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["collections", b"collections", "origins", b"origins", "publish_signed_in", b"publish_signed_in", "rate", b"rate"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CreateKeyRequest: _TypeAlias = CreateKeyRequest  # noqa: Y015
+
+@_typing.final
+class CreateKeyResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    KEY_FIELD_NUMBER: _builtins.int
+    DETAILS_FIELD_NUMBER: _builtins.int
+    key: _builtins.str
+    """The bearer token. Only its hash is kept, so no call gives it again."""
+    @_builtins.property
+    def details(self) -> Global___SearchKey: ...
+    def __init__(
+        self,
+        *,
+        key: _builtins.str = ...,
+        details: Global___SearchKey | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["details", b"details"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["details", b"details", "key", b"key"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CreateKeyResponse: _TypeAlias = CreateKeyResponse  # noqa: Y015
+
+@_typing.final
+class SearchKey(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    COLLECTIONS_FIELD_NUMBER: _builtins.int
+    ORIGINS_FIELD_NUMBER: _builtins.int
+    RATE_FIELD_NUMBER: _builtins.int
+    CREATE_TIME_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    """Also the middle part of the key."""
+    rate: _builtins.float
+    create_time: _builtins.float
+    @_builtins.property
+    def collections(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def origins(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+        collections: _abc.Iterable[_builtins.str] | None = ...,
+        origins: _abc.Iterable[_builtins.str] | None = ...,
+        rate: _builtins.float = ...,
+        create_time: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["collections", b"collections", "create_time", b"create_time", "id", b"id", "origins", b"origins", "rate", b"rate"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SearchKey: _TypeAlias = SearchKey  # noqa: Y015
+
+@_typing.final
+class ListKeysRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListKeysRequest: _TypeAlias = ListKeysRequest  # noqa: Y015
+
+@_typing.final
+class ListKeysResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    KEYS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def keys(self) -> _containers.RepeatedCompositeFieldContainer[Global___SearchKey]: ...
+    def __init__(
+        self,
+        *,
+        keys: _abc.Iterable[Global___SearchKey] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["keys", b"keys"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListKeysResponse: _TypeAlias = ListKeysResponse  # noqa: Y015
+
+@_typing.final
+class RevokeKeyRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    """The key's id, or the key itself."""
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RevokeKeyRequest: _TypeAlias = RevokeKeyRequest  # noqa: Y015
+
+@_typing.final
+class RevokeKeyResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RevokeKeyResponse: _TypeAlias = RevokeKeyResponse  # noqa: Y015
 
 @_typing.final
 class CountWordsRequest(_message.Message):
@@ -1831,12 +2079,15 @@ class ReplayRequest(_message.Message):
     SINCE_TIME_FIELD_NUMBER: _builtins.int
     REPLACE_RULES_FIELD_NUMBER: _builtins.int
     RULES_FIELD_NUMBER: _builtins.int
+    SEMANTIC_FIELD_NUMBER: _builtins.int
     collection: _builtins.str
     """Default: every collection."""
     since_time: _builtins.float
     """Only pages fetched since then."""
     replace_rules: _builtins.bool
     """Make `rules` the collection's extraction rules first."""
+    semantic: _builtins.bool
+    """Turn the collection's vectors on or off first."""
     @_builtins.property
     def rules(self) -> _containers.RepeatedCompositeFieldContainer[_crawl_pb2.Rule]: ...
     def __init__(
@@ -1846,12 +2097,15 @@ class ReplayRequest(_message.Message):
         since_time: _builtins.float = ...,
         replace_rules: _builtins.bool = ...,
         rules: _abc.Iterable[_crawl_pb2.Rule] | None = ...,
+        semantic: _builtins.bool | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_semantic", b"_semantic", "semantic", b"semantic"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "replace_rules", b"replace_rules", "rules", b"rules", "since_time", b"since_time"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_semantic", b"_semantic", "collection", b"collection", "replace_rules", b"replace_rules", "rules", b"rules", "semantic", b"semantic", "since_time", b"since_time"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__semantic: _TypeAlias = _typing.Literal["semantic"]  # noqa: Y015
+    _WhichOneofArgType__semantic: _TypeAlias = _typing.Literal["_semantic", b"_semantic"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__semantic) -> _WhichOneofReturnType__semantic | None: ...
 
 Global___ReplayRequest: _TypeAlias = ReplayRequest  # noqa: Y015
 
@@ -1864,6 +2118,7 @@ class ReplayResponse(_message.Message):
     PAGES_FIELD_NUMBER: _builtins.int
     FAILED_FIELD_NUMBER: _builtins.int
     DONE_FIELD_NUMBER: _builtins.int
+    WAITING_FIELD_NUMBER: _builtins.int
     scanned: _builtins.int
     """Positions in the pages topic that have been passed, out of `total`."""
     total: _builtins.int
@@ -1872,6 +2127,8 @@ class ReplayResponse(_message.Message):
     failed: _builtins.int
     done: _builtins.bool
     """Every rebuilt document is searchable."""
+    waiting: _builtins.str
+    """What it is waiting for once the pages have been read, for people."""
     def __init__(
         self,
         *,
@@ -1880,10 +2137,11 @@ class ReplayResponse(_message.Message):
         pages: _builtins.int = ...,
         failed: _builtins.int = ...,
         done: _builtins.bool = ...,
+        waiting: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["done", b"done", "failed", b"failed", "pages", b"pages", "scanned", b"scanned", "total", b"total"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["done", b"done", "failed", b"failed", "pages", b"pages", "scanned", b"scanned", "total", b"total", "waiting", b"waiting"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -2205,3 +2463,6 @@ class Lag(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Lag: _TypeAlias = Lag  # noqa: Y015
+
+PERMISSION_FIELD_NUMBER: _builtins.int
+permission: _extension_dict._ExtensionFieldDescriptor[_descriptor_pb2.MethodOptions, Global___Permission.ValueType]

@@ -359,6 +359,7 @@ class Document(_message.Message):
     RUN_FIELD_NUMBER: _builtins.int
     FIRST_RUN_FIELD_NUMBER: _builtins.int
     HAS_PASSWORD_FIELD_FIELD_NUMBER: _builtins.int
+    LINK_TARGETS_FIELD_NUMBER: _builtins.int
     collection_id: _builtins.str
     url: _builtins.str
     absent: _builtins.bool
@@ -397,6 +398,8 @@ class Document(_message.Message):
     """The run that fetched its body, and the one that first added the page."""
     first_run: _builtins.int
     has_password_field: _builtins.bool
+    link_targets: _builtins.bytes
+    """The pages that it links to. Read it through `trawline.crawl.link_targets`."""
     @_builtins.property
     def position(self) -> Global___Position:
         """Its stored page. A document from an earlier position never replaces this one."""
@@ -432,10 +435,11 @@ class Document(_message.Message):
         run: _builtins.int = ...,
         first_run: _builtins.int = ...,
         has_password_field: _builtins.bool = ...,
+        link_targets: _builtins.bytes = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["position", b"position"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["absent", b"absent", "added_by_job", b"added_by_job", "body_hash", b"body_hash", "canonical", b"canonical", "change_revision", b"change_revision", "change_time", b"change_time", "changed_by_job", b"changed_by_job", "collection_id", b"collection_id", "content", b"content", "content_hash", b"content_hash", "depth", b"depth", "duplicate_of", b"duplicate_of", "etag", b"etag", "fetch_time", b"fetch_time", "first_run", b"first_run", "has_password_field", b"has_password_field", "is_login_form", b"is_login_form", "landing", b"landing", "language", b"language", "last_modified", b"last_modified", "media_type", b"media_type", "page_hash", b"page_hash", "position", b"position", "revision", b"revision", "run", b"run", "seed", b"seed", "text_hash", b"text_hash", "url", b"url"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["absent", b"absent", "added_by_job", b"added_by_job", "body_hash", b"body_hash", "canonical", b"canonical", "change_revision", b"change_revision", "change_time", b"change_time", "changed_by_job", b"changed_by_job", "collection_id", b"collection_id", "content", b"content", "content_hash", b"content_hash", "depth", b"depth", "duplicate_of", b"duplicate_of", "etag", b"etag", "fetch_time", b"fetch_time", "first_run", b"first_run", "has_password_field", b"has_password_field", "is_login_form", b"is_login_form", "landing", b"landing", "language", b"language", "last_modified", b"last_modified", "link_targets", b"link_targets", "media_type", b"media_type", "page_hash", b"page_hash", "position", b"position", "revision", b"revision", "run", b"run", "seed", b"seed", "text_hash", b"text_hash", "url", b"url"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -833,6 +837,7 @@ class JobRecord(_message.Message):
     RUN_FIELD_NUMBER: _builtins.int
     FIRST_JOB_ID_FIELD_NUMBER: _builtins.int
     CHANGES_END_FIELD_NUMBER: _builtins.int
+    AWAITS_VECTORS_FIELD_NUMBER: _builtins.int
     phase: Global___JobRecord.Phase.ValueType
     collection_id: _builtins.str
     refresh: _builtins.bool
@@ -853,6 +858,8 @@ class JobRecord(_message.Message):
     """The first job of its chain of retries; empty if it is no retry."""
     changes_end: _builtins.int
     """Where the collection's partition of the changes ended when the job did."""
+    awaits_vectors: _builtins.bool
+    """The last step has concluded the collection, and goes on once those changes are embedded."""
     @_builtins.property
     def job(self) -> _crawl_pb2.Job: ...
     @_builtins.property
@@ -874,10 +881,11 @@ class JobRecord(_message.Message):
         run: _builtins.int = ...,
         first_job_id: _builtins.str = ...,
         changes_end: _builtins.int = ...,
+        awaits_vectors: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["job", b"job"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["changes_end", b"changes_end", "collection_id", b"collection_id", "first_job_id", b"first_job_id", "full", b"full", "has_credentials", b"has_credentials", "job", b"job", "phase", b"phase", "proposals_judged", b"proposals_judged", "refresh", b"refresh", "retry_of", b"retry_of", "rules", b"rules", "run", b"run", "trust_seeds", b"trust_seeds", "webhook_url", b"webhook_url"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["awaits_vectors", b"awaits_vectors", "changes_end", b"changes_end", "collection_id", b"collection_id", "first_job_id", b"first_job_id", "full", b"full", "has_credentials", b"has_credentials", "job", b"job", "phase", b"phase", "proposals_judged", b"proposals_judged", "refresh", b"refresh", "retry_of", b"retry_of", "rules", b"rules", "run", b"run", "trust_seeds", b"trust_seeds", "webhook_url", b"webhook_url"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1020,15 +1028,21 @@ class Collection(_message.Message):
     LATEST_JOB_ID_FIELD_NUMBER: _builtins.int
     RUNS_FIELD_NUMBER: _builtins.int
     NOTICES_FIELD_NUMBER: _builtins.int
+    SEMANTIC_FIELD_NUMBER: _builtins.int
     RETIRE_TIME_FIELD_NUMBER: _builtins.int
+    SIGNED_IN_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     name: _builtins.str
     first_job_id: _builtins.str
     latest_job_id: _builtins.str
     runs: _builtins.int
     """Counts each start and resumption of its jobs, which orders their results without a clock."""
+    semantic: _builtins.bool
+    """It asks for vectors. Their model and progress are in its VectorSet."""
     retire_time: _builtins.float
     """When it was deleted. Set only among the retired collections."""
+    signed_in: _builtins.bool
+    """It may hold pages that were fetched with credentials. Never unset."""
     @_builtins.property
     def rules(self) -> _containers.RepeatedCompositeFieldContainer[_crawl_pb2.Rule]: ...
     @_builtins.property
@@ -1045,21 +1059,133 @@ class Collection(_message.Message):
         latest_job_id: _builtins.str = ...,
         runs: _builtins.int = ...,
         notices: _abc.Iterable[_builtins.bytes] | None = ...,
+        semantic: _builtins.bool = ...,
         retire_time: _builtins.float = ...,
+        signed_in: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["first_job_id", b"first_job_id", "id", b"id", "latest_job_id", b"latest_job_id", "name", b"name", "notices", b"notices", "retire_time", b"retire_time", "rules", b"rules", "runs", b"runs"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["first_job_id", b"first_job_id", "id", b"id", "latest_job_id", b"latest_job_id", "name", b"name", "notices", b"notices", "retire_time", b"retire_time", "rules", b"rules", "runs", b"runs", "semantic", b"semantic", "signed_in", b"signed_in"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Collection: _TypeAlias = Collection  # noqa: Y015
 
 @_typing.final
+class StoredKey(_message.Message):
+    """A search key in State."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    HASH_FIELD_NUMBER: _builtins.int
+    COLLECTION_IDS_FIELD_NUMBER: _builtins.int
+    ORIGINS_FIELD_NUMBER: _builtins.int
+    RATE_FIELD_NUMBER: _builtins.int
+    CREATE_TIME_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    hash: _builtins.bytes
+    """SHA-256 of the key."""
+    rate: _builtins.float
+    create_time: _builtins.float
+    @_builtins.property
+    def collection_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Not names, which a later collection could take."""
+
+    @_builtins.property
+    def origins(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+        hash: _builtins.bytes = ...,
+        collection_ids: _abc.Iterable[_builtins.str] | None = ...,
+        origins: _abc.Iterable[_builtins.str] | None = ...,
+        rate: _builtins.float = ...,
+        create_time: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection_ids", b"collection_ids", "create_time", b"create_time", "hash", b"hash", "id", b"id", "origins", b"origins", "rate", b"rate"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___StoredKey: _TypeAlias = StoredKey  # noqa: Y015
+
+@_typing.final
+class LinkCounts(_message.Message):
+    """How many of a collection's pages link to each target."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TARGETS_FIELD_NUMBER: _builtins.int
+    COUNTS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def targets(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """In rising order."""
+
+    @_builtins.property
+    def counts(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]: ...
+    def __init__(
+        self,
+        *,
+        targets: _abc.Iterable[_builtins.int] | None = ...,
+        counts: _abc.Iterable[_builtins.int] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["counts", b"counts", "targets", b"targets"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___LinkCounts: _TypeAlias = LinkCounts  # noqa: Y015
+
+@_typing.final
+class LinkCountsVersion(_message.Message):
+    """Names one count of a collection's links."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["id", b"id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___LinkCountsVersion: _TypeAlias = LinkCountsVersion  # noqa: Y015
+
+@_typing.final
 class Task(_message.Message):
     """Work that the sweeper sees through, whatever crashes."""
 
     DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class AwaitedVectorsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.int
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.int = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
 
     DELETE_COLLECTION_FIELD_NUMBER: _builtins.int
     DELETE_JOB_FIELD_NUMBER: _builtins.int
@@ -1070,6 +1196,7 @@ class Task(_message.Message):
     DELETE_PAGES_FIELD_NUMBER: _builtins.int
     RETRIED_LETTERS_FIELD_NUMBER: _builtins.int
     DUE_TIME_FIELD_NUMBER: _builtins.int
+    AWAITED_VECTORS_FIELD_NUMBER: _builtins.int
     delete_job: _builtins.str
     confirm_removals: _builtins.str
     """Format 1 only."""
@@ -1086,6 +1213,10 @@ class Task(_message.Message):
     def delete_pages(self) -> Global___DeletePagesTask: ...
     @_builtins.property
     def retried_letters(self) -> Global___RetriedLettersTask: ...
+    @_builtins.property
+    def awaited_vectors(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
+        """Set once only vectors are left: by collection id, the offset of the changes to wait for."""
+
     def __init__(
         self,
         *,
@@ -1098,10 +1229,11 @@ class Task(_message.Message):
         delete_pages: Global___DeletePagesTask | None = ...,
         retried_letters: Global___RetriedLettersTask | None = ...,
         due_time: _builtins.float = ...,
+        awaited_vectors: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["confirm_removals", b"confirm_removals", "decision", b"decision", "delete_collection", b"delete_collection", "delete_job", b"delete_job", "delete_pages", b"delete_pages", "kind", b"kind", "replay", b"replay", "retried_letters", b"retried_letters", "webhook", b"webhook"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["confirm_removals", b"confirm_removals", "decision", b"decision", "delete_collection", b"delete_collection", "delete_job", b"delete_job", "delete_pages", b"delete_pages", "due_time", b"due_time", "kind", b"kind", "replay", b"replay", "retried_letters", b"retried_letters", "webhook", b"webhook"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["awaited_vectors", b"awaited_vectors", "confirm_removals", b"confirm_removals", "decision", b"decision", "delete_collection", b"delete_collection", "delete_job", b"delete_job", "delete_pages", b"delete_pages", "due_time", b"due_time", "kind", b"kind", "replay", b"replay", "retried_letters", b"retried_letters", "webhook", b"webhook"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType_kind: _TypeAlias = _typing.Literal["delete_collection", "delete_job", "confirm_removals", "replay", "webhook", "decision", "delete_pages", "retried_letters"]  # noqa: Y015
     _WhichOneofArgType_kind: _TypeAlias = _typing.Literal["kind", b"kind"]  # noqa: Y015

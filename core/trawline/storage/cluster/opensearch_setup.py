@@ -11,11 +11,18 @@ from trawline.storage.version import FORMAT_VERSION, check_format
 
 KEYWORD = {"type": "keyword"}
 FILTER_ONLY = {"type": "keyword", "doc_values": False}
+# There is no source for the plugin to take the vectors out of.
+KNN_SETTINGS = {"knn": True, "knn.derived_source.enabled": False}
 
 
 class IndexSetup:
     def __init__(
-        self, settings: Settings, register: IndexRegister, role: str, properties: dict[str, Any]
+        self,
+        settings: Settings,
+        register: IndexRegister,
+        role: str,
+        properties: dict[str, Any],
+        needs_knn: bool = False,
     ) -> None:
         self.name = f"{settings.namespace}.{role}"
         # A write to a missing index would create it, but one that requires an alias fails.
@@ -25,6 +32,9 @@ class IndexSetup:
         self._body: dict[str, Any] = _definition(settings, properties) | {
             "aliases": {self.write_alias: {}}
         }
+        self._needs_knn = needs_knn
+        if needs_knn:
+            self._body["settings"] |= KNN_SETTINGS
 
     def prepare(self, client: OpenSearch) -> dict[str, Any]:
         """Create the index if it is new. Returns its settings."""
@@ -40,6 +50,10 @@ class IndexSetup:
         check_format(version, place)
         if not version:
             raise Misconfigured(f"Trawline did not make {place}; delete it, and `trawline replay`")
+        properties = self._body["mappings"]["properties"]
+        if added := properties.keys() - found["mappings"].get("properties", {}).keys():
+            new_fields = {name: properties[name] for name in added}
+            client.indices.put_mapping(index=self.name, body={"properties": new_fields})
         if self.write_alias not in found["aliases"]:
             client.indices.put_alias(index=self.name, name=self.write_alias)
         return dict(found["settings"]["index"])
@@ -48,6 +62,11 @@ class IndexSetup:
         try:
             client.indices.create(index=self.name, body=self._body)
         except RequestError as error:
+            if self._needs_knn and error.error == "settings_exception":
+                raise Misconfigured(
+                    "search by meaning needs OpenSearch 3 with its k-NN plugin; run "
+                    "`opensearch-plugin install opensearch-knn` on each node, and restart it"
+                ) from error
             if error.error != "resource_already_exists_exception":
                 raise
 

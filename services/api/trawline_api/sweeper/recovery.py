@@ -6,6 +6,8 @@ from trawline.search.query import AllOf, Lookup
 from trawline.storage.stores import Stores
 from trawline.v1.api_pb2 import CollectionSummary
 from trawline.v1.pipeline_pb2 import Collection
+from trawline_api.sweeper.link_scores import score_links
+from trawline_api.sweeper.vocabulary import update_vocabulary
 
 # Any job is then a later one than the first, and so a refresh.
 _LOST_JOB = "lost"
@@ -33,9 +35,13 @@ def _recover(stores: Stores, collection_id: str) -> str:
     for number in count(1):
         name = host if number == 1 else f"{host}-{number}"
         collection = Collection(id=collection_id, name=name, first_job_id=_LOST_JOB)
+        collection.signed_in = True  # How it was crawled has been lost.
         if stores.catalog.collection_names.create(name, collection).id == collection_id:
             break
-    return stores.catalog.collections.create(collection_id, collection).name
+    name = stores.catalog.collections.create(collection_id, collection).name
+    update_vocabulary(stores, collection_id)
+    score_links(stores, collection_id)
+    return name
 
 
 def _main_host(stores: Stores, collection_id: str) -> str:
