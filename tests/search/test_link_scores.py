@@ -34,3 +34,7 @@ def test_a_link_that_names_the_subject_beats_popularity_and_neither_buries_a_pag
     crawl = embedded.crawl(*map(site.url, routes), depth=1)
     assert embedded.found("mooring", crawl)[:2] == [site.url("/bob"), site.url("/ann")]
     assert embedded.found("ropes", crawl)[0] == site.url("/knots")
+
+    before = embedded.client.search("mooring", collection=crawl.collection).hits
+    embedded.client.replay(crawl.collection)
+    assert embedded.client.search("mooring", collection=crawl.collection).hits == before
