@@ -1,7 +1,7 @@
 import pytest
 
 from trawline.crawl.documents import content_of
-from trawline.search.query import AllOf, AnyOf, Fragment, Lookup, Phrase
+from trawline.search.query import AllOf, AnyOf, BestOf, Fragment, Lookup, OneOf, Phrase, Term
 from trawline.storage.compression import compress
 from trawline.storage.ports.index import RowFilter, Selection
 from trawline.v1.crawl_pb2 import FAILED, INDEXED, UrlRecord
@@ -75,6 +75,17 @@ def test_each_kind_of_query_and_facets(documents, make, name):
     found = documents.search(Lookup(word("red"), {"collection": name}, limit=1, facets=True))
     assert (found.total, len(found.hits), found.facets["language"]) == (3, 1, {"en": 2, "de": 1})
     assert documents.sizes()[name] == 3
+
+
+def test_a_term_has_the_weight_given_however_rare_it_is(documents, make, name):
+    framed = make("framed", "rare menu")
+    framed.content = compress(Content(text="rare menu", frame=[0, 4]).SerializeToString())
+    common = [make(f"c{number}", f"common {number}") for number in range(5)]
+    documents.write([make("r", "rare word"), framed, *common])
+    documents.refresh()
+    found = search(documents, name, BestOf((Term("common", 1), Term("rare", 0.8))))
+    assert (len(found), found[-1]) == (6, "r")
+    assert sorted(search(documents, name, OneOf("text", ("menu", "word"), 1))) == ["framed", "r"]
 
 
 def test_paging_through_equal_scores_gives_each_page_once(documents, make, name):
