@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
 
@@ -15,6 +15,7 @@ from trawline_api.search.variants import COMPLETION, Variant, Variants
 from trawline_api.search.words import Words, compile_words, is_literal
 
 _SHORTEST_ROOT = 4
+_MOST_ENDINGS = 12
 _TITLE_WEIGHT = 0.6
 _HEADING_WEIGHT = 0.2
 
@@ -30,13 +31,14 @@ class Word:
     is_unfinished: bool = False
     # Also any word that starts so, for pages that the vocabulary does not cover yet.
     is_open: bool = False
+    _weights: dict[str, dict[str, float]] = field(default_factory=dict)
 
     def query(self, most_scored: int) -> Query:
         by_languages: dict[frozenset[str] | None, Variants] = defaultdict(dict)
         for term, variant in self._forms.items():
             by_languages[variant.languages][term] = variant
         fields = ("title", "text") if self.is_open else ()
-        parts: list[Query] = [Fragment(field, self.term, True, False) for field in fields]
+        parts: list[Query] = [Fragment(name, self.term, True, False) for name in fields]
         for languages, variants in by_languages.items():
             if languages is None:
                 parts += self._queries(variants, most_scored)
@@ -57,16 +59,25 @@ class Word:
         return [OneOf("headings", tuple(self._forms)[:20], self.rarity * _HEADING_WEIGHT)]
 
     def marks(self, text: Text) -> list[Mark]:
-        folded, forms, found = text.spaced_words, self._forms, {}
-        for needle in self._needles:
-            for match in needle.finditer(folded):
-                start, end = folded.rfind(" ", 0, match.start()) + 1, match.end()
-                if variant := forms.get(folded[start:end]):
-                    if variant.languages is None or text.language in variant.languages:
-                        found[start] = (start, end, variant.weight)
+        folded, weights, found = text.spaced_words, self._weights_in(text.language), {}
+        for pattern, is_at_start in self._patterns:
+            for match in pattern.finditer(folded):
+                start, end = match.span()
+                start = start if is_at_start else folded.rfind(" ", 0, start) + 1
+                if weight := weights.get(folded[start:end]):
+                    found[start] = (start, end, weight)
                 elif self.is_open and folded.startswith(self.term, start):
                     found[start] = (start, end, COMPLETION)
         return sorted(found.values())
+
+    def _weights_in(self, language: str) -> dict[str, float]:
+        if language not in self._weights:
+            self._weights[language] = {
+                term: variant.weight
+                for term, variant in self._forms.items()
+                if variant.languages is None or language in variant.languages
+            }
+        return self._weights[language]
 
     @cached_property
     def _forms(self) -> Variants:
@@ -74,15 +85,24 @@ class Word:
         return {self.term: Variant(1, 0)} | self.variants
 
     @cached_property
-    def _needles(self) -> list[re.Pattern[str]]:
-        """Few texts of which each form holds one, since fixed text is found quickly."""
-        words = [term for term, variant in self._forms.items() if not variant.is_name]
-        root = common_start(words)
-        needles = [root] if len(root) >= _SHORTEST_ROOT else []
+    def _patterns(self) -> list[tuple[re.Pattern[str], bool]]:
+        """Each starts with fixed text, which is found quickly, and runs to the end of a word."""
+        root = common_start([term for term, form in self._forms.items() if not form.is_name])
+        holders: dict[str, list[str]] = {root: []} if len(root) >= _SHORTEST_ROOT else {}
         for term in sorted(self._forms, key=len):
-            if not any(needle in term for needle in needles):
-                needles.append(term)
-        return [re.compile(f"{re.escape(needle)}[^ ]*") for needle in needles]
+            holders.setdefault(
+                next((fixed for fixed in holders if fixed in term), term), []
+            ).append(term)
+        return [self._pattern(fixed, terms) for fixed, terms in holders.items()]
+
+    def _pattern(self, fixed: str, terms: list[str]) -> tuple[re.Pattern[str], bool]:
+        """With whether it matches only at a word's start."""
+        start = re.escape(fixed)
+        if not all(term.startswith(fixed) for term in terms):
+            return re.compile(f"{start}[^ ]*"), False
+        ends = "|".join(re.escape(term.removeprefix(fixed)) for term in terms)
+        end = "[^ ]*" if self.is_open or len(terms) > _MOST_ENDINGS else f"(?:{ends})(?![^ ])"
+        return re.compile(f"{start}(?<![^ ]{start}){end}"), True
 
 
 @dataclass
@@ -97,7 +117,7 @@ class Spelt:
     def query(self, most_scored: int = 0) -> Query:
         if is_literal(self.text):
             return Phrase(SIGNED, (self.text.lower(),))
-        return AnyOf(tuple(Phrase(field, terms_of(self.text)) for field in ("title", "text")))
+        return AnyOf(tuple(Phrase(name, terms_of(self.text)) for name in ("title", "text")))
 
     def extras(self) -> list[Query]:
         return [OneOf("title", (word.term,), word.rarity * _TITLE_WEIGHT) for word in self.words]

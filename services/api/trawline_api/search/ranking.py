@@ -15,9 +15,9 @@ from trawline_api.search.ranked import Ranked, Result, count_facets, cursor_afte
 # How many of the engine's best pages are ranked again.
 _WINDOW = 40
 _WINDOW_WHILE_TYPING = 20
-# Where near-copies leave fewer hits than this, the window is made wider.
+# Where near-copies leave fewer hits than this, the window is made so many times wider.
 _ENOUGH_HITS = 10
-_WIDE_WINDOW = 200
+_WIDER = 5
 _BATCH_SIZES = (200, 4000)
 
 
@@ -45,7 +45,7 @@ class Ranking:
         start, end = self._lookup.offset, self._lookup.offset + self._lookup.limit
         self._rank_best([Ranked(*hit) for hit in self._first.hits])
         if len(self._hits) < _ENOUGH_HITS and self._read < self.matches:
-            self._rank_best(self._candidates(0, _WIDE_WINDOW))
+            self._rank_best(self._candidates(0, _WIDER * self._read))
         size = _BATCH_SIZES[0]
         while len(self._hits) < end and self._read < self.matches:
             self._append(self._candidates(self._read, size))

@@ -18,6 +18,9 @@ PART_OF_A_NAME = 0.4
 
 _MOST_VARIANTS = 300
 _SHORTEST_STEM = 2
+# A shorter start stands for too many words to look for all, or inside names.
+_TELLING_START = 3
+_COMPLETIONS_OF_A_SHORT_START = 30
 # The engine reads about this many pages for an unfinished word, however large the collection.
 _COMPLETION_PAGES = 120_000
 # A language's stop words are left out only if it has this share of the pages.
@@ -72,11 +75,18 @@ class Lexicon:
     def completions(self, term: str) -> Variants:
         """The commonest words that start so, as well as its own variants."""
         keys = self.vocabularies.keys_starting_with(unaccented(term).lower())
+        is_telling = len(term) >= _TELLING_START
+        most = _MOST_VARIANTS if is_telling else _COMPLETIONS_OF_A_SHORT_START
         found: Variants = {}
         pages = 0
-        for key in nlargest(_MOST_VARIANTS, keys, key=keys.__getitem__):
+        for key in nlargest(most, keys, key=keys.__getitem__):
             if pages + keys[key] <= _COMPLETION_PAGES or not found:
-                _add(found, self.vocabularies.entry(key), COMPLETION)
+                entry = self.vocabularies.entry(key)
+                _add(
+                    found,
+                    entry if is_telling or not entry.spellings else entry._replace(names={}),
+                    COMPLETION,
+                )
                 pages += keys[key]
         return _most_useful(found | self.variants(term))
 
