@@ -74,10 +74,10 @@ def _pages(vector_set: VectorSet, count: int, passages: int) -> Iterator[PageVec
 
 def _times(stores: Stores, vector_set: VectorSet, label: str) -> list[str]:
     """Each includes embedding the query and scoring the pages that the index proposes."""
-    times = []
-    for query in (f"how do I {verb} {noun}" for verb in VERBS for noun in NOUNS):
+    times, queries = [], [f"how do I {verb} {noun}" for verb in VERBS for noun in NOUNS]
+    for query in queries * 3:
         started = time.perf_counter()
         nearest_pages(stores, [vector_set], Wording(query, query), FILTERS[label])
         times.append(1000 * (time.perf_counter() - started))
-    first, *rest = times
+    first, rest = times[0], times[-len(queries) :]  # OpenSearch is slow until its JIT has run.
     return [f"{figure:.0f}" for figure in (first, mean(rest), quantiles(rest, n=20)[-1])]

@@ -15,8 +15,8 @@ from trawline.v1.vectors_pb2 import PageVectors
 _PROPERTIES = {"set": KEYWORD, **dict.fromkeys(FILTERS, FILTER_ONLY)}
 # Lucene's engine needs no native library, and applies filters while it searches.
 _METHOD = {"name": "hnsw", "engine": "lucene", "space_type": "cosinesimil"}
-# The graph is searched for this many times more pages than are asked for, so that it misses few.
-_OVERSAMPLING = 4
+# Each segment's graph is searched for this many times more pages than are asked for.
+_OVERSAMPLING = 2
 _MAX_SETS = 60_000
 
 
