@@ -75,6 +75,7 @@ def test_a_question_finds_a_page_that_shares_no_word_with_it(embedding, stores, 
     assert hit.section.url == site.url("/account#credentials")
     assert "forgotten password" in hit.snippets[0].text
     assert embedding.found(BAKING, crawl) == [site.url("/bread")]
+    assert embedding.found(f"{SIGN_IN} for the water", crawl)[0] == site.url("/account")
     response = client.search("canine", collection=crawl.collection)
     assert response.corrected_query == "canone"
     assert site.url("/dog") in [hit.url for hit in response.hits]

@@ -9,10 +9,11 @@ from trawline.search.query import Lookup
 from trawline.storage.stores import Stores
 from trawline.v1.api_pb2 import SearchRequest
 from trawline.v1.vectors_pb2 import VectorSet
+from trawline_api.search.forms import is_stop_word
 from trawline_api.search.nearest import NEAREST_PAGES, Near, Wording, nearest_pages
 from trawline_api.search.ranked import Ranked
 
-# What nearness counts for, where the best score by words counts 1.
+# What nearness counts for, where the best score by words counts 1 if a page has them all.
 _WEIGHT = 2.0
 # A query that is still being typed has no meaning to go by until it has this many words.
 _LEAST_WORDS_WHILE_TYPING = 3
@@ -38,7 +39,8 @@ def fuse_with_vectors(
             raise
         return ranked  # `doctor` names the cause.
     added = _found_by_meaning_alone(stores, lookup, nearest, set(map(_key, ranked)))
-    return _fuse([*ranked, *added], nearest, sets) if nearest else ranked
+    weight = _WEIGHT / _share_of_words_found(text, ranked)
+    return _fuse([*ranked, *added], nearest, weight, sets) if nearest else ranked
 
 
 def _sets_searched(stores: Stores, lookup: Lookup) -> dict[str, VectorSet]:
@@ -64,15 +66,27 @@ def _found_by_meaning_alone(
             yield Ranked(0, document)
 
 
-def _fuse(pages: list[Ranked], nearest: list[Near], with_vectors: Container[str]) -> list[Ranked]:
+def _share_of_words_found(text: str, ranked: list[Ranked]) -> float:
+    """By the page that has most. The fewer, the less the best score by words is to be trusted."""
+    if not ranked:
+        return 1
+    language = ranked[0].document.language or "en"
+    words = {word for word in text.lower().split() if not is_stop_word(word, language)}
+    found = max(1, *(page.parts_found for page in ranked))
+    return found / max(found, len(words))
+
+
+def _fuse(
+    pages: list[Ranked], nearest: list[Near], weight: float, with_vectors: Container[str]
+) -> list[Ranked]:
     best = max((page.score for page in pages), default=0) or 1
     # Any page that is not among the nearest is no nearer than this.
     floor = max(0, nearest[-1].score) if len(nearest) == NEAREST_PAGES else 0
-    most, by_key = _WEIGHT * max(0, nearest[0].score - floor), {n.key: n for n in nearest}
+    most, by_key = weight * max(0, nearest[0].score - floor), {n.key: n for n in nearest}
     for page in pages:
         by_words, by_meaning = page.score / best, 0.0
         if near := by_key.get(_key(page)):
-            by_meaning = _WEIGHT * max(0, near.score - floor)
+            by_meaning = weight * max(0, near.score - floor)
             is_current = near.content_hash == page.document.content_hash
             if is_current and (page.section is None or by_meaning > by_words):
                 page.section = near.section
