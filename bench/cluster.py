@@ -41,13 +41,14 @@ def cluster(
     fetcher: int = 1,
     parser: int = 1,
     indexer: int = 1,
+    embedder: int = 0,
     extra: Settings | None = None,
 ) -> Iterator[Cluster]:
     """Run so many of each service, with `extra` in their environment; then delete their data.
 
     `servers` holds TRAWLINE_KAFKA, TRAWLINE_REDIS and TRAWLINE_OPENSEARCH.
     """
-    counts = Counter(api=api, fetcher=fetcher, parser=parser, indexer=indexer)
+    counts = +Counter(api=api, fetcher=fetcher, parser=parser, indexer=indexer, embedder=embedder)
     namespace = f"bench-{secrets.token_hex(4)}"
     shared = {**servers, **(extra or {}), "TRAWLINE_NAMESPACE": namespace}
     address = _free_address()

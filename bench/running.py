@@ -42,11 +42,13 @@ def add_deployment_option(parser: argparse.ArgumentParser) -> None:
 
 
 @contextmanager
-def running(deployment: str, extra: Settings | None = None) -> Iterator[Running]:
+def running(
+    deployment: str, extra: Settings | None = None, embedders: int = 0
+) -> Iterator[Running]:
     http = f"127.0.0.1:{ports.spare()}"
     own = {"TRAWLINE_ALLOW_NETWORKS": "127.0.0.0/8", "TRAWLINE_HTTP_LISTEN": http, **(extra or {})}
     if deployment == "cluster":
-        with servers() as stack, cluster(stack, extra=own) as up:
+        with servers() as stack, cluster(stack, embedder=embedders, extra=own) as up:
             address = up.settings["TRAWLINE_SERVER"]
             yield Running(Client(address), up.settings, address, http, up.processes)
         return

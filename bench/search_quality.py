@@ -86,9 +86,8 @@ def _row(engine: str, measure: str, scores: Mapping[str, Mapping[str, float]]) -
 def trawline(deployment: str, options: argparse.Namespace, sites: Sites) -> Iterator[Search]:
     """All the sites are in one deployment, a collection each."""
     is_kept = options.data and deployment == "embedded"
-    with running(
-        deployment, {"TRAWLINE_DATA": str(options.data.resolve())} if is_kept else {}
-    ) as up:
+    settings = {"TRAWLINE_DATA": str(options.data.resolve())} if is_kept else {}
+    with running(deployment, settings, embedders=int(options.semantic)) as up:
         crawled = {collection.name for collection in up.client.collections()}
         for name in sorted(sites.keys() - crawled):
             _crawl(up, name, sites[name], {"semantic": True} if options.semantic else {})
