@@ -1,6 +1,7 @@
 """Documents in OpenSearch."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any
 from zlib import crc32
 
@@ -59,26 +60,24 @@ class OpenSearchDocuments:
         self._index.refresh()
 
     def search(self, lookup: Lookup) -> Found:
+        rarities = self._rarities(lookup)
         query = {
-            "must": to_opensearch(lookup.query, self._rarities(lookup)),
+            "must": to_opensearch(lookup.query, rarities),
             "filter": [{"term": {name: value}} for name, value in lookup.filters.items()],
             "must_not": [_flag("hidden"), {"terms": {"collection": lookup.hidden_collections}}],
         }
-        response = self._index.search(
-            {
-                "query": {"bool": query},
-                "from": lookup.offset,
-                "size": lookup.limit,
-                "sort": ["_score", "url", "collection"],
-                "track_total_hits": True,
-                "aggs": _counting(FACETS if lookup.facets else (), MAX_FACET_VALUES),
-            },
-            _preference(lookup),
-        )
-        hits = [
-            (h["sort"][0], Document.FromString(message_of(h))) for h in response["hits"]["hits"]
-        ]
-        return Found(response["hits"]["total"]["value"], hits, _counts(response))
+        aggs = _counting(FACETS if lookup.facets else (), MAX_FACET_VALUES)
+        counting = {"query": {"bool": query}, "track_total_hits": True, "aggs": aggs}
+        order = ["_score", "url", "collection"]
+        paging = {"from": lookup.offset, "size": lookup.limit, "sort": order}
+        ask = partial(self._index.search, preference=_preference(lookup))
+        if rarities:
+            # Asked for apart, the best pages and the count each skip most of the work.
+            best, counted = ask({"query": {"bool": query}} | paging), ask(counting | {"size": 0})
+        else:
+            best = counted = ask(counting | paging)
+        hits = [(h["sort"][0], Document.FromString(message_of(h))) for h in best["hits"]["hits"]]
+        return Found(counted["hits"]["total"]["value"], hits, _counts(counted))
 
     def _rarities(self, lookup: Lookup) -> dict[str, float]:
         """OpenSearch's own, of the terms that have their own weight. One shard stands for all."""
