@@ -14,20 +14,26 @@ from bench.judged_sets import HALVES, SETS, Judged, Search, Sites, in_half, ndcg
 from bench.running import DEPLOYMENTS, Running, running
 from bench.search_peers import PEERS
 from bench.sites import serve_folders
-from bench.tools import BenchError, scratch
+from bench.tools import WORK, BenchError, scratch
 from deploy.stack import StackError
 
 # Indexes the sites, and answers queries for the length of a `with` block.
 Engine = Callable[[Sites], AbstractContextManager[Search]]
 Sets = Mapping[str, list[Judged]]
 
+JUDGMENTS = WORK / "search-queries"
 MEASURES = ("clean", "typo", "names")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     engines = [*DEPLOYMENTS, *PEERS]
-    add("--judgments", type=Path, required=True, help="the folder of judged queries")
+    add(
+        "--judgments",
+        type=Path,
+        default=JUDGMENTS,
+        help="the judged queries (default: %(default)s)",
+    )
     add("--engine", nargs="+", choices=engines, default=engines)
     add("--half", choices=HALVES, default="held-out", help="of the queries (default: held-out)")
     add("--measure", nargs="+", choices=MEASURES, default=MEASURES)
@@ -38,7 +44,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def main(options: argparse.Namespace) -> None:
     if not all((options.judgments / f"{name}.jsonl").is_file() for name in SETS):
-        raise BenchError(f"{options.judgments} must hold {', '.join(SETS)}, each as NAME.jsonl.")
+        files = ", ".join(f"{name}.jsonl" for name in SETS)
+        raise BenchError(f"{options.judgments} lacks {files}. Name their folder with --judgments.")
     engines = {name: partial(trawline, name, options) for name in DEPLOYMENTS} | PEERS
     judged = {name: judged_sets.load_queries(options.judgments, name) for name in SETS}
     results = {}

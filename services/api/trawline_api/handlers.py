@@ -12,8 +12,6 @@ from trawline_api.jobs import control, held, refresh, submit
 from trawline_api.jobs.explain import explain
 from trawline_api.keys import records as keys
 from trawline_api.pages import lookup
-from trawline_api.search.queues import in_turn
-from trawline_api.search.run import search
 from trawline_api.sweeper import requests
 from trawline_api.validation import checked_limit
 
@@ -116,6 +114,9 @@ class Handlers:
         return api.RecoverCollectionsResponse(collections=recover_collections(self._stores))
 
     def Search(self, request: api.SearchRequest) -> api.SearchResponse:
+        from trawline_api.search.queues import in_turn
+        from trawline_api.search.run import search
+
         return in_turn(request, partial(search, self._stores))
 
     def CreateKey(self, request: api.CreateKeyRequest) -> api.CreateKeyResponse:
@@ -133,6 +134,7 @@ class Handlers:
 
     def GetPage(self, request: api.GetPageRequest) -> api.GetPageResponse:
         from trawline_api.pages.parts import get_page
+        from trawline_api.search.queues import in_turn
 
         return in_turn(request.mark, lambda _: get_page(self._stores, request))
 

@@ -16,14 +16,15 @@ from trawline_api.search.marks import Found, Text
 from trawline_api.search.matcher import checked_query
 from trawline_api.search.query_parts import Part, Spelt, Word
 from trawline_api.search.variants import Lexicon
-from trawline_api.search.words import CHUNK, MAX_WORDS, split_query
+from trawline_api.search.words import CHUNK, split_query
 
 # These bound the work that one query can ask for.
 _MOST_PARTS = 24
 _MOST_PROBES = 10
 _MOST_NAME_WORDS = 4
 _OPEN_LENGTHS = range(3, 33)
-_SCORED_FORMS = (6, 48)  # Of each word, and of all.
+_MOST_NEEDED_PARTS = 200
+_ROOM_FOR_FORMS = 48
 _TOGETHER_IN_TITLE, _WHOLE_TITLE = 1.0, 20.0
 _SIGNED = re.compile(r"\W*(\w+[+#]{1,2})[^\w+#]*")
 # Words that prose joins, as in `read-only`, `and/or` and `it's`.
@@ -53,8 +54,7 @@ class DefaultQuery:
         self.usual_length = vocabularies.characters / max(vocabularies.pages, 1)
 
     def query(self) -> Query:
-        each, in_all = _SCORED_FORMS
-        needed = tuple(part.query(min(each, in_all // len(self.parts) + 1)) for part in self.parts)
+        needed = tuple(part.query(_ROOM_FOR_FORMS // len(self.parts) + 1) for part in self.parts)
         extras = [extra for part in self.parts[:_MOST_PARTS] for extra in part.extras()]
         extras.append(Phrase("title", (whole_title_term(self.text),), _WHOLE_TITLE))
         extras.append(Phrase("title", terms_of(self.text), _TOGETHER_IN_TITLE))
@@ -145,7 +145,7 @@ class DefaultQuery:
         finished = (p.term for p in parts if isinstance(p, Word) and not p.is_unfinished)
         stop_words = self._lexicon.stop_words(finished)
         kept = [part for name, part in named.items() if name not in stop_words] or [*named.values()]
-        most = MAX_WORDS if self._need_all else _MOST_PARTS
+        most = _MOST_NEEDED_PARTS if self._need_all else _MOST_PARTS
         if len(kept) <= most:
             return kept
         useful = sorted(range(len(kept)), key=lambda n: (_is_unknown(kept[n]), -kept[n].rarity))

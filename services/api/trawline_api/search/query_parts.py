@@ -14,6 +14,7 @@ from trawline_api.search.marks import Mark, Text
 from trawline_api.search.variants import COMPLETION, Variant, Variants
 from trawline_api.search.words import Words, compile_words, is_literal
 
+_MOST_SCORED = 6
 _SHORTEST_ROOT = 4
 _MOST_ENDINGS = 12
 _TITLE_WEIGHT = 0.6
@@ -33,18 +34,18 @@ class Word:
     is_open: bool = False
     _weights: dict[str, dict[str, float]] = field(default_factory=dict)
 
-    def query(self, most_scored: int) -> Query:
+    def query(self, room: int) -> Query:
+        """`room` bounds its size, since OpenSearch takes 1,024 clauses in all."""
         by_languages: dict[frozenset[str] | None, Variants] = defaultdict(dict)
         for term, variant in self._forms.items():
             by_languages[variant.languages][term] = variant
-        fields = ("title", "text") if self.is_open else ()
-        parts: list[Query] = [Fragment(name, self.term, True, False) for name in fields]
-        for languages, variants in by_languages.items():
-            if languages is None:
-                parts += self._queries(variants, most_scored)
-            else:
-                within = OneOf("language", tuple(sorted(languages)), 0)
-                parts.append(AllOf((within, AnyOf(self._queries(variants, most_scored // 2)))))
+        most_scored = min(room, _MOST_SCORED)
+        parts: list[Query] = [*self._queries(by_languages.pop(None), most_scored)]
+        for languages, variants in islice(by_languages.items(), room - 1):
+            within = OneOf("language", tuple(sorted(languages or ())), 0)
+            parts.append(AllOf((within, AnyOf(self._queries(variants, most_scored // 2)))))
+        if self.is_open:
+            parts += [Fragment(name, self.term, True, False) for name in ("title", "text")]
         return AnyOf(tuple(parts))
 
     def _queries(self, variants: Variants, most_scored: int) -> tuple[Query, Query]:
@@ -114,7 +115,7 @@ class Spelt:
     # Of a name such as `os.path.join`, whose own page may have only some of them in its title.
     words: tuple[Word, ...] = ()
 
-    def query(self, most_scored: int = 0) -> Query:
+    def query(self, room: int = 1) -> Query:
         if is_literal(self.text):
             return Phrase(SIGNED, (self.text.lower(),))
         return AnyOf(tuple(Phrase(name, terms_of(self.text)) for name in ("title", "text")))

@@ -23,8 +23,8 @@ _TELLING_START = 3
 _COMPLETIONS_OF_A_SHORT_START = 30
 # The engine reads about this many pages for an unfinished word, however large the collection.
 _COMPLETION_PAGES = 120_000
-# A language's stop words are left out only if it has this share of the pages.
-_MAIN_LANGUAGE_SHARE = 0.1
+# A language's stop words are left out only if it has this share of the commonest one's pages.
+_MAIN_LANGUAGE_SHARE = 0.2
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +51,7 @@ class Lexicon:
         self._page_languages: dict[str, set[str]] = defaultdict(set)
         for code in [language] if language else vocabularies.languages or [""]:
             self._page_languages[code or usual].add(code)
-        least = _MAIN_LANGUAGE_SHARE * vocabularies.pages
+        least = _MAIN_LANGUAGE_SHARE * vocabularies.languages[usual]
         main = [code for code in declared if vocabularies.languages[code] >= least]
         self._main_languages = [usual] if language else list(dict.fromkeys([usual, *main]))
 
