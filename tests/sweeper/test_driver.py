@@ -1,6 +1,7 @@
 """What the driver does for a job as time passes."""
 
 import pytest
+from google.protobuf.message import DecodeError
 
 from tests.sweeper.jobs import SEED, mark_fetched, open_links, records_in, submit_job
 from trawline.crawl.accounting import settle
@@ -152,3 +153,17 @@ def test_an_outage_while_changes_are_applied_does_not_judge_the_rest_anew(job, s
     step.run()
     ended = status(stores, job.id)
     assert ended.end_time and ended.changes.removed == 3
+
+
+def test_a_job_whose_step_fails_says_so_until_it_works(stores, clock):
+    record = submit_job(stores)
+    job_id, seeds = record.job.id, stores.catalog.seeds.get(record.job.id)
+    start_run(stores.catalog, record)
+    driver = Driver(stores, record, lambda: True, clock)
+    stores.state.put("seeds", {job_id: b"\xff damaged"})
+    with pytest.raises(DecodeError):
+        driver.next_step().run()
+    assert "a step keeps failing" in status(stores, job_id).waiting
+    stores.catalog.seeds.put(job_id, seeds)
+    driver.next_step().run()
+    assert status(stores, job_id).waiting == ""

@@ -34,7 +34,8 @@ def describe(stores: Stores) -> GetSystemResponse:
         if stores.catalog.vector_sets.all():
             response.checks.append(_check("vectors", lambda: _probe_vectors(stores)))
         response.checks.extend(_failing_sinks(stores))
-        response.checks.extend(_orphans(stores) if is_up(response, "index") else ())
+    if is_up(response, "index") and response.workers:
+        response.checks.extend(_orphans(stores))
     return response
 
 

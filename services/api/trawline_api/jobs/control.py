@@ -32,7 +32,7 @@ def job_view(stores: Stores, record: JobRecord) -> Job:
     if not counters and record.phase != JobRecord.SEEDING:
         return stores.catalog.job(job.id).job  # It ended between the two reads.
     fill_counts(job, counters)
-    job.waiting = why_waiting(stores, record)
+    job.waiting = why_waiting(stores, record) or job.waiting
     if record.phase == JobRecord.SEEDING:
         unclaimed = max(0, job.seed_count - job.counts.discovered)
         job.counts.pending += unclaimed

@@ -1,11 +1,13 @@
 """Decides what one job needs next, on its way through its phases."""
 
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import partial
 
 from trawline.crawl.accounting import OUTCOME_NAMES, READ
 from trawline.crawl.reasons import Reason
+from trawline.errors import Unavailable, one_line
 from trawline.storage.ports.state import KEPT, STAGES, Stage
 from trawline.storage.stores import Stores
 from trawline.v1.crawl_pb2 import Job
@@ -82,7 +84,25 @@ class Driver:
         """A step is repeated after an outage, and must then see what its last attempt noted."""
         record = self._stores.catalog.live_jobs.get(self._job_id)
         if record and (record.phase, record.job.state) == (planned.phase, planned.job.state):
-            work(record)
+            record.job.ClearField("waiting")
+            with self._naming_failure():
+                work(record)
+
+    @contextmanager
+    def _naming_failure(self) -> Iterator[None]:
+        """An outage is named in the worker's heartbeat. Any other failure is this job's alone."""
+        try:
+            yield
+        except Unavailable:
+            raise
+        except Exception as error:
+            self._set_waiting(f"a step keeps failing ({one_line(error)}); see the API's log")
+            raise
+        self._set_waiting("")
+
+    def _set_waiting(self, why: str) -> None:
+        jobs = self._stores.catalog.live_jobs
+        jobs.update(self._job_id, lambda record: setattr(record.job, "waiting", why))
 
     def _step_for_open_urls(self, record: JobRecord) -> Step | None:
         counters = self._stores.state.counters(self._job_id)
