@@ -32,7 +32,7 @@ def refusal(tmp_path, model=""):
 
 def test_without_the_extra_a_crawl_is_refused(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
-    assert "pip install 'trawline[semantic]'" in refusal(tmp_path)
+    assert "pip install '.[semantic]'" in refusal(tmp_path)
 
 
 def test_a_model_that_cannot_be_had_is_refused(tmp_path, model_folder):

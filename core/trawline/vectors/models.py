@@ -27,7 +27,7 @@ _failures: dict[str, tuple[float, str]] = {}
 
 def check_extra() -> None:
     if not all(map(find_spec, _EXTRA)):
-        raise WrongState("search by meaning needs an extra: pip install 'trawline[semantic]'")
+        raise WrongState("search by meaning needs an extra: pip install '.[semantic]'")
 
 
 def describe_model(name: str) -> EmbeddingModel:

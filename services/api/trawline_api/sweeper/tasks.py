@@ -27,6 +27,8 @@ def do_task(stores: Stores, task_id: str, is_leading: Callable[[], bool]) -> Non
     catalog = stores.catalog
     if (task := catalog.tasks.get(task_id)) is None or not is_leading():
         return
+    if task.due_time > time.time():  # It was put off after the sweep had listed it.
+        return
     if task.replay.done:
         catalog.replay_progress.delete(*progress_keys(task_id, task.replay))
         catalog.tasks.delete(task_id)
