@@ -8,29 +8,17 @@ from urllib.parse import quote
 import trustme
 
 from deploy.stack import ports, program, redis
+from tests.deploy.nginx import nginx
 from tests.deploy.tools import running
 
 # The characters that a URL needs escaped.
 PASSWORD = "s3cret/p@ss:word"
 IN_URL = quote(PASSWORD, safe="")
 
-NGINX_CONFIG = """
-daemon off;
-master_process off;
-user root root;
-pid nginx.pid;
-events {{}}
-http {{
-    access_log off;
-    client_body_temp_path temp; proxy_temp_path temp; fastcgi_temp_path temp;
-    scgi_temp_path temp; uwsgi_temp_path temp;
-    server {{
-        listen 127.0.0.1:{port} ssl;
-        ssl_certificate server.pem; ssl_certificate_key server.pem;
-        auth_basic opensearch; auth_basic_user_file users;
-        location / {{ proxy_pass {upstream}; proxy_set_header Authorization ""; }}
-    }}
-}}
+NGINX_DIRECTIVES = """
+ssl_certificate server.pem; ssl_certificate_key server.pem;
+auth_basic opensearch; auth_basic_user_file users;
+location / {{ proxy_pass {upstream}; proxy_set_header Authorization ""; }}
 """
 
 
@@ -58,10 +46,7 @@ def secured_redis(folder):
 @contextmanager
 def secured_opensearch(folder, upstream):
     """nginx stands in for the security plugin, in front of the real server."""
-    port = ports.spare()
     digest = b64encode(sha1(PASSWORD.encode()).digest()).decode()
     (folder / "users").write_text(f"trawline:{{SHA}}{digest}\n")
-    (folder / "nginx.conf").write_text(NGINX_CONFIG.format(port=port, upstream=upstream))
-    command = [program("nginx"), "-p", folder, "-c", folder / "nginx.conf", "-e", "stderr"]
-    with running(command, folder / "nginx.log", ready=lambda: not ports.is_free(port)):
-        yield f"https://trawline:{IN_URL}@127.0.0.1:{port}"
+    with nginx(folder, NGINX_DIRECTIVES.format(upstream=upstream), tls=True) as address:
+        yield f"https://trawline:{IN_URL}@{address}"

@@ -5,8 +5,8 @@ import re
 
 import pytest
 
-from deploy.stack import ports, program
-from tests.deploy.tools import ROOT, running
+from tests.deploy.nginx import nginx
+from tests.deploy.tools import ROOT
 from tests.keys.calls import ORIGIN, search, send
 from trawline.errors import TrawlineError
 from trawline.settings import Settings
@@ -15,36 +15,22 @@ from trawline_api.transport.access import Access, Caller
 from trawline_cli.wiring import handlers_for
 
 # Beside the documented block is a careless one: it lets `..` through, and hides the browser.
-NGINX_CONFIG = """
-daemon off; master_process off; user root root; pid nginx.pid;
-events {{}}
-http {{
-    access_log off;
-    client_body_temp_path temp; proxy_temp_path temp; fastcgi_temp_path temp;
-    scgi_temp_path temp; uwsgi_temp_path temp;
-    server {{
-        listen 127.0.0.1:{port};
-        {documented}
-        location /careless {{
-            proxy_pass http://{upstream}/;
-            proxy_set_header Origin ""; proxy_set_header Sec-Fetch-Site "";
-        }}
-    }}
+CARELESS = """
+location /careless {{
+    proxy_pass http://{upstream}/;
+    proxy_set_header Origin ""; proxy_set_header Sec-Fetch-Site "";
 }}
 """
 
 
 @pytest.fixture(scope="module")
 def proxy(embedded, tmp_path_factory):
-    folder, port = tmp_path_factory.mktemp("nginx"), ports.spare()
     [block] = re.findall(r"```nginx\n(.*?)```", (ROOT / "docs/search-box.md").read_text(), re.S)
     documented = block.replace("127.0.0.1:8051", embedded.search_port)
     assert embedded.search_port in documented
-    config = NGINX_CONFIG.format(port=port, documented=documented, upstream=embedded.search_port)
-    (folder / "nginx.conf").write_text(config)
-    command = [program("nginx"), "-p", folder, "-c", folder / "nginx.conf", "-e", "stderr"]
-    with running(command, folder / "nginx.log", ready=lambda: not ports.is_free(port)):
-        yield f"127.0.0.1:{port}"
+    directives = documented + CARELESS.format(upstream=embedded.search_port)
+    with nginx(tmp_path_factory.mktemp("nginx"), directives) as address:
+        yield address
 
 
 @pytest.mark.parametrize("prefix", ["/trawline/", "/careless"])

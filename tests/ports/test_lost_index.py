@@ -8,8 +8,8 @@ from contextlib import closing
 import pytest
 from opensearchpy import OpenSearch
 
-from deploy.stack import ports, program
-from tests.deploy.tools import running
+from deploy.stack import ports
+from tests.deploy.nginx import nginx
 from tests.deployment import wait_until
 from tests.ports.test_index import row
 from trawline.errors import Misconfigured, Unavailable
@@ -17,17 +17,6 @@ from trawline.search.query import AllOf, Lookup
 from trawline.storage.ports.index import RowFilter, Selection
 from trawline.v1.pipeline_pb2 import Collection, Document, LastSeen
 from trawline_api.system import describe
-
-NGINX_CONFIG = """
-daemon off; master_process off; user root root; pid nginx.pid;
-events {{}}
-http {{
-    access_log off;
-    client_body_temp_path temp; proxy_temp_path temp; fastcgi_temp_path temp;
-    scgi_temp_path temp; uwsgi_temp_path temp;
-    server {{ listen 127.0.0.1:{port}; client_max_body_size 1m; location / {{ proxy_pass {to}; }} }}
-}}
-"""
 
 
 @pytest.fixture
@@ -115,12 +104,11 @@ def test_an_index_that_no_collection_needs_is_simply_made_again(own_folder):
 
 
 def test_only_a_document_over_the_request_limit_is_refused(own_namespace, tmp_path):
-    port, to = ports.spare(), own_namespace.servers["TRAWLINE_OPENSEARCH"]
-    (tmp_path / "nginx.conf").write_text(NGINX_CONFIG.format(port=port, to=to))
-    command = [program("nginx"), "-p", tmp_path, "-c", tmp_path / "nginx.conf", "-e", "stderr"]
+    upstream = own_namespace.servers["TRAWLINE_OPENSEARCH"]
+    directives = f"client_max_body_size 1m; location / {{ proxy_pass {upstream}; }}"
     batch = [document(f"http://h/{n}", 900_000 if n == 3 else 300_000) for n in range(7)]
-    with running(command, tmp_path / "nginx.log", ready=lambda: not ports.is_free(port)):
-        index = own_namespace.open(TRAWLINE_OPENSEARCH=f"http://127.0.0.1:{port}").index
+    with nginx(tmp_path, directives) as address:
+        index = own_namespace.open(TRAWLINE_OPENSEARCH=f"http://{address}").index
         refused = index.documents.write(batch)
         assert list(refused) == [3]
         assert "over the request limit" in refused[3]
