@@ -34,7 +34,7 @@ def describe(stores: Stores) -> GetSystemResponse:
         if stores.catalog.vector_sets.all():
             response.checks.append(_check("vectors", lambda: _probe_vectors(stores)))
         response.checks.extend(_failing_sinks(stores))
-    if is_up(response, "index") and response.workers:
+    if is_up(response, "index"):
         response.checks.extend(_orphans(stores))
     return response
 
@@ -73,7 +73,7 @@ def _failing_sinks(stores: Stores) -> list[Check]:
 
 
 def _orphans(stores: Stores) -> list[Check]:
-    with suppress(Unavailable):  # The index has only just gone down.
+    with suppress(Unavailable):  # The store's own check names its outage.
         if count := count_orphaned_pages(stores):
             detail = f"{count:,} pages belong to no collection; `trawline recover` gives them one"
             return [Check(name="pages", detail=detail)]
