@@ -76,7 +76,10 @@ def page_url(href: str) -> str:
 
 def request_url(href: str) -> str:
     """The part of a URL that is sent to a server."""
-    url = href.partition("#")[0]
+    return without_login(href.partition("#")[0])
+
+
+def without_login(url: str) -> str:
     if "@" in url:
         scheme, _, authority, rest = url.split("/", 3)
         url = f"{scheme}//{authority.rpartition('@')[2]}/{rest}"

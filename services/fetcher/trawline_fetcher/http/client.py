@@ -51,15 +51,23 @@ class Connections:
         self._session = _client_session(self._connector)
 
     async def get(
-        self, url: str, headers: Mapping[str, str], seconds: float, limit_for: BodyLimit
+        self,
+        url: str,
+        headers: Mapping[str, str],
+        seconds: float,
+        limit_for: BodyLimit,
+        method: str = "GET",
+        body: bytes | None = None,
     ) -> Answer:
         status = 0
         try:
             async with asyncio.timeout(seconds):
                 if self._check_by_name:
                     await self._check_address()
-                async with self._session.get(
+                async with self._session.request(
+                    method,
                     URL(url, encoded=True),
+                    data=body,
                     headers=headers,
                     allow_redirects=False,
                     proxy=self._proxy,
@@ -147,7 +155,7 @@ async def _read_unwanted(response: aiohttp.ClientResponse, is_html: bool) -> byt
 
 
 async def _read(response: aiohttp.ClientResponse, limit: int) -> bytes:
-    length = response.content_length
+    length = response.content_length if response.method != "HEAD" else 0
     if length and length > limit:
         raise TooLarge(f"its {length:,} bytes pass the limit of {limit:,}")
     coding = ",".join(response.headers.getall("Content-Encoding", ()))
