@@ -62,7 +62,9 @@ class Pipeline:
         self._children: dict[tuple[str, ...], BaseProcess] = {}
         self._stop = threading.Event()
         self._supervisor = threading.Thread(target=self._supervise, daemon=True)
-        self._error: TrawlineError | None = None
+        # What ended the pipeline, and would end it again.
+        self.error: TrawlineError | None = None
+        self._interrupts = False
         self._context = multiprocessing.get_context("spawn")
         self._errors, self._report = self._context.Pipe(duplex=False)
 
@@ -96,15 +98,21 @@ class Pipeline:
     def __enter__(self) -> Self:
         # Unwinds the main thread into __exit__, which raises a child's error.
         signal.signal(signal.SIGUSR1, lambda *_: sys.exit(1))
-        self._supervisor.start()
+        self._interrupts = True
+        self.start()
         return self
+
+    def start(self) -> None:
+        """Works in any thread, unlike `with`. The caller looks at `error`, and calls `stop`."""
+        self._supervisor.start()
 
     def _supervise(self) -> None:
         try:
             self._keep_children_running()
         except TrawlineError as error:
-            self._error = error
-            signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGUSR1)
+            self.error = error
+            if self._interrupts:
+                signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGUSR1)
 
     def _keep_children_running(self) -> None:
         while not self._try_to_lead():
@@ -147,6 +155,11 @@ class Pipeline:
     def __exit__(
         self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None
     ) -> None:
+        self.stop()
+        if self.error:
+            raise self.error
+
+    def stop(self) -> None:
         self._stop.set()
         self._supervisor.join()
         try:
@@ -158,8 +171,6 @@ class Pipeline:
             for child in self._children.values():
                 child.kill()
             self.lock.close()
-        if self._error:
-            raise self._error
 
 
 def wait_for_webhooks(stores: Stores, job_id: str = "") -> None:
@@ -170,6 +181,14 @@ def wait_for_webhooks(stores: Stores, job_id: str = "") -> None:
         return not any(id_.startswith(f"webhook-{job_id}") for id_ in stores.catalog.tasks.all())
 
     wait_for(are_sent, _WEBHOOK_SECONDS)
+
+
+def wait_until_cleared(stores: Stores, job_id: str) -> None:
+    """Let an ended job be cleared away, and its webhook sent, before the pipeline stops."""
+    from trawline_api.sweeper.requests import wait_for
+
+    wait_for(lambda: not stores.catalog.live_jobs.get(job_id))
+    wait_for_webhooks(stores, job_id)
 
 
 def wait_for_sinks(stores: Stores) -> None:

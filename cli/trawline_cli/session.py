@@ -90,10 +90,7 @@ class Session:
             start_background(self._settings, self._pipeline.lock)
 
     def finish_job(self, job_id: str) -> None:
-        """Let an embedded job be cleared away, and its webhook sent, before the pipeline stops."""
         if self.is_embedded:
-            from trawline_api.sweeper.requests import wait_for
-            from trawline_cli.pipeline import wait_for_webhooks
+            from trawline_cli.pipeline import wait_until_cleared
 
-            wait_for(lambda: not self._stores.catalog.live_jobs.get(job_id))
-            wait_for_webhooks(self._stores, job_id)
+            wait_until_cleared(self._stores, job_id)
