@@ -1,15 +1,16 @@
 """The Python client."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from types import TracebackType
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
+from trawline.crawl.written_rules import WrittenRules, read_rules
 from trawline.rpc.json_format import from_plain
 from trawline.rpc.service import Calls
 from trawline.settings import Settings
 from trawline.v1 import api_pb2 as api
-from trawline.v1.crawl_pb2 import Credentials, Job, Rule, UrlRecord, Webhook
+from trawline.v1.crawl_pb2 import Credentials, Job, UrlRecord, Webhook
 
 
 class Client:
@@ -30,13 +31,26 @@ class Client:
         else:
             self.calls = server
 
+    @classmethod
+    def local(cls, data: str | os.PathLike[str] | None = None, **settings: object) -> Self:
+        """The embedded pipeline on a data folder, with no server to start.
+
+        `settings` stand in for TRAWLINE_* variables, as in `processors="clean:page"`.
+        """
+        from trawline.rpc.local_client import start_local
+
+        return cls(start_local({"data": data, **settings}))
+
+    def close(self) -> None:
+        self.calls.close()
+
     def __enter__(self) -> Self:
         return self
 
     def __exit__(
         self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None
     ) -> None:
-        self.calls.close()
+        self.close()
 
     def submit(
         self,
@@ -50,7 +64,7 @@ class Client:
         rate: float | Literal["max"] | None = None,
         connections: int | None = None,
         credentials: Credentials | None = None,
-        rules: Iterable[Rule] = (),
+        rules: WrittenRules = (),
         webhook: Webhook | None = None,
         force: bool = False,
         publish_signed_in: bool = False,
@@ -61,7 +75,7 @@ class Client:
             urls=urls,
             collection=collection,
             credentials=credentials,
-            rules=rules,
+            rules=read_rules(rules),
             webhook=webhook,
             force=force,
             publish_signed_in=publish_signed_in,
@@ -70,6 +84,10 @@ class Client:
         limits = {"depth": depth, "max_pages": max_pages, "rate": rate, "connections": connections}
         from_plain(request.options, {"scope": scope, **patterns, **limits, **more_options})
         return self.calls.SubmitUrl(request)
+
+    def crawl(self, *urls: str, **options: Any) -> Job:
+        """`submit`, and `wait` for the job."""
+        return self.wait(self.submit(*urls, **options).job.id)
 
     def refresh(
         self,
@@ -279,15 +297,15 @@ class Client:
 
         return export(pages, format, to)
 
-    def try_url(self, url: str, rules: Iterable[Rule] = ()) -> api.TryUrlResponse:
-        return self.calls.TryUrl(api.TryUrlRequest(url=url, rules=rules))
+    def try_url(self, url: str, rules: WrittenRules = ()) -> api.TryUrlResponse:
+        return self.calls.TryUrl(api.TryUrlRequest(url=url, rules=read_rules(rules)))
 
     def replay(
         self,
         collection: str = "",
         *,
         since_time: float = 0,
-        rules: Iterable[Rule] | None = None,
+        rules: WrittenRules | None = None,
         semantic: bool | None = None,
     ) -> api.ReplayResponse:
         """Rebuild documents from stored pages, with new rules if given, and wait until done."""
@@ -296,7 +314,7 @@ class Client:
             since_time=since_time,
             semantic=semantic,
             replace_rules=rules is not None,
-            rules=rules,
+            rules=read_rules(() if rules is None else rules),
         )
         *_, last = self.calls.Replay(request)
         return last

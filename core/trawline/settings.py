@@ -33,6 +33,7 @@ class Settings:
     tls_key: str = ""
     tls_ca: str = ""
     tls: bool = False
+    mcp_crawl: bool = False
 
     kafka_options: str = field(default="", repr=False)
     opensearch_ca: str = ""
