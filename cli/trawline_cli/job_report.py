@@ -2,7 +2,7 @@
 
 import shlex
 
-from trawline.crawl.reasons import REASONS
+from trawline.crawl.reasons import REASONS, Reason
 from trawline.crawl.remarks import remarks, state_name
 from trawline.rpc.json_format import enum_name
 from trawline.v1.crawl_pb2 import Job, Outcome
@@ -38,6 +38,7 @@ def print_job(job: Job, as_json: bool) -> None:
 
 def _next_steps(job: Job) -> list[tuple[str, str]]:
     collection, counts = shlex.quote(job.collection), job.counts
+    has_misfits = any(counted.reason == Reason.FIELD_TYPE for counted in job.reasons)
     steps = [
         (job.state == Job.PAUSED, f"resume {job.id}", "carry on"),
         (job.state in (Job.QUEUED, Job.RUNNING), f"status {job.id} --watch", "follow it"),
@@ -45,6 +46,7 @@ def _next_steps(job: Job) -> list[tuple[str, str]]:
         (job.changes.held_back, f"confirm {job.id}", "apply them"),
         (job.changes.held_back, f"drop {job.id}", "keep the stored pages"),
         (counts.indexed + counts.unchanged, f"search WORDS --collection {collection}", "search"),
+        (has_misfits, f"urls {job.id} --reason {Reason.FIELD_TYPE}", "the values that do not fit"),
         (counts.failed, f"urls {job.id} --outcome failed", "what failed, and what links to it"),
         (counts.failed and job.end_time, f"retry {job.id}", "try those again"),
         (counts.skipped, f"urls {job.id} --outcome skipped", "what was skipped"),

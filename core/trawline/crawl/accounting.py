@@ -19,7 +19,10 @@ LOST = "lost/"
 REVISITS = "revisits"
 OUTCOME_NAMES = {value: name.lower() for name, value in Outcome.items()}
 _NO_SUCH_PAGE = (400, 404, 405, 410, 414)
-_THE_PAGES_OWN = (Reason.SOFT_404, Reason.BAD_REDIRECT, Reason.TOO_LARGE, Reason.UNREADABLE)
+_THE_PAGES_OWN = (
+    *(Reason.SOFT_404, Reason.BAD_REDIRECT, Reason.TOO_LARGE),
+    *(Reason.UNREADABLE, Reason.ENCRYPTED, Reason.UNPACK_LIMIT),
+)
 _REDIRECTED = {"skipped": 1, f"skipped:{Reason.REDIRECT}": 1}
 
 

@@ -11,6 +11,7 @@ from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from google.protobuf.internal import extension_dict as _extension_dict
 from trawline.v1 import crawl_pb2 as _crawl_pb2
+from trawline.v1 import page_pb2 as _page_pb2
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -1741,6 +1742,9 @@ class Page(_message.Message):
     ASSETS_FIELD_NUMBER: _builtins.int
     BODY_FIELD_NUMBER: _builtins.int
     HEADERS_FIELD_NUMBER: _builtins.int
+    FIELD_TYPES_JSON_FIELD_NUMBER: _builtins.int
+    FIELD_ERRORS_FIELD_NUMBER: _builtins.int
+    STRUCTURED_DATA_JSON_FIELD_NUMBER: _builtins.int
     url: _builtins.str
     collection: _builtins.str
     removed: _builtins.bool
@@ -1759,6 +1763,10 @@ class Page(_message.Message):
     """The main content."""
     body: _builtins.bytes
     """As served, with any content coding undone."""
+    field_types_json: _builtins.str
+    """The types that the rules give the fields, as in {"price": "number", "images": ["url"]}."""
+    structured_data_json: _builtins.str
+    """A JSON object with `json_ld`, `microdata` and `open_graph`. Empty when processors are set."""
     @_builtins.property
     def headings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property
@@ -1773,6 +1781,10 @@ class Page(_message.Message):
 
     @_builtins.property
     def headers(self) -> _containers.RepeatedCompositeFieldContainer[_crawl_pb2.Header]: ...
+    @_builtins.property
+    def field_errors(self) -> _containers.RepeatedCompositeFieldContainer[_page_pb2.FieldError]:
+        """The first 20 values that do not fit their types."""
+
     def __init__(
         self,
         *,
@@ -1794,10 +1806,13 @@ class Page(_message.Message):
         assets: _abc.Iterable[_builtins.str] | None = ...,
         body: _builtins.bytes = ...,
         headers: _abc.Iterable[_crawl_pb2.Header] | None = ...,
+        field_types_json: _builtins.str = ...,
+        field_errors: _abc.Iterable[_page_pb2.FieldError] | None = ...,
+        structured_data_json: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["aliases", b"aliases", "assets", b"assets", "body", b"body", "change_time", b"change_time", "collection", b"collection", "description", b"description", "fetch_time", b"fetch_time", "fields_json", b"fields_json", "headers", b"headers", "headings", b"headings", "language", b"language", "links", b"links", "markdown", b"markdown", "media_type", b"media_type", "removed", b"removed", "text", b"text", "title", b"title", "url", b"url"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["aliases", b"aliases", "assets", b"assets", "body", b"body", "change_time", b"change_time", "collection", b"collection", "description", b"description", "fetch_time", b"fetch_time", "field_errors", b"field_errors", "field_types_json", b"field_types_json", "fields_json", b"fields_json", "headers", b"headers", "headings", b"headings", "language", b"language", "links", b"links", "markdown", b"markdown", "media_type", b"media_type", "removed", b"removed", "structured_data_json", b"structured_data_json", "text", b"text", "title", b"title", "url", b"url"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

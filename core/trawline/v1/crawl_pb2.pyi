@@ -259,16 +259,54 @@ class Field(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    class _Type:
+        ValueType = _typing.NewType("ValueType", _builtins.int)
+        V: _TypeAlias = ValueType  # noqa: Y015
+
+    class _TypeEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[Field._Type.ValueType], _builtins.type):
+        DESCRIPTOR: _descriptor.EnumDescriptor
+        TEXT: Field._Type.ValueType  # 0
+        NUMBER: Field._Type.ValueType  # 1
+        INTEGER: Field._Type.ValueType  # 2
+        DATE: Field._Type.ValueType  # 3
+        """Given as 2026-03-04."""
+        URL: Field._Type.ValueType  # 4
+        """Made absolute."""
+
+    class Type(_Type, metaclass=_TypeEnumTypeWrapper): ...
+    TEXT: Field.Type.ValueType  # 0
+    NUMBER: Field.Type.ValueType  # 1
+    INTEGER: Field.Type.ValueType  # 2
+    DATE: Field.Type.ValueType  # 3
+    """Given as 2026-03-04."""
+    URL: Field.Type.ValueType  # 4
+    """Made absolute."""
+
     NAME_FIELD_NUMBER: _builtins.int
     CSS_FIELD_NUMBER: _builtins.int
     XPATH_FIELD_NUMBER: _builtins.int
     MANY_FIELD_NUMBER: _builtins.int
     FIELDS_FIELD_NUMBER: _builtins.int
+    TYPE_FIELD_NUMBER: _builtins.int
+    LOCALE_FIELD_NUMBER: _builtins.int
+    DECIMAL_FIELD_NUMBER: _builtins.int
+    FORMAT_FIELD_NUMBER: _builtins.int
+    REGEX_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     css: _builtins.str
     xpath: _builtins.str
     many: _builtins.bool
     """A list of every match instead of the first."""
+    type: Global___Field.Type.ValueType
+    """A value that does not fit is null, and is listed in the page's `field_errors`."""
+    locale: _builtins.str
+    """How numbers and dates are written, such as `de` or `en-GB`. Default: the page's language."""
+    decimal: _builtins.str
+    """A number's decimal mark: `.` or `,`."""
+    format: _builtins.str
+    """A date's layout for strptime, such as `%d/%m/%Y`."""
+    regex: _builtins.str
+    """Takes a part of the text: the first group of this regular expression, or all that it matches."""
     @_builtins.property
     def fields(self) -> _containers.RepeatedCompositeFieldContainer[Global___Field]:
         """When given, the value is a list with one record of these fields for each match."""
@@ -281,10 +319,15 @@ class Field(_message.Message):
         xpath: _builtins.str = ...,
         many: _builtins.bool = ...,
         fields: _abc.Iterable[Global___Field] | None = ...,
+        type: Global___Field.Type.ValueType = ...,
+        locale: _builtins.str = ...,
+        decimal: _builtins.str = ...,
+        format: _builtins.str = ...,
+        regex: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["css", b"css", "fields", b"fields", "many", b"many", "name", b"name", "xpath", b"xpath"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["css", b"css", "decimal", b"decimal", "fields", b"fields", "format", b"format", "locale", b"locale", "many", b"many", "name", b"name", "regex", b"regex", "type", b"type", "xpath", b"xpath"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -38,6 +38,8 @@ class Content(_message.Message):
     METADATA_FIELD_NUMBER: _builtins.int
     CONTENT_SELECTOR_FIELD_NUMBER: _builtins.int
     REMOVE_SELECTORS_FIELD_NUMBER: _builtins.int
+    FIELD_TYPES_JSON_FIELD_NUMBER: _builtins.int
+    FIELD_ERRORS_FIELD_NUMBER: _builtins.int
     title: _builtins.str
     description: _builtins.str
     text: _builtins.str
@@ -47,6 +49,8 @@ class Content(_message.Message):
     """A processor changed the text, so the stored page's own words must not be shown in its place."""
     content_selector: _builtins.str
     """The `content` and `remove` selectors of the rules that the page was read with."""
+    field_types_json: _builtins.str
+    """As in `Page`."""
     @_builtins.property
     def headings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Those of the page's own content."""
@@ -71,6 +75,8 @@ class Content(_message.Message):
     def metadata(self) -> Global___Metadata: ...
     @_builtins.property
     def remove_selectors(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def field_errors(self) -> _containers.RepeatedCompositeFieldContainer[Global___FieldError]: ...
     def __init__(
         self,
         *,
@@ -86,14 +92,46 @@ class Content(_message.Message):
         metadata: Global___Metadata | None = ...,
         content_selector: _builtins.str = ...,
         remove_selectors: _abc.Iterable[_builtins.str] | None = ...,
+        field_types_json: _builtins.str = ...,
+        field_errors: _abc.Iterable[Global___FieldError] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["metadata", b"metadata"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["content_selector", b"content_selector", "description", b"description", "fields_json", b"fields_json", "frame", b"frame", "headings", b"headings", "metadata", b"metadata", "remove_selectors", b"remove_selectors", "rewritten", b"rewritten", "section_anchors", b"section_anchors", "section_starts", b"section_starts", "text", b"text", "title", b"title"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["content_selector", b"content_selector", "description", b"description", "field_errors", b"field_errors", "field_types_json", b"field_types_json", "fields_json", b"fields_json", "frame", b"frame", "headings", b"headings", "metadata", b"metadata", "remove_selectors", b"remove_selectors", "rewritten", b"rewritten", "section_anchors", b"section_anchors", "section_starts", b"section_starts", "text", b"text", "title", b"title"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Content: _TypeAlias = Content  # noqa: Y015
+
+@_typing.final
+class FieldError(_message.Message):
+    """A value that does not fit its field's type."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FIELD_FIELD_NUMBER: _builtins.int
+    TEXT_FIELD_NUMBER: _builtins.int
+    PROBLEM_FIELD_NUMBER: _builtins.int
+    field: _builtins.str
+    """Such as `price` or `reviews[2].date`, counting from 1."""
+    text: _builtins.str
+    """As the page has it. Empty if a processor may have taken it out."""
+    problem: _builtins.str
+    """Why it does not fit, for people."""
+    def __init__(
+        self,
+        *,
+        field: _builtins.str = ...,
+        text: _builtins.str = ...,
+        problem: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["field", b"field", "problem", b"problem", "text", b"text"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FieldError: _TypeAlias = FieldError  # noqa: Y015
 
 @_typing.final
 class Metadata(_message.Message):
@@ -105,9 +143,13 @@ class Metadata(_message.Message):
     MODIFIED_FIELD_NUMBER: _builtins.int
     JSON_LD_FIELD_NUMBER: _builtins.int
     OPEN_GRAPH_FIELD_NUMBER: _builtins.int
+    MICRODATA_FIELD_NUMBER: _builtins.int
+    WITHHELD_FIELD_NUMBER: _builtins.int
     published: _builtins.str
     """In ISO 8601; empty where the page gives none."""
     modified: _builtins.str
+    withheld: _builtins.bool
+    """These three are left out, since they may hold what a processor is there to remove."""
     @_builtins.property
     def json_ld(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Each valid JSON-LD block, as JSON."""
@@ -116,6 +158,10 @@ class Metadata(_message.Message):
     def open_graph(self) -> _containers.RepeatedCompositeFieldContainer[Global___Property]:
         """In the page's order. A name such as `og:image` may come more than once."""
 
+    @_builtins.property
+    def microdata(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Each top-level microdata item, as JSON in the form of JSON-LD."""
+
     def __init__(
         self,
         *,
@@ -123,10 +169,12 @@ class Metadata(_message.Message):
         modified: _builtins.str = ...,
         json_ld: _abc.Iterable[_builtins.str] | None = ...,
         open_graph: _abc.Iterable[Global___Property] | None = ...,
+        microdata: _abc.Iterable[_builtins.str] | None = ...,
+        withheld: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["json_ld", b"json_ld", "modified", b"modified", "open_graph", b"open_graph", "published", b"published"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["json_ld", b"json_ld", "microdata", b"microdata", "modified", b"modified", "open_graph", b"open_graph", "published", b"published", "withheld", b"withheld"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
