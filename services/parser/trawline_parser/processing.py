@@ -11,6 +11,7 @@ from trawline.errors import one_line
 from trawline.page.model import content_from
 from trawline.page.readers.by_media_type import read
 from trawline.page.readers.reading import Reading
+from trawline.page.readers.unreadable import Unreadable
 from trawline.page.rewriting import with_text
 from trawline.page.rules import Extractor
 from trawline.v1.crawl_pb2 import FAILED, SKIPPED
@@ -35,7 +36,10 @@ class Refusal(Exception):
 
 
 def read_page(fetched: Fetched, body: bytes, media_type: str, setup: ReadingSetup) -> Reading:
-    return read(fetched, body, media_type, fetched.agent, setup.extractor)
+    try:
+        return read(fetched, body, media_type, fetched.agent, setup.extractor)
+    except Unreadable as error:
+        raise Refusal(FAILED, error.reason, str(error)) from None
 
 
 def process(

@@ -3,9 +3,10 @@
 import re
 
 from trawline.crawl.documents import header
+from trawline.crawl.reasons import Reason
 from trawline.crawl.urls import resolve
 from trawline.page.markup import parse_markup
-from trawline.page.media_types import reader_of
+from trawline.page.media_types import is_document, reader_of
 from trawline.page.readers.directives import refresh_of, robots_directives
 from trawline.page.readers.reading import NO_SELECTORS, PageLinks, Reading, Selectors
 from trawline.page.readers.tree import read_tree, read_tree_links
@@ -15,6 +16,7 @@ from trawline.v1.pipeline_pb2 import Fetched
 _LANGUAGE = re.compile(r"\s*([a-zA-Z]{2,3})(?![a-zA-Z])")
 _CANONICAL = re.compile(r"<([^<>]*)>[^<,]*?\brel\s*=\s*\"?canonical", re.IGNORECASE)
 _NO_RULES = Extractor([])
+_WHOLE_BODY = Selectors(content="body")
 
 
 def read(
@@ -23,7 +25,10 @@ def read(
     url, content_type = fetched.link.url, header(fetched, "content-type")
     if tree := parse_markup(body, media_type, content_type):
         extract_fields = rules.prepare(tree, url)
-        reading = read_tree(tree, url, agent, rules.selectors(url))
+        selectors = _WHOLE_BODY if is_document(media_type) else rules.selectors(url)
+        reading = read_tree(tree, url, agent, selectors)
+        if is_document(media_type) and not reading.text:
+            reading.skip = Reason.NO_TEXT
         reading.extract_fields = extract_fields
     else:
         reading = reader_of(media_type).read(body, content_type)

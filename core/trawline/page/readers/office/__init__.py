@@ -1,0 +1,1 @@
+"""Office documents and EPUB, each read as an HTML tree."""
