@@ -12,7 +12,7 @@ from trawline_api.jobs.saved_crawls import restore_secrets, variables_of
 
 
 def describe_saved_crawl(stores: Stores, name: str) -> api.GetSavedCrawlResponse:
-    saved = _saved_crawl(stores, name)
+    saved = saved_crawl_of(stores, name)
     return api.GetSavedCrawlResponse(
         seeds=saved.seeds.urls[: submit.SEEDS_SHOWN],
         seed_count=len(saved.seeds.urls),
@@ -25,18 +25,15 @@ def refresh(
     stores: Stores, request: api.RefreshCollectionRequest, at_terminal: bool, resume: bool
 ) -> api.RefreshCollectionResponse:
     """`resume` is as for `submit`."""
-    draft = _draft(stores, request, at_terminal)
-    latest = stores.catalog.collection(request.collection).latest_job_id
-    if earlier := stores.catalog.find_job(latest):
-        submit.check_processors(draft.record.job, earlier.job)
+    draft = draft_refresh(stores, request, at_terminal)
     response = submit.submit_draft(stores, draft, force=True, resume=resume)
     return api.RefreshCollectionResponse(job=response.job, reused=response.reused)
 
 
-def _draft(
+def draft_refresh(
     stores: Stores, request: api.RefreshCollectionRequest, at_terminal: bool
 ) -> submit.Draft:
-    saved = _saved_crawl(stores, request.collection)
+    saved = saved_crawl_of(stores, request.collection)
     secrets, references = restore_secrets(
         stores.settings, saved, request.credentials, request.variables
     )
@@ -49,10 +46,13 @@ def _draft(
     trust_seeds = saved.trust_seeds and (at_terminal or not request.credentials.ByteSize())
     draft = submit.draft_for_seeds(stores, crawl, saved.seeds, secrets, trust_seeds)
     draft.record.full = request.full
+    latest = stores.catalog.collection(request.collection).latest_job_id
+    if earlier := stores.catalog.find_job(latest):
+        submit.check_processors(draft.record.job, earlier.job)
     return draft
 
 
-def _saved_crawl(stores: Stores, name: str) -> SavedCrawl:
+def saved_crawl_of(stores: Stores, name: str) -> SavedCrawl:
     if saved := stores.catalog.saved_crawls.get(stores.catalog.collection(name).id):
         return saved
     raise WrongState(f"how {name} was crawled is not known; crawl it once with `trawline crawl`")

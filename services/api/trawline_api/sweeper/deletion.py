@@ -45,6 +45,7 @@ def _drop_held_changes(stores: Stores, job_id: str) -> None:
 def delete_collection(stores: Stores, collection: Collection) -> bool:
     catalog, id_ = stores.catalog, collection.id
     catalog.retired_collections.create(id_, Collection(id=id_, retire_time=time.time()))
+    catalog.schedules.delete(id_)
     if not _end_jobs(stores, id_):
         return False
     # From here the parsers and indexers drop what they get for it, once past their current batch.
@@ -58,8 +59,7 @@ def delete_collection(stores: Stores, collection: Collection) -> bool:
     _remove_dead_letters(stores.log, {id_})
     for job_id in jobs:
         delete_job(stores, job_id)
-    catalog.saved_crawls.delete(id_)
-    remove_from_keys(catalog, id_)
+    _remove_records(catalog, id_)
     _erase_from_disk(stores, id_)
     _free_name(catalog, collection)
     catalog.retired_collections.put(id_, Collection(id=id_, retire_time=time.time()))
@@ -71,11 +71,16 @@ def remove_late_arrivals(stores: Stores, collection_ids: Set[str]) -> None:
     stores.index.documents.refresh()
     late = _remove_dead_letters(stores.log, collection_ids)
     for id_ in collection_ids:
-        stores.catalog.saved_crawls.delete(id_)
-        remove_from_keys(stores.catalog, id_)
+        _remove_records(stores.catalog, id_)
         if id_ in late or any(stores.index.documents.scan(_every_document(id_))):
             _remove_pages(stores, id_)
             _erase_from_disk(stores, id_)
+
+
+def _remove_records(catalog: Catalog, collection_id: str) -> None:
+    for table in (catalog.saved_crawls, catalog.schedules, catalog.pruned_jobs):
+        table.delete(collection_id)
+    remove_from_keys(catalog, collection_id)
 
 
 def _end_jobs(stores: Stores, collection_id: str) -> bool:

@@ -15,6 +15,7 @@ from trawline.errors import Unavailable
 from trawline.runtime.worker import Worker
 from trawline.v1.crawl_pb2 import Job
 from trawline.v1.pipeline_pb2 import JobRecord, Task
+from trawline_api.schedules.starting import due_collections, runs_schedules, start_refresh
 from trawline_api.sweeper.driver import Driver
 from trawline_api.sweeper.pruning import prune
 from trawline_api.sweeper.runs import start_run
@@ -22,6 +23,7 @@ from trawline_api.sweeper.steps import Kind, Step, Steps
 from trawline_api.sweeper.tasks import do_task
 
 _SURVEY_SECONDS = 0.05
+_SCHEDULE_SECONDS = 0.25
 _PRUNE_SECONDS = 60
 # Keeps pruning out of the way of a command's first requests.
 _FIRST_PRUNE_SECONDS = 1
@@ -42,6 +44,7 @@ class Sweeper:
         self._steps = Steps(worker, clock)
         self._drivers: dict[str, Driver] = {}
         self._leading_until = self._next_renewal = self._next_survey = 0.0
+        self._next_schedules = 0.0
         self._next_prune = clock() + _FIRST_PRUNE_SECONDS
 
     def run(self) -> None:
@@ -63,6 +66,7 @@ class Sweeper:
         if self._clock() >= self._next_survey:
             self._survey_jobs()
             self._start_tasks()
+            self._start_schedules()
             self._prune_if_due()
             self._next_survey = self._clock() + _SURVEY_SECONDS
         return min([self._next_survey, *self._drive_jobs()]) - self._clock()
@@ -115,6 +119,14 @@ class Sweeper:
                 run = partial(do_task, self._stores, task_id, self.is_leading)
                 host = host_of(task.webhook.webhook.url) if task.HasField("webhook") else ""
                 self._steps.start(task_id, Step(_kind_of(task), run, host))
+
+    def _start_schedules(self) -> None:
+        if self._clock() < self._next_schedules or not runs_schedules(self._worker):
+            return
+        self._next_schedules = self._clock() + _SCHEDULE_SECONDS
+        for id_ in due_collections(self._catalog, time.time()):
+            step = Step(Kind.SCHEDULE, partial(start_refresh, self._stores, id_, time.time))
+            self._steps.start(f"schedule-{id_}", step._replace(run=partial(self._if_leading, step)))
 
     def _prune_if_due(self) -> None:
         if self._clock() < self._next_prune:

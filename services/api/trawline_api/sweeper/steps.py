@@ -30,6 +30,7 @@ class Kind(Enum):
     WEBHOOK = auto()
     WEBHOOK_RETRY = auto()
     PRUNING = auto()
+    SCHEDULE = auto()
 
 
 THREADS = {
@@ -41,6 +42,7 @@ THREADS = {
     Kind.WEBHOOK: 12,
     Kind.WEBHOOK_RETRY: 4,
     Kind.PRUNING: 1,
+    Kind.SCHEDULE: 2,
 }
 STEPS_PER_HOST = 3
 

@@ -1,0 +1,1 @@
+"""Collections that refresh by themselves."""
