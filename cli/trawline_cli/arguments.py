@@ -87,6 +87,16 @@ def _crawling(command: Any) -> None:
     _publishing(add)
     add("--detach", **_FLAG, help="print the job and leave it running")
 
+    add = command("schedule", "schedule:schedule", "have a collection refreshed by itself")
+    add("collection", nargs="?", metavar="COLLECTION", default="", help="alone, shows its schedule")
+    add("--cron", metavar="EXPR", help="such as '0 3 * * *' or @daily")
+    add("--every", metavar="TIME", help="such as 30m, 6h or 1d")
+    add("--off", **_FLAG, help="end the schedule")
+    add("--time-zone", "--timezone", "--tz", metavar="NAME", help="default: this machine's")
+    add("--adaptive", **_FLAG, help="ask less often about pages that have not changed for long")
+    add("--longest-wait", metavar="TIME", help="for a page, with --adaptive (default 7d)")
+    add("--keep-jobs", **_COUNT, help="how many of its jobs stay (default 10)")
+
     add = command("try", "crawl:try_url", "show what one page would give, and store nothing")
     add("url", metavar="URL")
     add("--collection", metavar="NAME", help="use this collection's extraction rules")

@@ -115,6 +115,38 @@ class Client:
     def saved_crawl(self, collection: str) -> api.GetSavedCrawlResponse:
         return self.calls.GetSavedCrawl(api.GetSavedCrawlRequest(collection=collection))
 
+    def schedule(
+        self,
+        collection: str,
+        *,
+        cron: str = "",
+        every: str = "",
+        time_zone: str = "",
+        adaptive: bool = False,
+        longest_wait: str = "",
+        keep_jobs: int = 0,
+        variables: Mapping[str, str] = os.environ,
+    ) -> api.ScheduleStatus:
+        """Have a collection refreshed by `cron`, in UTC or `time_zone`, or `every` such as `6h`.
+
+        Secrets that were given as `${NAME}` are read from `variables`, and stored encrypted.
+        """
+        names = self.saved_crawl(collection).variables
+        request = api.SetScheduleRequest(
+            collection=collection,
+            variables={name: variables[name] for name in names if name in variables},
+        )
+        when = {"cron": cron, "every": every, "time_zone": time_zone}
+        how = {"adaptive": adaptive, "longest_wait": longest_wait, "keep_jobs": keep_jobs}
+        from_plain(request.schedule, {**when, **how})
+        return self.calls.SetSchedule(request).status
+
+    def unschedule(self, collection: str) -> None:
+        self.calls.DeleteSchedule(api.DeleteScheduleRequest(collection=collection))
+
+    def schedules(self, collection: str = "") -> Sequence[api.ScheduleStatus]:
+        return self.calls.ListSchedules(api.ListSchedulesRequest(collection=collection)).schedules
+
     def status(self, job_id: str) -> Job:
         return self.calls.CheckStatus(api.CheckStatusRequest(job_id=job_id)).job
 

@@ -56,6 +56,7 @@ class Settings:
     embedder_threads: int = 0
     webhook_secret: str = field(default="", repr=False)
     secret_key: str = field(default="", repr=False)
+    schedule_variables: str = ""
 
     max_rate: float = 0
     max_connections: int = 0

@@ -17,6 +17,7 @@ class Reason(StrEnum):
     HOST_LIMIT = "host_limit", "beyond the host's page limit", "raise --max-pages-per-host"
     LINK_LIMIT = "link_limit", "indexed, but has too many links to follow all"
     FIELD_TYPE = "field_type", "has a value that does not fit its field's type", "change the rule"
+    NOT_DUE = "not_due", "not asked about, as it seldom changes", "run `trawline refresh`"
     EXCLUDED = "excluded", "matches an excluded pattern", "change --exclude"
     NOT_INCLUDED = "not_included", "matches no included pattern", "add an --include"
     TRAP = "trap", "looks like part of an endless URL space", "use --follow-traps"

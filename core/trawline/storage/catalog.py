@@ -14,12 +14,14 @@ from trawline.v1.pipeline_pb2 import (
     JobRecord,
     LinkCounts,
     LinkCountsVersion,
+    PrunedJobs,
     ReplayProgress,
     SavedCrawl,
     Secrets,
     Seeds,
     SinkProgress,
     StoredKey,
+    StoredSchedule,
     Task,
 )
 from trawline.v1.vectors_pb2 import VectorSet
@@ -87,6 +89,8 @@ class Catalog:
         self.collections = Table(records, "collections", Collection)
         self.retired_collections = Table(records, "retired-collections", Collection)
         self.saved_crawls = Table(records, "saved-crawls", SavedCrawl)
+        self.schedules = Table(records, "schedules", StoredSchedule)
+        self.pruned_jobs = Table(records, "pruned-jobs", PrunedJobs)
         self.search_keys = Table(records, "search-keys", StoredKey)
         # Counts are up to date while the two versions are equal. The indexer deletes the first.
         self.link_counts_begun = Table(records, "link-counts-begun", LinkCountsVersion)

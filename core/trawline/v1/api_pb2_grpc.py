@@ -50,6 +50,21 @@ class TrawlineStub:
                 request_serializer=trawline_dot_v1_dot_api__pb2.GetSavedCrawlRequest.SerializeToString,
                 response_deserializer=trawline_dot_v1_dot_api__pb2.GetSavedCrawlResponse.FromString,
                 _registered_method=True)
+        self.SetSchedule = channel.unary_unary(
+                '/trawline.v1.Trawline/SetSchedule',
+                request_serializer=trawline_dot_v1_dot_api__pb2.SetScheduleRequest.SerializeToString,
+                response_deserializer=trawline_dot_v1_dot_api__pb2.SetScheduleResponse.FromString,
+                _registered_method=True)
+        self.DeleteSchedule = channel.unary_unary(
+                '/trawline.v1.Trawline/DeleteSchedule',
+                request_serializer=trawline_dot_v1_dot_api__pb2.DeleteScheduleRequest.SerializeToString,
+                response_deserializer=trawline_dot_v1_dot_api__pb2.DeleteScheduleResponse.FromString,
+                _registered_method=True)
+        self.ListSchedules = channel.unary_unary(
+                '/trawline.v1.Trawline/ListSchedules',
+                request_serializer=trawline_dot_v1_dot_api__pb2.ListSchedulesRequest.SerializeToString,
+                response_deserializer=trawline_dot_v1_dot_api__pb2.ListSchedulesResponse.FromString,
+                _registered_method=True)
         self.CheckStatus = channel.unary_unary(
                 '/trawline.v1.Trawline/CheckStatus',
                 request_serializer=trawline_dot_v1_dot_api__pb2.CheckStatusRequest.SerializeToString,
@@ -228,6 +243,27 @@ class TrawlineServicer:
 
     def GetSavedCrawl(self, request, context):
         """How a collection was last crawled, without its secrets.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def SetSchedule(self, request, context):
+        """Has a collection refreshed by itself, in place of any schedule that it had.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def DeleteSchedule(self, request, context):
+        """Ends a collection's schedule. A refresh that has started carries on.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListSchedules(self, request, context):
+        """Schedules, with their next and last refreshes.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -468,6 +504,21 @@ def add_TrawlineServicer_to_server(servicer, server):
                     request_deserializer=trawline_dot_v1_dot_api__pb2.GetSavedCrawlRequest.FromString,
                     response_serializer=trawline_dot_v1_dot_api__pb2.GetSavedCrawlResponse.SerializeToString,
             ),
+            'SetSchedule': grpc.unary_unary_rpc_method_handler(
+                    servicer.SetSchedule,
+                    request_deserializer=trawline_dot_v1_dot_api__pb2.SetScheduleRequest.FromString,
+                    response_serializer=trawline_dot_v1_dot_api__pb2.SetScheduleResponse.SerializeToString,
+            ),
+            'DeleteSchedule': grpc.unary_unary_rpc_method_handler(
+                    servicer.DeleteSchedule,
+                    request_deserializer=trawline_dot_v1_dot_api__pb2.DeleteScheduleRequest.FromString,
+                    response_serializer=trawline_dot_v1_dot_api__pb2.DeleteScheduleResponse.SerializeToString,
+            ),
+            'ListSchedules': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListSchedules,
+                    request_deserializer=trawline_dot_v1_dot_api__pb2.ListSchedulesRequest.FromString,
+                    response_serializer=trawline_dot_v1_dot_api__pb2.ListSchedulesResponse.SerializeToString,
+            ),
             'CheckStatus': grpc.unary_unary_rpc_method_handler(
                     servicer.CheckStatus,
                     request_deserializer=trawline_dot_v1_dot_api__pb2.CheckStatusRequest.FromString,
@@ -706,6 +757,87 @@ class Trawline:
             '/trawline.v1.Trawline/GetSavedCrawl',
             trawline_dot_v1_dot_api__pb2.GetSavedCrawlRequest.SerializeToString,
             trawline_dot_v1_dot_api__pb2.GetSavedCrawlResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def SetSchedule(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/trawline.v1.Trawline/SetSchedule',
+            trawline_dot_v1_dot_api__pb2.SetScheduleRequest.SerializeToString,
+            trawline_dot_v1_dot_api__pb2.SetScheduleResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def DeleteSchedule(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/trawline.v1.Trawline/DeleteSchedule',
+            trawline_dot_v1_dot_api__pb2.DeleteScheduleRequest.SerializeToString,
+            trawline_dot_v1_dot_api__pb2.DeleteScheduleResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListSchedules(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/trawline.v1.Trawline/ListSchedules',
+            trawline_dot_v1_dot_api__pb2.ListSchedulesRequest.SerializeToString,
+            trawline_dot_v1_dot_api__pb2.ListSchedulesResponse.FromString,
             options,
             channel_credentials,
             insecure,

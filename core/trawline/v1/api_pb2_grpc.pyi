@@ -41,6 +41,12 @@ class TrawlineStub:
     """Starts a job that crawls a collection as it was last crawled."""
     GetSavedCrawl: _grpc.UnaryUnaryMultiCallable[_api_pb2.GetSavedCrawlRequest, _api_pb2.GetSavedCrawlResponse]
     """How a collection was last crawled, without its secrets."""
+    SetSchedule: _grpc.UnaryUnaryMultiCallable[_api_pb2.SetScheduleRequest, _api_pb2.SetScheduleResponse]
+    """Has a collection refreshed by itself, in place of any schedule that it had."""
+    DeleteSchedule: _grpc.UnaryUnaryMultiCallable[_api_pb2.DeleteScheduleRequest, _api_pb2.DeleteScheduleResponse]
+    """Ends a collection's schedule. A refresh that has started carries on."""
+    ListSchedules: _grpc.UnaryUnaryMultiCallable[_api_pb2.ListSchedulesRequest, _api_pb2.ListSchedulesResponse]
+    """Schedules, with their next and last refreshes."""
     CheckStatus: _grpc.UnaryUnaryMultiCallable[_api_pb2.CheckStatusRequest, _api_pb2.CheckStatusResponse]
     """A job's state and counts."""
     WatchStatus: _grpc.UnaryStreamMultiCallable[_api_pb2.WatchStatusRequest, _api_pb2.WatchStatusResponse]
@@ -117,6 +123,12 @@ class TrawlineAsyncStub(TrawlineStub):
     """Starts a job that crawls a collection as it was last crawled."""
     GetSavedCrawl: _aio.UnaryUnaryMultiCallable[_api_pb2.GetSavedCrawlRequest, _api_pb2.GetSavedCrawlResponse]  # type: ignore[assignment]
     """How a collection was last crawled, without its secrets."""
+    SetSchedule: _aio.UnaryUnaryMultiCallable[_api_pb2.SetScheduleRequest, _api_pb2.SetScheduleResponse]  # type: ignore[assignment]
+    """Has a collection refreshed by itself, in place of any schedule that it had."""
+    DeleteSchedule: _aio.UnaryUnaryMultiCallable[_api_pb2.DeleteScheduleRequest, _api_pb2.DeleteScheduleResponse]  # type: ignore[assignment]
+    """Ends a collection's schedule. A refresh that has started carries on."""
+    ListSchedules: _aio.UnaryUnaryMultiCallable[_api_pb2.ListSchedulesRequest, _api_pb2.ListSchedulesResponse]  # type: ignore[assignment]
+    """Schedules, with their next and last refreshes."""
     CheckStatus: _aio.UnaryUnaryMultiCallable[_api_pb2.CheckStatusRequest, _api_pb2.CheckStatusResponse]  # type: ignore[assignment]
     """A job's state and counts."""
     WatchStatus: _aio.UnaryStreamMultiCallable[_api_pb2.WatchStatusRequest, _api_pb2.WatchStatusResponse]  # type: ignore[assignment]
@@ -208,6 +220,30 @@ class TrawlineServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_api_pb2.GetSavedCrawlResponse, _abc.Awaitable[_api_pb2.GetSavedCrawlResponse]]:
         """How a collection was last crawled, without its secrets."""
+
+    @_abc_1.abstractmethod
+    def SetSchedule(
+        self,
+        request: _api_pb2.SetScheduleRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_api_pb2.SetScheduleResponse, _abc.Awaitable[_api_pb2.SetScheduleResponse]]:
+        """Has a collection refreshed by itself, in place of any schedule that it had."""
+
+    @_abc_1.abstractmethod
+    def DeleteSchedule(
+        self,
+        request: _api_pb2.DeleteScheduleRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_api_pb2.DeleteScheduleResponse, _abc.Awaitable[_api_pb2.DeleteScheduleResponse]]:
+        """Ends a collection's schedule. A refresh that has started carries on."""
+
+    @_abc_1.abstractmethod
+    def ListSchedules(
+        self,
+        request: _api_pb2.ListSchedulesRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_api_pb2.ListSchedulesResponse, _abc.Awaitable[_api_pb2.ListSchedulesResponse]]:
+        """Schedules, with their next and last refreshes."""
 
     @_abc_1.abstractmethod
     def CheckStatus(

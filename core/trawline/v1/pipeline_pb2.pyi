@@ -64,6 +64,10 @@ class Link(_message.Message):
     NESTING_FIELD_NUMBER: _builtins.int
     TRAIL_FIELD_NUMBER: _builtins.int
     UNCONDITIONAL_FIELD_NUMBER: _builtins.int
+    SITEMAP_TIME_FIELD_NUMBER: _builtins.int
+    NOT_DUE_FIELD_NUMBER: _builtins.int
+    IS_WATCHED_FIELD_NUMBER: _builtins.int
+    IS_TRIAL_FIELD_NUMBER: _builtins.int
     url: _builtins.str
     depth: _builtins.int
     """1 for a seed. The depth remaining is the job's limit less this."""
@@ -84,6 +88,14 @@ class Link(_message.Message):
     """Sitemap indexes on the route."""
     unconditional: _builtins.bool
     """The stored copy is missing, so a 304 would be of no use."""
+    sitemap_time: _builtins.float
+    """When the sitemap that listed it says that it last changed."""
+    not_due: _builtins.bool
+    """An adaptive refresh takes its stored page as unchanged, with no request."""
+    is_watched: _builtins.bool
+    """It may belong to an endless URL space, so what its page offers is compared with others."""
+    is_trial: _builtins.bool
+    """Only pages with nothing new link to it, and it is requested in case that was chance."""
     @_builtins.property
     def chain(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The URLs that redirected here, in order."""
@@ -107,10 +119,14 @@ class Link(_message.Message):
         nesting: _builtins.int = ...,
         trail: Global___Trail | None = ...,
         unconditional: _builtins.bool = ...,
+        sitemap_time: _builtins.float = ...,
+        not_due: _builtins.bool = ...,
+        is_watched: _builtins.bool = ...,
+        is_trial: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["trail", b"trail"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["chain", b"chain", "depth", b"depth", "is_seed", b"is_seed", "kind", b"kind", "landing", b"landing", "nesting", b"nesting", "parent", b"parent", "request_url", b"request_url", "seed", b"seed", "skip_detail", b"skip_detail", "skip_reason", b"skip_reason", "trail", b"trail", "unconditional", b"unconditional", "url", b"url"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["chain", b"chain", "depth", b"depth", "is_seed", b"is_seed", "is_trial", b"is_trial", "is_watched", b"is_watched", "kind", b"kind", "landing", b"landing", "nesting", b"nesting", "not_due", b"not_due", "parent", b"parent", "request_url", b"request_url", "seed", b"seed", "sitemap_time", b"sitemap_time", "skip_detail", b"skip_detail", "skip_reason", b"skip_reason", "trail", b"trail", "unconditional", b"unconditional", "url", b"url"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -511,6 +527,7 @@ class LastSeen(_message.Message):
     STEP_FIELD_NUMBER: _builtins.int
     SEEN_TIME_FIELD_NUMBER: _builtins.int
     PROPOSAL_FIELD_NUMBER: _builtins.int
+    SITEMAP_TIME_FIELD_NUMBER: _builtins.int
     collection_id: _builtins.str
     url: _builtins.str
     run: _builtins.int
@@ -518,6 +535,8 @@ class LastSeen(_message.Message):
     visit: _builtins.int
     step: Global___LastSeen.Step.ValueType
     seen_time: _builtins.float
+    sitemap_time: _builtins.float
+    """As in the link that was asked for."""
     @_builtins.property
     def proposal(self) -> Global___Proposal:
         """Absent once settled."""
@@ -532,10 +551,11 @@ class LastSeen(_message.Message):
         step: Global___LastSeen.Step.ValueType = ...,
         seen_time: _builtins.float = ...,
         proposal: Global___Proposal | None = ...,
+        sitemap_time: _builtins.float = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["proposal", b"proposal"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection_id", b"collection_id", "proposal", b"proposal", "run", b"run", "seen_time", b"seen_time", "step", b"step", "url", b"url", "visit", b"visit"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection_id", b"collection_id", "proposal", b"proposal", "run", b"run", "seen_time", b"seen_time", "sitemap_time", b"sitemap_time", "step", b"step", "url", b"url", "visit", b"visit"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -838,6 +858,8 @@ class JobRecord(_message.Message):
     FIRST_JOB_ID_FIELD_NUMBER: _builtins.int
     CHANGES_END_FIELD_NUMBER: _builtins.int
     AWAITS_VECTORS_FIELD_NUMBER: _builtins.int
+    DUE_TIME_FIELD_NUMBER: _builtins.int
+    OVERDUE_TIME_FIELD_NUMBER: _builtins.int
     phase: Global___JobRecord.Phase.ValueType
     collection_id: _builtins.str
     refresh: _builtins.bool
@@ -860,6 +882,10 @@ class JobRecord(_message.Message):
     """Where the collection's partition of the changes ended when the job did."""
     awaits_vectors: _builtins.bool
     """The last step has concluded the collection, and goes on once those changes are embedded."""
+    due_time: _builtins.float
+    """Set if a schedule started it: when it was due."""
+    overdue_time: _builtins.float
+    """Set if it is adaptive: every page that was last asked about before this is asked again."""
     @_builtins.property
     def job(self) -> _crawl_pb2.Job: ...
     @_builtins.property
@@ -882,10 +908,12 @@ class JobRecord(_message.Message):
         first_job_id: _builtins.str = ...,
         changes_end: _builtins.int = ...,
         awaits_vectors: _builtins.bool = ...,
+        due_time: _builtins.float = ...,
+        overdue_time: _builtins.float = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["job", b"job"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["awaits_vectors", b"awaits_vectors", "changes_end", b"changes_end", "collection_id", b"collection_id", "first_job_id", b"first_job_id", "full", b"full", "has_credentials", b"has_credentials", "job", b"job", "phase", b"phase", "proposals_judged", b"proposals_judged", "refresh", b"refresh", "retry_of", b"retry_of", "rules", b"rules", "run", b"run", "trust_seeds", b"trust_seeds", "webhook_url", b"webhook_url"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["awaits_vectors", b"awaits_vectors", "changes_end", b"changes_end", "collection_id", b"collection_id", "due_time", b"due_time", "first_job_id", b"first_job_id", "full", b"full", "has_credentials", b"has_credentials", "job", b"job", "overdue_time", b"overdue_time", "phase", b"phase", "proposals_judged", b"proposals_judged", "refresh", b"refresh", "retry_of", b"retry_of", "rules", b"rules", "run", b"run", "trust_seeds", b"trust_seeds", "webhook_url", b"webhook_url"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1070,6 +1098,128 @@ class Collection(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Collection: _TypeAlias = Collection  # noqa: Y015
+
+@_typing.final
+class StoredSchedule(_message.Message):
+    """A collection's schedule in State."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SCHEDULE_FIELD_NUMBER: _builtins.int
+    ID_FIELD_NUMBER: _builtins.int
+    NEXT_TIME_FIELD_NUMBER: _builtins.int
+    LAST_JOB_ID_FIELD_NUMBER: _builtins.int
+    PROBLEM_FIELD_NUMBER: _builtins.int
+    RETRY_TIME_FIELD_NUMBER: _builtins.int
+    ENCRYPTED_VARIABLES_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    """New each time that it is set. With a due time, it gives the id of that time's job."""
+    next_time: _builtins.float
+    last_job_id: _builtins.str
+    problem: _builtins.str
+    """Why the refresh that is due could not start, and when to try again."""
+    retry_time: _builtins.float
+    encrypted_variables: _builtins.bytes
+    """The values of the variables that the crawl's secrets refer to, as encrypted JSON."""
+    @_builtins.property
+    def schedule(self) -> _api_pb2.Schedule: ...
+    def __init__(
+        self,
+        *,
+        schedule: _api_pb2.Schedule | None = ...,
+        id: _builtins.str = ...,
+        next_time: _builtins.float = ...,
+        last_job_id: _builtins.str = ...,
+        problem: _builtins.str = ...,
+        retry_time: _builtins.float = ...,
+        encrypted_variables: _builtins.bytes = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["schedule", b"schedule"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["encrypted_variables", b"encrypted_variables", "id", b"id", "last_job_id", b"last_job_id", "next_time", b"next_time", "problem", b"problem", "retry_time", b"retry_time", "schedule", b"schedule"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___StoredSchedule: _TypeAlias = StoredSchedule  # noqa: Y015
+
+@_typing.final
+class PrunedJobs(_message.Message):
+    """What `--since` needs of the jobs that a collection's schedule has pruned, oldest first."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    JOBS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def jobs(self) -> _containers.RepeatedCompositeFieldContainer[Global___JobRecord]: ...
+    def __init__(
+        self,
+        *,
+        jobs: _abc.Iterable[Global___JobRecord] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["jobs", b"jobs"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PrunedJobs: _TypeAlias = PrunedJobs  # noqa: Y015
+
+@_typing.final
+class Round(_message.Message):
+    """How far a job has come through links that may be endless."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class SpentEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.int
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.int = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    NUMBER_FIELD_NUMBER: _builtins.int
+    LEVEL_FIELD_NUMBER: _builtins.int
+    TRIALS_FIELD_NUMBER: _builtins.int
+    SPENT_FIELD_NUMBER: _builtins.int
+    number: _builtins.int
+    level: _builtins.int
+    """The depth at which its URLs were held."""
+    @_builtins.property
+    def trials(self) -> _containers.RepeatedCompositeFieldContainer[Global___Link]:
+        """The links that were last chosen for a trial."""
+
+    @_builtins.property
+    def spent(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
+        """Trials since the last that found something, by kind of URL and by host."""
+
+    def __init__(
+        self,
+        *,
+        number: _builtins.int = ...,
+        level: _builtins.int = ...,
+        trials: _abc.Iterable[Global___Link] | None = ...,
+        spent: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["level", b"level", "number", b"number", "spent", b"spent", "trials", b"trials"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Round: _TypeAlias = Round  # noqa: Y015
 
 @_typing.final
 class StoredKey(_message.Message):

@@ -12,6 +12,7 @@ from trawline_api.jobs import control, held, refresh, submit
 from trawline_api.jobs.explain import explain
 from trawline_api.keys import records as keys
 from trawline_api.pages import lookup
+from trawline_api.schedules import records as schedules
 from trawline_api.sweeper import requests
 from trawline_api.validation import checked_limit
 
@@ -40,6 +41,17 @@ class Handlers:
 
     def GetSavedCrawl(self, request: api.GetSavedCrawlRequest) -> api.GetSavedCrawlResponse:
         return refresh.describe_saved_crawl(self._stores, request.collection)
+
+    def SetSchedule(self, request: api.SetScheduleRequest) -> api.SetScheduleResponse:
+        return api.SetScheduleResponse(status=schedules.set_schedule(self._stores, request))
+
+    def DeleteSchedule(self, request: api.DeleteScheduleRequest) -> api.DeleteScheduleResponse:
+        schedules.delete_schedule(self._stores.catalog, request.collection)
+        return api.DeleteScheduleResponse()
+
+    def ListSchedules(self, request: api.ListSchedulesRequest) -> api.ListSchedulesResponse:
+        found = schedules.list_schedules(self._stores, request.collection)
+        return api.ListSchedulesResponse(schedules=found)
 
     def CheckStatus(self, request: api.CheckStatusRequest) -> api.CheckStatusResponse:
         return api.CheckStatusResponse(job=control.status(self._stores, request.job_id))
