@@ -88,6 +88,8 @@ class Deployment:
             "TRAWLINE_DATA": self.folder / "data",
             "TRAWLINE_READERS": 1,
             "TRAWLINE_HOST_PATIENCE_SECONDS": 3,
+            # Chromium's sandbox does not work for root, or on every CI machine.
+            "TRAWLINE_RENDER_UNSANDBOXED": "true",
         }
         if servers:
             self.settings |= servers | {

@@ -48,6 +48,9 @@ class Settings:
     proxy: str = field(default="", repr=False)
     concurrency: int = 512
     host_patience_seconds: float = 180
+    chromium: str = ""
+    render_tabs: int = 4
+    render_unsandboxed: bool = False
     readers: int = 0
     parse_seconds: float = 30
     processors: str = ""
@@ -126,6 +129,7 @@ class Settings:
 
 _POSITIVE = (
     *("partitions", "frontier_partitions", "replicas", "shards"),
+    "render_tabs",
     *("lease_seconds", "concurrency", "host_patience_seconds", "parse_seconds"),
 )
 _SERVER_URL = re.compile(r"(\w+://)?([^/?#\[\]]*@)?([\w.-]*|\[[\w:.]+\])(:\d{1,5})?([/?][^@]*)?")

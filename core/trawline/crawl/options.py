@@ -35,6 +35,13 @@ OPTIONS = {
     "sitemaps": Option(bool, "read sitemaps, as --depth all does"),
     "follow_traps": Option(bool, "follow links that look endless"),
     "semantic": Option(bool, "search this collection by meaning too"),
+    "render": Option(
+        str,
+        "which pages have their scripts run",
+        "auto",
+        choices=("auto", "always", "never"),
+        per_request=True,
+    ),
     "rate": Option(float, "requests a second per host", 4, (0.0001, 1_000_000), unlimited="max"),
     "connections": Option(int, "per host", 2, (1, 256)),
     "user_agent": Option(

@@ -39,7 +39,7 @@ class Worker:
         self.settings = stores.settings
         self.stop = stop
         self.handled = 0
-        self.metrics_address = ""
+        self.metrics_address = self.browser = ""
         self._troubles = Troubles()
 
     def run(self, *tasks: Callable[[], object]) -> None:
@@ -127,7 +127,7 @@ class Worker:
         me.id = f"{self.service}-{self.stores.owner}"
 
         def beat() -> None:
-            me.handled, me.seen_time = self.handled, time.time()
+            me.handled, me.seen_time, me.browser = self.handled, time.time(), self.browser
             me.metrics_address, me.trouble = self.metrics_address, self._troubles.worst()
             workers.put(me.id, me)
 

@@ -2647,6 +2647,7 @@ class Worker(_message.Message):
     METRICS_ADDRESS_FIELD_NUMBER: _builtins.int
     TROUBLE_FIELD_NUMBER: _builtins.int
     FORMAT_FIELD_NUMBER: _builtins.int
+    BROWSER_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     service: _builtins.str
     """`api`, `fetcher`, `parser` or `indexer`."""
@@ -2660,6 +2661,8 @@ class Worker(_message.Message):
     """The outage or wrong set-up that is holding it up, if any."""
     format: _builtins.int
     """The version of the stored data that it works on."""
+    browser: _builtins.str
+    """A fetcher's: the Chromium that it renders pages with, or why it has none."""
     def __init__(
         self,
         *,
@@ -2671,10 +2674,11 @@ class Worker(_message.Message):
         metrics_address: _builtins.str = ...,
         trouble: _builtins.str = ...,
         format: _builtins.int = ...,
+        browser: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["format", b"format", "handled", b"handled", "id", b"id", "metrics_address", b"metrics_address", "seen_time", b"seen_time", "service", b"service", "start_time", b"start_time", "trouble", b"trouble"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["browser", b"browser", "format", b"format", "handled", b"handled", "id", b"id", "metrics_address", b"metrics_address", "seen_time", b"seen_time", "service", b"service", "start_time", b"start_time", "trouble", b"trouble"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -76,6 +76,25 @@ class CrawlOptions(_message.Message):
     ANY: CrawlOptions.Scope.ValueType  # 3
     """Anywhere."""
 
+    class _Render:
+        ValueType = _typing.NewType("ValueType", _builtins.int)
+        V: _TypeAlias = ValueType  # noqa: Y015
+
+    class _RenderEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[CrawlOptions._Render.ValueType], _builtins.type):
+        DESCRIPTOR: _descriptor.EnumDescriptor
+        AUTO: CrawlOptions._Render.ValueType  # 0
+        """Those that need it, where a browser is installed."""
+        ALWAYS: CrawlOptions._Render.ValueType  # 1
+        NEVER: CrawlOptions._Render.ValueType  # 2
+
+    class Render(_Render, metaclass=_RenderEnumTypeWrapper):
+        """Which HTML pages have their scripts run in a browser."""
+
+    AUTO: CrawlOptions.Render.ValueType  # 0
+    """Those that need it, where a browser is installed."""
+    ALWAYS: CrawlOptions.Render.ValueType  # 1
+    NEVER: CrawlOptions.Render.ValueType  # 2
+
     DEPTH_FIELD_NUMBER: _builtins.int
     SCOPE_FIELD_NUMBER: _builtins.int
     INCLUDE_FIELD_NUMBER: _builtins.int
@@ -90,6 +109,7 @@ class CrawlOptions(_message.Message):
     TIMEOUT_SECONDS_FIELD_NUMBER: _builtins.int
     FOLLOW_TRAPS_FIELD_NUMBER: _builtins.int
     SEMANTIC_FIELD_NUMBER: _builtins.int
+    RENDER_FIELD_NUMBER: _builtins.int
     depth: _builtins.int
     """1 is the seeds alone, 2 adds the pages they link to, -1 has no limit. Default 3."""
     scope: Global___CrawlOptions.Scope.ValueType
@@ -113,6 +133,7 @@ class CrawlOptions(_message.Message):
     """Follow links that look endless: repeating paths, calendars and facets."""
     semantic: _builtins.bool
     """From now on, keep vectors of the collection's sections, so that search finds by meaning too."""
+    render: Global___CrawlOptions.Render.ValueType
     @_builtins.property
     def include(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Globs. When given, only links that match one are followed."""
@@ -138,10 +159,11 @@ class CrawlOptions(_message.Message):
         timeout_seconds: _builtins.float = ...,
         follow_traps: _builtins.bool = ...,
         semantic: _builtins.bool = ...,
+        render: Global___CrawlOptions.Render.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["connections", b"connections", "depth", b"depth", "exclude", b"exclude", "follow_traps", b"follow_traps", "include", b"include", "max_page_bytes", b"max_page_bytes", "max_pages", b"max_pages", "max_pages_per_host", b"max_pages_per_host", "rate", b"rate", "scope", b"scope", "semantic", b"semantic", "sitemaps", b"sitemaps", "timeout_seconds", b"timeout_seconds", "user_agent", b"user_agent"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["connections", b"connections", "depth", b"depth", "exclude", b"exclude", "follow_traps", b"follow_traps", "include", b"include", "max_page_bytes", b"max_page_bytes", "max_pages", b"max_pages", "max_pages_per_host", b"max_pages_per_host", "rate", b"rate", "render", b"render", "scope", b"scope", "semantic", b"semantic", "sitemaps", b"sitemaps", "timeout_seconds", b"timeout_seconds", "user_agent", b"user_agent"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -260,6 +260,7 @@ class Fetched(_message.Message):
     RUN_FIELD_NUMBER: _builtins.int
     ACCEPTED_FIELD_NUMBER: _builtins.int
     RETRIES_FIELD_NUMBER: _builtins.int
+    WHY_EMPTY_FIELD_NUMBER: _builtins.int
     job_id: _builtins.str
     collection_id: _builtins.str
     fetch_time: _builtins.float
@@ -291,6 +292,8 @@ class Fetched(_message.Message):
     """It was read before it took its page's key, so only a replay reads it here."""
     retries: _builtins.int
     """How often it has been put back from the dead letters."""
+    why_empty: _builtins.str
+    """Set when the body is an application's shell: why its scripts gave no content."""
     @_builtins.property
     def link(self) -> Global___Link: ...
     @_builtins.property
@@ -332,10 +335,11 @@ class Fetched(_message.Message):
         run: _builtins.int = ...,
         accepted: _builtins.bool = ...,
         retries: _builtins.int = ...,
+        why_empty: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["link", b"link", "prior", b"prior"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["accepted", b"accepted", "agent", b"agent", "attempts", b"attempts", "body", b"body", "body_hash", b"body_hash", "collection_id", b"collection_id", "detail", b"detail", "fetch_time", b"fetch_time", "gone", b"gone", "headers", b"headers", "is_login_form", b"is_login_form", "is_sitemap", b"is_sitemap", "job_id", b"job_id", "link", b"link", "not_modified", b"not_modified", "outcome", b"outcome", "prior", b"prior", "reason", b"reason", "redirect", b"redirect", "retries", b"retries", "run", b"run", "says_gone", b"says_gone", "sitemaps", b"sitemaps", "status", b"status"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["accepted", b"accepted", "agent", b"agent", "attempts", b"attempts", "body", b"body", "body_hash", b"body_hash", "collection_id", b"collection_id", "detail", b"detail", "fetch_time", b"fetch_time", "gone", b"gone", "headers", b"headers", "is_login_form", b"is_login_form", "is_sitemap", b"is_sitemap", "job_id", b"job_id", "link", b"link", "not_modified", b"not_modified", "outcome", b"outcome", "prior", b"prior", "reason", b"reason", "redirect", b"redirect", "retries", b"retries", "run", b"run", "says_gone", b"says_gone", "sitemaps", b"sitemaps", "status", b"status", "why_empty", b"why_empty"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 from trawline.errors import Misconfigured, TrawlineError, Unavailable, WrongState
+from trawline.runtime.chromium import describe_chromium
 from trawline.runtime.dead_letters import waiting_letters
 from trawline.runtime.heartbeats import live_workers
 from trawline.storage.ports.log import CONSUMERS, Log
@@ -31,6 +32,7 @@ def describe(stores: Stores) -> GetSystemResponse:
     if is_up(response, "state"):  # Workers and sinks report there.
         services = _services(response, services_needed(stores))
         response.checks.extend(services if is_cluster else [_pipeline(response)])
+        response.checks.extend(_browsers(stores, response))
         if stores.catalog.vector_sets.all():
             response.checks.append(_check("vectors", lambda: _probe_vectors(stores)))
         response.checks.extend(_failing_sinks(stores))
@@ -60,6 +62,14 @@ def _pipeline(system: GetSystemResponse) -> Check:
     if system.running_jobs and not system.workers:
         return Check(name="pipeline", detail="stopped, with jobs waiting; `trawline up` carries on")
     return Check(name="pipeline", ok=True, detail="running" if system.workers else "idle")
+
+
+def _browsers(stores: Stores, system: GetSystemResponse) -> list[Check]:
+    """Having none is no fault, since rendering is optional."""
+    details = {worker.browser for worker in system.workers if worker.browser}
+    if not (details or stores.settings.is_cluster):
+        details = {describe_chromium(stores.settings)}
+    return [Check(name="browser", ok=True, detail=detail) for detail in sorted(details)]
 
 
 def _trouble(workers: Iterable[Worker]) -> str:
