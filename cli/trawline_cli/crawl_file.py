@@ -8,15 +8,16 @@ from typing import Any
 from trawline.crawl.options import OPTIONS
 from trawline.crawl.references import expand, variables_in
 from trawline.crawl.urls import seed_url
+from trawline.crawl.written_rules import UnknownKey, checked_table, read_rules
 from trawline.errors import InvalidInput, one_line
-from trawline.page.rules import MAX_NESTING, check_rules
-from trawline.rpc.json_format import from_plain, unknown_key
+from trawline.page.rules import check_rules
+from trawline.rpc.json_format import from_plain
 from trawline.v1.api_pb2 import SubmitUrlRequest
-from trawline.v1.crawl_pb2 import Field, Rule
+from trawline.v1.crawl_pb2 import Rule
 
 _SECRET_TABLES = ("credentials", "webhook")
 _CONTENT_KEYS = ["content", "remove"]
-_KEYS = ["seeds", "collection", *OPTIONS, *_CONTENT_KEYS, *_SECRET_TABLES, "rules"]
+_KEYS = ["seeds", "collection", *OPTIONS, *_CONTENT_KEYS, *_SECRET_TABLES, "login", "rules"]
 
 
 def read_crawl_file(path: Path) -> SubmitUrlRequest:
@@ -29,18 +30,22 @@ def read_crawl_file(path: Path) -> SubmitUrlRequest:
         raise InvalidInput(f"{path} is not UTF-8 text; save it as UTF-8") from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InvalidInput(f"{path} is not valid TOML: {one_line(error)}") from None
+    except UnknownKey as error:
+        name, is_misplaced = error.name, error.table and error.name in _KEYS
+        misplaced = f"{error.table}.{name} is misplaced; put {name} above the first [table]"
+        raise InvalidInput(f"{path}: {misplaced if is_misplaced else error}") from None
     except InvalidInput as error:
         raise InvalidInput(f"{path}: {error}") from None
 
 
 def _request(values: dict[str, Any]) -> SubmitUrlRequest:
-    _check_keys(values, "", _KEYS)
+    checked_table(values, "", _KEYS)
     request = SubmitUrlRequest(urls=_seeds(values.get("seeds", [])))
     if options := {name: _option(name, values[name]) for name in OPTIONS if name in values}:
         from_plain(request.options, options)
-    rules = [_rule(rule, f"rules[{n}]") for n, rule in enumerate(_list(values.get("rules", [])), 1)]
+    request.rules.extend(read_rules(values.get("rules", [])))
     secrets = {name: _secrets(values[name], name) for name in _SECRET_TABLES if name in values}
-    from_plain(request, {"collection": values.get("collection"), "rules": rules, **secrets})
+    from_plain(request, {"collection": values.get("collection"), **secrets})
     check_rules(request.rules)
     general = from_plain(Rule(), {name: values.get(name) for name in _CONTENT_KEYS})
     if general.ByteSize():
@@ -51,7 +56,25 @@ def _request(values: dict[str, Any]) -> SubmitUrlRequest:
     }
     if references := _only_references(written):
         from_plain(request.references, references)
+    if "login" in values:
+        _add_login(request, values["login"])
     return request
+
+
+def _add_login(request: SubmitUrlRequest, table: object) -> None:
+    written = checked_table(table, "login", ["url", "fields", "hosts"])
+    fields = written.get("fields", {})
+    if not isinstance(fields, dict) or any(isinstance(value, dict) for value in fields.values()):
+        raise InvalidInput(
+            'login.fields must name what to type, as in fields.username = "ann"; '
+            'a name with punctuation needs quotes, as in fields."user.name"'
+        )
+    own = {"url": written.get("url", ""), "fields": fields}
+    hosts = {"hosts": _list(written.get("hosts", []))}
+    from_plain(request.credentials.login, _expanded(own, "login") | hosts, "login")
+    request.credentials.login.SetInParent()
+    if references := _only_references(fields):
+        request.references.credentials.login.fields.update(references)
 
 
 def _add_general_rule(request: SubmitUrlRequest, rule: Rule) -> None:
@@ -60,17 +83,6 @@ def _add_general_rule(request: SubmitUrlRequest, rule: Rule) -> None:
     except InvalidInput as error:
         raise InvalidInput(str(error).replace("rules[1].", "", 1)) from None
     request.rules.insert(0, rule)  # First, since a later rule's `content` wins.
-
-
-def _check_keys(table: object, key: str, known: list[str]) -> None:
-    if not isinstance(table, dict):
-        raise InvalidInput(f"{key} must be a table with the keys {', '.join(known)}")
-    for name in table:
-        if name in known:
-            continue
-        if key and name in _KEYS:
-            raise InvalidInput(f"{key}.{name} is misplaced; put {name} above the first [table]")
-        raise unknown_key(f"{key}.{name}" if key else name, known)
 
 
 def _list(value: object) -> list[Any]:
@@ -105,11 +117,11 @@ def _option(name: str, value: Any) -> object:
 def _secrets(table: Any, key: str) -> object:
     fields = SubmitUrlRequest.DESCRIPTOR.fields_by_name[key].message_type
     assert fields
-    _check_keys(table, key, list(fields.fields_by_name))
+    checked_table(table, key, [name for name in fields.fields_by_name if name != "login"])
     return _expanded(table, key)
 
 
-def _expanded(value: object, key: str) -> object:
+def _expanded(value: object, key: str) -> Any:
     if isinstance(value, dict):
         return {name: _expanded(item, f"{key}.{name}") for name, item in value.items()}
     if not isinstance(value, str):
@@ -124,25 +136,3 @@ def _only_references(value: Any) -> Any:
     if isinstance(value, dict):
         return {name: kept for name, item in value.items() if (kept := _only_references(item))}
     return value if value and variables_in(value) else None
-
-
-def _rule(table: Any, key: str) -> dict[str, object]:
-    _check_keys(table, key, ["match", "fields", *_CONTENT_KEYS])
-    return {**table, "fields": _fields(table.get("fields", {}), f"{key}.fields", depth=1)}
-
-
-def _fields(table: object, key: str, depth: int) -> list[dict[str, object]]:
-    if not isinstance(table, dict):
-        raise InvalidInput(f'{key} must name its fields, as in fields.title = "h1"')
-    if table and depth > MAX_NESTING:
-        raise InvalidInput(f"{key}: fields may nest {MAX_NESTING} levels deep")
-    return [_field(name, value, f"{key}.{name}", depth) for name, value in table.items()]
-
-
-def _field(name: str, value: Any, key: str, depth: int) -> dict[str, object]:
-    table = {"css": value} if isinstance(value, str) else value
-    _check_keys(table, key, ["css", "xpath", "many", "fields"])
-    own = {setting: item for setting, item in table.items() if setting != "fields"}
-    from_plain(Field(), own, key)  # Here, a mistake is named by the field and not by its number.
-    nested = _fields(table.get("fields", {}), f"{key}.fields", depth + 1)
-    return {"name": name, **own, "fields": nested}

@@ -9,6 +9,7 @@ from bench.cluster import delete_namespace
 from trawline import Client
 from trawline.errors import InvalidInput, NotFound, WrongState
 from trawline.settings import Settings
+from trawline.storage.job_secrets import get_secrets
 from trawline.storage.stores import Stores
 from trawline.v1.api_pb2 import SubmitUrlRequest
 from trawline.v1.crawl_pb2 import Credentials, Job
@@ -34,7 +35,7 @@ class Api:
     def refresh(self, **options):
         """The new job's record, seeds and secrets."""
         id_ = self.client.refresh("c", **options).job.id
-        return self.catalog.job(id_), self.catalog.seeds.get(id_), self.catalog.secrets.get(id_)
+        return self.catalog.job(id_), self.catalog.seeds.get(id_), get_secrets(self.stores, id_)
 
     def saved(self):
         return self.catalog.saved_crawls.get(self.catalog.collection("c").id)
@@ -122,7 +123,7 @@ def test_secrets_are_remembered_encrypted_and_for_their_own_seeds_only(api):
         url="http://ann:hunter5@127.0.0.1:1/", credentials=SIGNED_IN, webhook=webhook
     ).job
     assert b"hunter" not in own.saved().SerializeToString()
-    assert own.refresh()[2] == own.refresh()[2] == own.catalog.secrets.get(job.id)
+    assert own.refresh()[2] == own.refresh()[2] == get_secrets(own.stores, job.id)
     with pytest.raises(WrongState, match="pass --basic-auth and --cookie and --header again"):
         api(secret_key=KEY.upper()).refresh()
     moved = own.saved()

@@ -6,12 +6,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 from urllib.parse import unquote
 
+from trawline.crawl.hosts import host_pattern
 from trawline.crawl.options import DEFAULTS, OPTIONS, Option
-from trawline.crawl.urls import origin_of, request_url, seed_url
+from trawline.crawl.urls import join, origin_of, seed_url, without_login
 from trawline.errors import InvalidInput, OverLimit, quoted
 from trawline.rpc.json_format import from_plain
 from trawline.settings import Settings
-from trawline.v1.crawl_pb2 import CrawlOptions, Credentials
+from trawline.v1.crawl_pb2 import CrawlOptions, Credentials, FormLogin
 from trawline.v1.pipeline_pb2 import Secrets, Seeds
 
 MAX_SEEDS = 1_000_000
@@ -80,7 +81,7 @@ def _seed_urls(texts: Iterable[str], secrets: Secrets, refused: list[str]) -> It
         except InvalidInput as error:
             refused.append(str(error))
             continue
-        url = request_url(written)
+        url = without_login(written)
         if url != written:
             login = unquote(written.split("/", 3)[2].rpartition("@")[0])
             secrets.logins[origin_of(url)] = login if ":" in login else f"{login}:"
@@ -103,6 +104,24 @@ def check_credentials(credentials: Credentials) -> None:
         raise InvalidInput("basic_auth must be user:password")
 
 
+def checked_login(login: FormLogin) -> FormLogin:
+    """With its URL and hosts in their full spelling. Messages never hold a field's value."""
+    if not login.url:
+        raise InvalidInput("login.url must be the address of the page with the form")
+    if not login.fields or "" in login.fields:
+        raise InvalidInput('login.fields must name what to type, as in fields.username = "ann"')
+    try:
+        completed = seed_url(login.url)
+    except InvalidInput as error:
+        raise InvalidInput(f"login.url: {error}") from None
+    if completed != without_login(completed):
+        raise InvalidInput("login.url cannot hold user:password@; use basic_auth")
+    # As typed where possible, since the form may be at a route such as `#/login`.
+    url = join(None, login.url) or completed
+    hosts = [host_pattern(text, "login.hosts") for text in login.hosts]
+    return FormLogin(url=url, fields=login.fields, hosts=hosts)
+
+
 def checked_collection_name(name: str) -> str:
     if not 0 < len(name) <= 300 or not name.isprintable() or name != name.strip():
         raise InvalidInput(f"a collection's name is one line of text, not {quoted(name)}")
@@ -117,4 +136,4 @@ def checked_limit(limit: int, default: int, most: int) -> int:
 
 def page_address(text: str) -> str:
     """The URL that a page is known by, from what a person typed."""
-    return request_url(seed_url(text))
+    return without_login(seed_url(text))

@@ -18,6 +18,7 @@ from trawline.v1.pipeline_pb2 import Document, Fetched, Link
 from trawline_fetcher.http.answers import Answer, Failure, Response
 from trawline_fetcher.http.headers import REDIRECTS, location, storable, without_logins
 from trawline_fetcher.http.session import Session
+from trawline_fetcher.login.signs import LOGIN_TITLE, LOGIN_URL, PASSWORD_FIELD
 from trawline_fetcher.politeness.downloader import Downloader
 from trawline_fetcher.politeness.health import Sleep
 from trawline_fetcher.validators import conditions_for, names_another_version
@@ -29,9 +30,6 @@ _HARMLESS_HEADERS = {
 _HASHED_HEADERS = sorted(_HARMLESS_HEADERS - {"date"})
 _PAGE_KINDS = (Link.PAGE, Link.RECHECK)
 _MAYBE_SITEMAP = re.compile(r"xml|gzip|rss|atom|octet-stream")
-_LOGIN_URL = re.compile(r"(?<![a-z])(?:log|sign)[-_]?(?:in|on)(?![a-z])|\b(?:sso|o?auth)\b", re.I)
-_PASSWORD_FIELD = re.compile(rb"type=[\"']?password", re.I)
-_LOGIN_TITLE = re.compile(rb"<title[^<]{0,200}?(?:log|sign)[- ]?(?:in|on)\b", re.I)
 
 
 def new_result(session: Session, link: Link) -> Fetched:
@@ -41,6 +39,7 @@ def new_result(session: Session, link: Link) -> Fetched:
         link=link,
         agent=session.agent,
         run=session.run,
+        ignores_robots=session.ignores_robots(link.url),
         fetch_time=time.time(),
     )
 
@@ -69,7 +68,8 @@ async def fetch(
     answer = await _download(downloader, fetched, url, sleep)
     fetched.status, fetched.fetch_time = answer.status, time.time()
     if isinstance(answer, Failure):
-        return conclude(fetched, FAILED, answer.reason, answer.detail)
+        outcome = SKIPPED if answer.reason == Reason.LOGIN_PAGE else FAILED
+        return conclude(fetched, outcome, answer.reason, answer.detail)
     if answer.status in (200, 203, 304) and link.kind in _PAGE_KINDS and not fetched.is_sitemap:
         downloader.note_good(url)
     if answer.body is not None:
@@ -132,13 +132,13 @@ def _is_login_wall(fetched: Fetched, body: bytes, content_type: str) -> bool:
     # The cheap signs come first, since every page passes here.
     title = body.find(b"<title", 0, 20_000)
     fetched.is_login_form = bool(
-        (_LOGIN_URL.search(target_of(link.url)) or _LOGIN_TITLE.match(body, title))
-        and _PASSWORD_FIELD.search(body)
+        (LOGIN_URL.search(target_of(link.url)) or LOGIN_TITLE.match(body, title))
+        and PASSWORD_FIELD.search(body)
         and readable_type(content_type, link.url) == HTML
     )
     if not fetched.is_login_form or fetched.prior.is_login_form:
         return False
-    sent_here = bool(link.chain) and not _LOGIN_URL.search(target_of(link.chain[0]))
+    sent_here = bool(link.chain) and not LOGIN_URL.search(target_of(link.chain[0]))
     return fetched.HasField("prior") or sent_here
 
 
@@ -153,7 +153,7 @@ def _without_body(fetched: Fetched, url: str, response: Response) -> Fetched:
             return conclude(fetched, FAILED, Reason.BAD_REDIRECT, detail)
         fetched.redirect, page = target, page_url(target)
         moved = status in (301, 308) and page != fetched.link.url
-        fetched.says_gone = moved and not _LOGIN_URL.search(page.partition("//")[2])
+        fetched.says_gone = moved and not LOGIN_URL.search(page.partition("//")[2])
         return conclude(fetched, SKIPPED, Reason.REDIRECT, f"to {page[:MAX_URL_LENGTH]}")
     detail = f"HTTP {status} {responses.get(status, '')}".strip()
     if 200 <= status < 300:

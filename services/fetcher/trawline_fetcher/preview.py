@@ -12,6 +12,8 @@ from trawline.v1.pipeline_pb2 import Fetched, JobRecord, Link, Secrets, Seeds
 from trawline_fetcher.fetch import conclude, fetch
 from trawline_fetcher.http.network import Network
 from trawline_fetcher.http.session import Session
+from trawline_fetcher.login.keeper import Keeper
+from trawline_fetcher.login.shared import Unshared
 from trawline_fetcher.politeness.downloader import Downloader
 from trawline_fetcher.politeness.throttles import Throttles
 
@@ -19,6 +21,8 @@ from trawline_fetcher.politeness.throttles import Throttles
 def fetch_one(settings: Settings, record: JobRecord, secrets: Secrets, url: str) -> Fetched:
     """Follows redirects, with the same robots.txt, limits and address guard as a crawl."""
     session = Session(record, secrets, Seeds(urls=[url]))
+    if session.login.url:
+        session.keeper = Keeper(session, Unshared())
     return asyncio.run(_follow(Network(settings), session, url))
 
 

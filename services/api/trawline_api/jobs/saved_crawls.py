@@ -1,5 +1,6 @@
 """How a collection was last crawled. A secret is kept only as a reference, or encrypted."""
 
+import re
 from collections.abc import Mapping
 
 from trawline.crawl.references import (
@@ -10,20 +11,22 @@ from trawline.crawl.references import (
 )
 from trawline.errors import WrongState
 from trawline.settings import Settings
+from trawline.storage.encryption import decrypt, encrypt
 from trawline.storage.stores import Stores
 from trawline.v1.api_pb2 import SecretReferences
 from trawline.v1.crawl_pb2 import Credentials
 from trawline.v1.pipeline_pb2 import JobRecord, SavedCrawl, Secrets, Seeds
-from trawline_api.jobs.encryption import decrypt, encrypt
 
-# Secrets by their kind and name. Of each kind but the first two there is one, with no name.
+# Secrets by their kind and name. Of the last two kinds there is one, with no name.
 Values = dict[tuple[str, str], str]
-_HEADER, _COOKIE, _LOGIN, _WEBHOOK = "--header", "--cookie", "--basic-auth", "webhook"
+_HEADER, _COOKIE, _FIELD = "--header", "--cookie", "[login]"
+_LOGIN, _WEBHOOK = "--basic-auth", "webhook"
 # `SavedCrawl.references` names every secret, so that a refresh knows what it lacks. This stands
 # for one that is no reference.
 _ENCRYPTED = "encrypted"
 # The webhook's secret is listed among the headers, under a name that no header can have.
 _WEBHOOK_ENTRY = "webhook secret"
+_NAMES_THE_USER = re.compile(r"(?!.*(pass|pw|secret|token|key)).*(user|mail|name|login)", re.I)
 
 
 def save_crawl(
@@ -51,12 +54,27 @@ def save_crawl(
     saved = SavedCrawl(seeds=seeds, options=record.job.options, references=_as_list(listed))
     saved.trust_seeds, saved.webhook_url = record.trust_seeds, record.webhook_url
     saved.has_credentials = record.has_credentials
+    if (form := secrets.credentials.login).url:
+        saved.references.login.url, saved.references.login.hosts[:] = form.url, form.hosts
     if secrets.logins and not saved.references.basic_auth:
         saved.references.basic_auth = _ENCRYPTED
     if literal or secrets.logins:
         data = _as_secrets(literal, secrets.logins).SerializeToString()
-        saved.encrypted_secrets = encrypt(stores.settings, data, _context(seeds))
+        saved.encrypted_secrets = encrypt(stores.settings, data, _context(saved))
+        if form.url and not saved.encrypted_secrets:
+            saved.references.login.fields.update(_user_names(values, literal))
     stores.catalog.saved_crawls.put(record.collection_id, saved)
+
+
+def _user_names(values: Values, literal: Values) -> dict[str, str]:
+    """A user name beside a password by reference is no secret, and needs no key."""
+    if all(key in literal for key in values if key[0] == _FIELD):
+        return {}
+    return {
+        name: value
+        for (kind, name), value in literal.items()
+        if kind == _FIELD and _NAMES_THE_USER.match(name) and "${" not in value
+    }
 
 
 def variables_of(saved: SavedCrawl) -> list[str]:
@@ -88,8 +106,12 @@ def restore_secrets(
     values = {key: known[key] for key in listed if key in known}
     values |= {key: _expanded(key[0], text, variables) for key, text in written.items()}
     logins = stored.logins if stored and _LOGIN not in kinds else {}
-    references = _as_secrets(written, {})
-    return _as_secrets(values | replacing, logins), SecretReferences(
+    references = _as_secrets({k: text for k, text in written.items() if variables_in(text)}, {})
+    secrets = _as_secrets(values | replacing, logins)
+    if secrets.credentials.login.fields:
+        form = new.login if new.login.url and new.login.fields else saved.references.login
+        secrets.credentials.login.url, secrets.credentials.login.hosts[:] = form.url, form.hosts
+    return secrets, SecretReferences(
         credentials=references.credentials, webhook_secret=references.webhook_secret
     )
 
@@ -97,16 +119,17 @@ def restore_secrets(
 def _decrypted(settings: Settings, saved: SavedCrawl) -> Secrets | None:
     if not saved.encrypted_secrets:
         return None
-    data = decrypt(settings, saved.encrypted_secrets, _context(saved.seeds))
+    data = decrypt(settings, saved.encrypted_secrets, _context(saved))
     return None if data is None else Secrets.FromString(data)
 
 
 def _without_the_key(listed: Values) -> Values:
     lost = {kind for (kind, _), text in listed.items() if text == _ENCRYPTED}
     if flags := sorted(lost - {_WEBHOOK}):
+        remedy = "crawl with its crawl file" if _FIELD in lost else f"pass {' and '.join(flags)}"
         raise WrongState(
             "this collection was crawled signed in, and there is no key for its credentials "
-            f"(TRAWLINE_SECRET_KEY); pass {' and '.join(flags)} again"
+            f"(TRAWLINE_SECRET_KEY); {remedy} again"
         )
     return listed | ({(_WEBHOOK, ""): WEBHOOK_SECRET_REFERENCE} if lost else {})
 
@@ -115,7 +138,7 @@ def _expanded(kind: str, text: str, variables: Mapping[str, str]) -> str:
     for name in variables_in(text):
         if not variables.get(name):
             purpose = "to sign its webhook" if kind == _WEBHOOK else "to sign in"
-            instead = "" if kind == _WEBHOOK else f", or pass {kind}"
+            instead = "" if kind in (_WEBHOOK, _FIELD) else f", or pass {kind}"
             raise WrongState(
                 f"this collection's crawl needs the environment variable {name} {purpose}; "
                 f"set it{instead}"
@@ -123,9 +146,10 @@ def _expanded(kind: str, text: str, variables: Mapping[str, str]) -> str:
     return expand(text, variables)
 
 
-def _context(seeds: Seeds) -> bytes:
-    """Ties the secrets to these seeds: put beside any others, they do not decrypt."""
-    return "\n".join(seeds.urls).encode()
+def _context(saved: SavedCrawl) -> bytes:
+    """Ties the secrets to these seeds and this form: beside any others, they do not decrypt."""
+    form = saved.references.login
+    return "\n".join(filter(None, (*saved.seeds.urls, form.url, *form.hosts))).encode()
 
 
 def _values(credentials: Credentials, webhook_secret: str) -> Values:
@@ -133,6 +157,7 @@ def _values(credentials: Credentials, webhook_secret: str) -> Values:
     return {
         **{(_HEADER, name): value for name, value in credentials.headers.items()},
         **{(_COOKIE, name): value for name, value in credentials.cookies.items()},
+        **{(_FIELD, name): value for name, value in credentials.login.fields.items()},
         **{key: value for key, value in single.items() if value},
     }
 
@@ -143,6 +168,8 @@ def _as_secrets(values: Values, logins: Mapping[str, str]) -> Secrets:
         cookies={name: value for (kind, name), value in values.items() if kind == _COOKIE},
         basic_auth=values.get((_LOGIN, ""), ""),
     )
+    if fields := {name: value for (kind, name), value in values.items() if kind == _FIELD}:
+        credentials.login.fields.update(fields)
     webhook_secret = values.get((_WEBHOOK, ""), "")
     return Secrets(credentials=credentials, logins=logins, webhook_secret=webhook_secret)
 

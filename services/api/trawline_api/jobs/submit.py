@@ -10,6 +10,8 @@ from trawline.crawl.urls import host_of, seed_url
 from trawline.errors import InvalidInput, OverLimit, WrongState
 from trawline.runtime.worker_settings import check_job_settings, is_met, kept_by_job
 from trawline.storage.catalog import REQUESTS
+from trawline.storage.encryption import slow_hash
+from trawline.storage.job_secrets import get_secrets, put_secrets
 from trawline.storage.stores import Stores
 from trawline.v1.api_pb2 import SecretReferences, SubmitUrlRequest, SubmitUrlResponse
 from trawline.v1.crawl_pb2 import Job
@@ -18,6 +20,7 @@ from trawline.v1.vectors_pb2 import EmbeddingModel
 from trawline.vectors.sets import choose_model, has_set_of, turn_on
 from trawline_api import validation
 from trawline_api.jobs.control import job_view
+from trawline_api.jobs.own_hosts import own_hosts
 from trawline_api.jobs.saved_crawls import save_crawl
 from trawline_api.jobs.webhook_signing import signing_key
 from trawline_api.keys.signed_in import check_has_no_key, note_signed_in
@@ -33,6 +36,8 @@ class Draft(NamedTuple):
     refused: Sequence[str] = ()
     references: SecretReferences | None = None
     publish_signed_in: bool = False
+    # Send a login once more, though the site refused it before.
+    retries_login: bool = False
 
 
 def draft_job(stores: Stores, request: SubmitUrlRequest, trust_seeds: bool) -> Draft:
@@ -48,6 +53,8 @@ def draft_for_seeds(
     """`seeds` and `secrets` stand in for the request's own seeds and credentials."""
     options = validation.checked_options(request.options, stores.settings)
     validation.check_credentials(secrets.credentials)
+    if secrets.credentials.HasField("login"):
+        secrets.credentials.login.CopyFrom(validation.checked_login(secrets.credentials.login))
     if request.rules:
         from trawline.page.rules import check_rules  # Slow to import.
 
@@ -58,6 +65,8 @@ def draft_for_seeds(
     job.seed_count = len(seeds.urls)
     record = JobRecord(job=job, trust_seeds=trust_seeds, rules=request.rules)
     record.has_credentials = bool(secrets.credentials.ByteSize() or secrets.logins)
+    if options.ignore_robots:
+        record.own_hosts.extend(own_hosts(stores.settings, seeds))
     if request.webhook.url:
         record.webhook_url = seed_url(request.webhook.url)
         secrets.webhook_secret = request.webhook.secret or stores.settings.webhook_secret
@@ -74,7 +83,7 @@ def submit(
     job_id: str = "",
 ) -> SubmitUrlResponse:
     """With `resume`, even a forced request carries on with an identical job that has not ended."""
-    draft = draft_job(stores, request, trust_seeds)
+    draft = draft_job(stores, request, trust_seeds)._replace(retries_login=request.force)
     return submit_draft(stores, draft, request.force, resume, job_id)
 
 
@@ -119,7 +128,8 @@ def _request_key(draft: Draft) -> str:
     record.CopyFrom(draft.record)
     record.job.settings.clear()
     parts = (m.SerializeToString(deterministic=True) for m in (record, draft.seeds, draft.secrets))
-    return hashlib.sha256(b"\0".join(parts)).hexdigest()
+    digest = hashlib.sha256(b"\0".join(parts)).digest()
+    return (slow_hash(digest, b"request") if record.has_credentials else digest).hex()
 
 
 def _can_reuse(stores: Stores, record: JobRecord, new: Job, force: bool, resume: bool) -> bool:
@@ -164,8 +174,10 @@ def create(stores: Stores, draft: Draft, job_id: str, model: EmbeddingModel | No
         turn_on(catalog, record.collection_id, model)
     catalog.seeds.put(job_id, draft.seeds)
     if record.has_credentials or record.webhook_url:
-        catalog.secrets.put(job_id, draft.secrets)
-    if not record.retry_of:
+        put_secrets(stores, job_id, draft.secrets)
+    if draft.retries_login:
+        catalog.refused_logins.delete(record.collection_id)
+    if not (record.retry_of or record.due_time):
         save_crawl(stores, record, draft.seeds, draft.secrets, draft.references)
     return job_view(stores, catalog.live_jobs.create(job_id, record))
 
@@ -194,6 +206,8 @@ def retry(stores: Stores, job_id: str) -> Job:
     check_processors(job, old.job)
     record.first_job_id = old.first_job_id or job_id
     record.trust_seeds, record.has_credentials = old.trust_seeds, old.has_credentials
-    seeds, secrets = catalog.seeds.get(job_id) or Seeds(), catalog.secrets.get(job_id) or Secrets()
-    draft = Draft(record, seeds, secrets, publish_signed_in=True)
+    record.own_hosts.extend(old.own_hosts)
+    if (secrets := get_secrets(stores, job_id)) is None:
+        raise WrongState(f"there is no key for job {job_id}'s credentials (TRAWLINE_SECRET_KEY)")
+    draft = Draft(record, catalog.seeds.get(job_id) or Seeds(), secrets, publish_signed_in=True)
     return create(stores, draft, new_job_id(), _model_for(stores, job))

@@ -7,8 +7,8 @@ from collections.abc import Mapping
 from trawline.crawl.urls import origin_of
 from trawline.errors import WrongState
 from trawline.settings import Settings
+from trawline.storage.encryption import decrypt, encrypt
 from trawline.v1.pipeline_pb2 import SavedCrawl
-from trawline_api.jobs.encryption import decrypt, encrypt
 from trawline_api.jobs.saved_crawls import variables_of
 
 
@@ -40,4 +40,6 @@ def _own_variables(settings: Settings) -> dict[str, str]:
 
 def _context(saved: SavedCrawl) -> bytes:
     """A later crawl of other sites into the collection must not be given the values."""
-    return " ".join(["schedule", *sorted(set(map(origin_of, saved.seeds.urls)))]).encode()
+    form = saved.references.login
+    origins = set(map(origin_of, filter(None, (*saved.seeds.urls, form.url))))
+    return " ".join(["schedule", *sorted(origins), *form.hosts]).encode()

@@ -80,6 +80,7 @@ def remove_late_arrivals(stores: Stores, collection_ids: Set[str]) -> None:
 def _remove_records(catalog: Catalog, collection_id: str) -> None:
     for table in (catalog.saved_crawls, catalog.schedules, catalog.pruned_jobs):
         table.delete(collection_id)
+    catalog.refused_logins.delete(collection_id)
     remove_from_keys(catalog, collection_id)
 
 

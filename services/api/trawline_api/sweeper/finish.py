@@ -5,7 +5,7 @@ import logging
 import time
 from collections.abc import Mapping
 
-from trawline.crawl.accounting import READ, REVISITS, fill_counts
+from trawline.crawl.accounting import LOGIN_FAILED, READ, REVISITS, fill_counts
 from trawline.crawl.changes import changes_end, changes_partition, sinks_behind
 from trawline.rpc.json_format import to_plain
 from trawline.storage.catalog import scratch_table
@@ -34,7 +34,8 @@ def last_step(stores: Stores, record: JobRecord) -> None:
     if counters.get(REVISITS):
         counters = verdict.recount(stores, job)
     if job.state != Job.CANCELLED:
-        job.state = Job.FINISHED if counters.get(READ) or record.retry_of else Job.FAILED
+        has_begun = counters.get(READ) or record.retry_of
+        job.state = Job.FINISHED if has_begun and not counters.get(LOGIN_FAILED) else Job.FAILED
     if collection := catalog.collections.get(record.collection_id):
         if record.proposals_judged or judge.has_anything_to_judge(stores, record, collection):
             _settle_proposals(stores, record, collection)

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 
-from trawline.crawl.accounting import LOST, amounts_of, fill_counts
+from trawline.crawl.accounting import LOGIN_FAILED, LOST, amounts_of, fill_counts
 from trawline.crawl.reasons import REASONS, Reason
 from trawline.storage.ports.index import RowFilter, all_rows
 from trawline.storage.ports.state import OVERFLOW
@@ -28,7 +28,10 @@ def recount(stores: Stores, job: Job) -> Mapping[str, int]:
 def conclude(stores: Stores, job: Job, counters: Mapping[str, int]) -> None:
     """Fill in an ended job's counts, error, problems and verdict."""
     fill_counts(job, counters)
-    if job.state == Job.FAILED:
+    if job.state == Job.FAILED and counters.get(LOGIN_FAILED):
+        rows, _ = stores.index.ledger.page(job.id, RowFilter(FAILED, Reason.LOGIN_FAILED), "", 1)
+        job.error = f"could not sign in: {''.join(row.record.detail for row in rows)}"
+    elif job.state == Job.FAILED:
         job.error = "no seed could be read" + _first_cause(stores, job.id)
     give_verdict(stores, job, counters)
 

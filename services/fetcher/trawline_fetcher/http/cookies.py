@@ -35,6 +35,7 @@ class _Cookie(NamedTuple):
     path: str
     secure: bool
     expires: float | None
+    http_only: bool = False
 
     def expired(self, now: float) -> bool:
         return self.expires is not None and self.expires <= now
@@ -68,6 +69,13 @@ class CookieJar:
         """The Cookie header's value for a request, or "" when no cookie applies."""
         if not self._domains:
             return ""
+        return "; ".join(f"{cookie.name}={cookie.value}" for cookie in self._sent_to(url))
+
+    def for_scripts(self, url: str) -> list[tuple[str, str]]:
+        """The names and values that a page's scripts may read."""
+        return [(c.name, c.value) for c in self._sent_to(url) if not c.http_only]
+
+    def _sent_to(self, url: str) -> list[_Cookie]:
         target, now = can_ada.parse(url), self._clock()
         cookies = [
             cookie
@@ -75,8 +83,7 @@ class CookieJar:
             for cookie in self._domains.get(domain, {}).values()
             if cookie.applies_to(target) and not cookie.expired(now)
         ]
-        cookies.sort(key=lambda cookie: -len(cookie.path))
-        return "; ".join(f"{cookie.name}={cookie.value}" for cookie in cookies)
+        return sorted(cookies, key=lambda cookie: -len(cookie.path))
 
     def dumps(self) -> bytes:
         """The whole jar, session cookies included. Treat it as a secret."""
@@ -128,7 +135,8 @@ def _parse(text: str, url: can_ada.URL, now: float) -> _Cookie | None:
     if not path.startswith("/"):
         path = url.pathname.rpartition("/")[0] or "/"
     secure, expires = "secure" in settings, _expiry(settings, now)
-    return _Cookie(name, value, domain or host, not shared, path, secure, expires)
+    http_only = "httponly" in settings
+    return _Cookie(name, value, domain or host, not shared, path, secure, expires, http_only)
 
 
 def _usable_attributes(attributes: Iterable[str]) -> Iterator[tuple[str, str]]:

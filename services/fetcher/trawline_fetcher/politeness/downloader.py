@@ -4,21 +4,25 @@ import asyncio
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
+from typing import TypeVar
 
 from trawline.crawl.reasons import Reason
 from trawline.crawl.urls import host_of, origin_of
 from trawline.runtime import metrics
 from trawline_fetcher.http.answers import Answer, Failure
 from trawline_fetcher.http.client import BodyLimit
-from trawline_fetcher.http.session import Session
+from trawline_fetcher.http.session import Request, Session
+from trawline_fetcher.login.watch import Watch
 from trawline_fetcher.politeness import retries
 from trawline_fetcher.politeness.health import DOWN_SECONDS, Health, Sleep
 from trawline_fetcher.politeness.origin import Origin
 from trawline_fetcher.politeness.robots import Robots
 from trawline_fetcher.politeness.robots_reader import read_robots
-from trawline_fetcher.politeness.sender import MAX_RETRY_AFTER, Sender
+from trawline_fetcher.politeness.sender import MAX_RETRY_AFTER, BorrowingSender, Sender
 from trawline_fetcher.politeness.throttle import Throttle
 from trawline_fetcher.politeness.throttles import Throttles
+
+T = TypeVar("T")
 
 _ROBOTS_SECONDS = 24 * 3600
 _LONG_CRAWL_DELAY = 2
@@ -47,13 +51,30 @@ class Downloader:
         throttle: Throttle,
         throttles: Throttles,
         may_send: Callable[[], bool],
+        sender: Sender | None = None,
     ) -> None:
         self.session = session
-        self.sender = Sender(session, throttle, may_send)
+        self.network = throttles.network
+        self.sender = sender or Sender(session, throttle, may_send)
         self._throttle = throttle
         self._throttles = throttles
         self._may_send = may_send
         self._origins = throttle.origins(session.id)
+
+    def for_host_of(self, url: str) -> "Downloader":
+        if (host := host_of(url)) == self._throttle.host:
+            return self
+        session, throttles, may_send = self.session, self._throttles, self._may_send
+        sender = BorrowingSender(session, throttles, host, may_send)
+        return Downloader(session, throttles.get(host), throttles, may_send, sender)
+
+    def signed_out(self) -> "Downloader":
+        """One that starts with no cookies, keeps those that it gets apart, and never signs in."""
+        session = self.session.without_cookies()
+        return Downloader(session, self._throttle, self._throttles, self._may_send)
+
+    def interval(self) -> float:
+        return self._throttle.interval()
 
     def origin(self, name: str) -> Origin:
         if name not in self._origins:
@@ -81,11 +102,53 @@ class Downloader:
     async def get(
         self, url: str, extra_headers: Mapping[str, str], limit_for: BodyLimit, sleep: Sleep
     ) -> tuple[Answer, int]:
-        """The last answer, and how many requests it took."""
-        send = partial(self.sender.send, url, extra_headers, limit_for, True)
+        """The last answer, and how many requests it took. Signs in if the job has a login."""
+        request = Request(url, headers=extra_headers)
+        send = partial(self.sender.send, request, limit_for, True)
         download = _Download(url, self.origin(origin_of(url)), send, sleep)
-        answer = await self._get_through_outages(download)
-        return answer, download.requests
+        if not self.session.keeper:
+            return await self._get_through_outages(download), download.requests
+
+        async def attempt(watch: Watch) -> Answer:
+            answer = await self._get_through_outages(download)
+            watch.note_document(request, answer)
+            return answer
+
+        return await self.signed_in(url, attempt), download.requests
+
+    async def signed_in(self, url: str, attempt: Callable[[Watch], Awaitable[T]]) -> T | Failure:
+        """Make the attempt at a page, and again if what it notes shows that the session ended.
+
+        The attempt must not call `get`, which would wait for it.
+        """
+        if keeper := self.session.keeper:
+            return await keeper.run(self, url, attempt)
+        return await attempt(Watch())
+
+    async def send(self, request: Request, limit_for: BodyLimit) -> Answer:
+        """One request, to any host. It is not retried, and robots.txt is not asked."""
+        sender = self.for_host_of(request.url).sender
+        answer, started = await sender.send(request, limit_for)
+        if started is not None:
+            sender.slow_down_for(answer, 1)
+        return answer
+
+    async def send_with_retries(self, request: Request, limit_for: BodyLimit) -> Answer:
+        """To any host. Only the downloader's own is waited for through an outage."""
+        if (other := self.for_host_of(request.url)) is not self:
+            return await _with_simple_retries(other.sender, request, limit_for)
+        send = partial(self.sender.send, request, limit_for)
+        origin = self.origin(origin_of(request.url))
+        return await self._get_through_outages(_Download(request.url, origin, send, asyncio.sleep))
+
+    async def get_for_script(self, request: Request, limit_for: BodyLimit) -> Answer:
+        """To any host, within its robots.txt. It never signs in."""
+        robots = await self.for_host_of(request.url).robots(origin_of(request.url))
+        if isinstance(robots, Failure):
+            return robots
+        if rule := robots.forbidding_rule(request.url):
+            return Failure(Reason.ROBOTS, f"robots.txt {rule}")
+        return await self.send_with_retries(request, limit_for)
 
     async def _get_through_outages(self, download: _Download) -> Answer:
         health, begun = download.origin.health, 0
@@ -151,11 +214,14 @@ class Downloader:
         return left if self._throttle.job_count() == 1 else MAX_RETRY_AFTER
 
     async def _probe(self, url: str) -> Answer:
-        answer, _ = await self.sender.send(url, {}, lambda *_: None, False)
+        answer, _ = await self.sender.send(Request(url), lambda *_: None)
         self.sender.slow_down_for(answer, 1)
         return answer
 
     async def robots(self, name: str) -> Robots | Failure:
+        """Every request for a page asks this first, so a job that cannot sign in stops here."""
+        if self.session.failure:
+            return self.session.failure
         origin, clock = self.origin(name), self._throttle.clock
         if origin.robots_expire < clock():
             async with origin.reading_robots:
@@ -167,6 +233,8 @@ class Downloader:
         health = origin.health
         origin.robots = await read_robots(health, self.session.agent, self._get_robots_file)
         was_read = isinstance(origin.robots, Robots)
+        if self.session.ignores_robots(health.robots_url):
+            origin.robots = _without_rules(origin.robots)
         life = _ROBOTS_SECONDS if was_read else DOWN_SECONDS
         origin.robots_expire = self._throttle.clock() + life
         self.sender.apply_limits()
@@ -174,19 +242,21 @@ class Downloader:
             self.note_good(health.robots_url)
 
     async def _get_robots_file(self, url: str, limit_for: BodyLimit) -> Answer:
-        if (host := host_of(url)) == self._throttle.host:
-            return await _get_with_simple_retries(self.sender, url, limit_for)
-        async with self._throttles.borrow(host, self.session.options.timeout_seconds) as other:
-            return await _get_with_simple_retries(
-                Sender(self.session, other, self._may_send), url, limit_for
-            )
+        return await _with_simple_retries(self.for_host_of(url).sender, Request(url), limit_for)
 
 
-async def _get_with_simple_retries(sender: Sender, url: str, limit_for: BodyLimit) -> Answer:
+def _without_rules(robots: Robots | Failure) -> Robots | Failure:
+    """The sitemaps are still of use, and a host that cannot be reached is still a failure."""
+    if isinstance(robots, Robots):
+        return Robots(sitemaps=robots.sitemaps)
+    return Robots() if robots.reason == Reason.ROBOTS_UNREACHABLE else robots
+
+
+async def _with_simple_retries(sender: Sender, request: Request, limit_for: BodyLimit) -> Answer:
     """With retries, but no regard for the site's health."""
     attempts = 1
     while True:
-        answer, started = await sender.send(url, {}, limit_for, False)
+        answer, started = await sender.send(request, limit_for)
         if started is None:
             return answer
         sender.slow_down_for(answer, attempts)

@@ -1,7 +1,7 @@
 """Single requests from one job to one host, each in its turn."""
 
 import asyncio
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
 from trawline.crawl.reasons import Reason
@@ -9,10 +9,11 @@ from trawline.crawl.urls import origin_of
 from trawline.runtime import metrics
 from trawline_fetcher.http.answers import Answer, Failure, Response
 from trawline_fetcher.http.client import BodyLimit
-from trawline_fetcher.http.session import Session
+from trawline_fetcher.http.session import Request, Session
 from trawline_fetcher.politeness.retries import asked_wait, may_be_outage
 from trawline_fetcher.politeness.robots import Robots
 from trawline_fetcher.politeness.throttle import MAX_PENALTY, Limits, Throttle
+from trawline_fetcher.politeness.throttles import Throttles
 
 MAX_RETRY_AFTER = 300
 MAX_CRAWL_DELAY = 60
@@ -41,7 +42,7 @@ class Sender:
         self._throttle.set_limits(self._session.id, Limits(interval, options.connections))
 
     async def send(
-        self, url: str, extra_headers: Mapping[str, str], limit_for: BodyLimit, is_page: bool
+        self, request: Request, limit_for: BodyLimit, is_page: bool = False
     ) -> tuple[Answer, float | None]:
         """The answer, and when the request began: None if the host refuses requests for now."""
         throttle, task = self._throttle, asyncio.current_task()
@@ -56,30 +57,34 @@ class Sender:
             if is_page:
                 self.sending.add(task)
             started = throttle.clock()
-            answer = await self._request(url, extra_headers, limit_for)
+            answer = await self._request(request, limit_for)
         finally:
             self.sending.discard(task)
             throttle.end_turn(self._session.id)
-        self._note(url, answer, throttle.clock() - started)
+        self._note(answer, throttle.clock() - started)
         return answer, started
 
-    async def _request(self, url: str, extra: Mapping[str, str], limit_for: BodyLimit) -> Answer:
-        session, origin = self._session, origin_of(url)
-        headers = session.headers(url, origin)
-        headers.update(extra)
+    async def _request(self, request: Request, limit_for: BodyLimit) -> Answer:
+        session, url, origin = self._session, request.url, origin_of(request.url)
+        headers, sign_ins = session.headers(url, origin, request.headers), session.sign_ins
         if self._throttle.has_surplus_connection():
             headers["Connection"] = "close"
         connections = self._throttle.connections(origin, session.trusts(origin))
-        return await connections.get(url, headers, session.options.timeout_seconds, limit_for)
+        seconds = session.options.timeout_seconds
+        answer = await connections.get(
+            url, headers, seconds, limit_for, request.method, request.body
+        )
+        cookies = answer.headers.getall("Set-Cookie", ()) if isinstance(answer, Response) else ()
+        # A late answer to an ended session would replace the new session's cookie.
+        if cookies and session.sign_ins == sign_ins:
+            session.keep_cookies(url, cookies)
+        return answer
 
-    def _note(self, url: str, answer: Answer, seconds: float) -> None:
+    def _note(self, answer: Answer, seconds: float) -> None:
         metrics.REQUEST_SECONDS.observe(seconds)
         _RESPONSES[answer.status // 100 % 10].inc()
-        if isinstance(answer, Response):
-            if cookies := answer.headers.getall("Set-Cookie", ()):
-                self._session.keep_cookies(url, cookies)
-            if not may_be_outage(answer):
-                self._throttle.note_answer(seconds)
+        if isinstance(answer, Response) and not may_be_outage(answer):
+            self._throttle.note_answer(seconds)
 
     def slow_down_for(self, answer: Answer, attempts: int, limit: float = MAX_RETRY_AFTER) -> None:
         """Hold back all requests to the host if it asks, or fail them if it asks past `limit`."""
@@ -98,3 +103,20 @@ class Sender:
         else:
             throttle.slow_down(ceiling=MAX_PENALTY if answer.status == 429 else 1)
             throttle.pause(wait, answer.status)
+
+
+class BorrowingSender(Sender):
+    """To a host that this fetcher may not own."""
+
+    def __init__(
+        self, session: Session, throttles: Throttles, host: str, may_send: Callable[[], bool]
+    ) -> None:
+        super().__init__(session, throttles.get(host), may_send)
+        self._throttles = throttles
+
+    async def send(
+        self, request: Request, limit_for: BodyLimit, is_page: bool = False
+    ) -> tuple[Answer, float | None]:
+        seconds = self._session.options.timeout_seconds
+        async with self._throttles.borrow(self._throttle.host, seconds):
+            return await super().send(request, limit_for, is_page)

@@ -22,7 +22,7 @@ class Throttles:
         self, network: Network, patience: float, clock: Clock, lease: HostLease | None = None
     ) -> None:
         self.patience = patience
-        self._network = network
+        self.network = network
         self._clock = clock
         self._lease = lease
         self._request_limit = RequestLimit(network.max_requests)
@@ -31,7 +31,7 @@ class Throttles:
 
     def get(self, host: str) -> Throttle:
         throttle = self._by_host.pop(host, None)
-        throttle = throttle or Throttle(host, self._network, self._request_limit, self._clock)
+        throttle = throttle or Throttle(host, self.network, self._request_limit, self._clock)
         self._by_host[host] = throttle
         return throttle
 

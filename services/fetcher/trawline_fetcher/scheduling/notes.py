@@ -6,11 +6,16 @@ from trawline_fetcher.http.cookies import CookieJar
 from trawline_fetcher.http.session import Session, site_of
 from trawline_fetcher.scheduling.host_queue import HostQueue
 
+LOGIN_KEY = "login"
 _MAX_JARS = 4096
 
 
 def cookies_key(site: str) -> str:
     return f"cookies:{site}"
+
+
+def is_secret(key: str) -> bool:
+    return key == LOGIN_KEY or key.startswith(cookies_key(""))
 
 
 def _pages_key(host: str) -> str:
@@ -29,7 +34,7 @@ def take_unsaved(session: Session, queues_with_results: Iterable[HostQueue]) -> 
     notes = {_pages_key(q.host): b"%d" % q.pages for q in queues_with_results if q.pages}
     while session.changed_jars:
         site = session.changed_jars.pop()
-        notes[cookies_key(site)] = session.jars[site].dumps()
+        notes[cookies_key(site)] = b"%d " % session.sign_ins + session.jars[site].dumps()
     while session.unsaved_known_good:
         origin, url = session.unsaved_known_good.popitem()
         notes[_known_good_key(origin)] = url.encode()
@@ -56,9 +61,13 @@ def load_into_queue(queue: HostQueue, notes: Mapping[str, bytes]) -> None:
 
 def load_cookies(session: Session, notes: Mapping[str, bytes], open_hosts: Iterable[str]) -> None:
     if len(session.jars) > _MAX_JARS:
-        sites = session.changed_jars | {site_of(f"http://{host}/") for host in open_hosts}
+        sites = session.changed_jars | session.login_sites
+        sites |= {site_of(f"http://{host}/") for host in open_hosts}
         session.jars = {site: jar for site, jar in session.jars.items() if site in sites}
     for key, value in notes.items():
         kind, _, site = key.partition(":")
         if kind == "cookies" and site not in session.changed_jars:
-            session.jars[site] = CookieJar.loads(value)
+            # The jar follows the number of the sign-in that it stems from.
+            number, bracket, rest = value.partition(b"[")
+            if int(number or 0) == session.sign_ins:
+                session.jars[site] = CookieJar.loads(bracket + rest)

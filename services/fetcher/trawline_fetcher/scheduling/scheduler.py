@@ -15,10 +15,12 @@ from trawline.crawl.waiting_note import waiting_key
 from trawline.errors import Unavailable
 from trawline.runtime import metrics
 from trawline.runtime.worker import Worker
+from trawline.storage.job_secrets import note_fetcher_key
 from trawline.v1.crawl_pb2 import Job
 from trawline.v1.pipeline_pb2 import JobRecord
 from trawline_fetcher.clock import Clock
 from trawline_fetcher.http.network import Network
+from trawline_fetcher.http.session import Session
 from trawline_fetcher.politeness.downloader import Downloader
 from trawline_fetcher.politeness.throttles import Throttles
 from trawline_fetcher.scheduling import notes, storage
@@ -63,6 +65,7 @@ class Scheduler:
 
     async def run(self) -> None:
         """Returns once the worker has been told to stop and every partition is handed over."""
+        await self._blocking(note_fetcher_key, self._stores)
         while not self._worker.stop.is_set() or self._leases.leaving():
             await self._wait_for_work()
             started = self._clock()
@@ -99,8 +102,7 @@ class Scheduler:
         live = await self._blocking(self._stores.catalog.live_jobs.all)
         running = {id_: record for id_, record in live.items() if record.job.state == Job.RUNNING}
         for job_id in running.keys() - self._jobs.keys():
-            session = await self._blocking(storage.load_session, self._stores, running[job_id])
-            self._jobs[job_id] = ActiveJob(session)
+            self._jobs[job_id] = ActiveJob(await self._load_session(running[job_id]))
         usable = self._leases.usable()
         for job_id, job in list(self._jobs.items()):
             job.needs_scan |= bool(usable - self._usable)
@@ -108,6 +110,15 @@ class Scheduler:
         self._usable = usable
         await self._hand_over()
         await self._tidy()
+
+    async def _load_session(self, record: JobRecord) -> Session:
+        session = await self._blocking(storage.load_session, self._stores, record)
+        if session.login.url:
+            from trawline_fetcher.login.keeper import Keeper  # Slow to import.
+            from trawline_fetcher.login.shared import Shared
+
+            session.keeper = Keeper(session, Shared(self._stores, session, self._blocking))
+        return session
 
     async def _follow(self, job: ActiveJob, record: JobRecord | None) -> None:
         """There is no record if the job no longer runs."""
@@ -188,7 +199,7 @@ class Scheduler:
             if (why := job.why_waiting(self._clock())) != job.saved_why_waiting:
                 own[self._waiting_key], job.saved_why_waiting = why.encode(), why
             if own:
-                unsaved[job_id] = own
+                unsaved[job.session] = own
         if unsaved:
             await self._blocking(storage.save_notes, self._stores, unsaved)
 

@@ -6,15 +6,22 @@ from typing import NamedTuple
 
 from trawline.crawl.documents import page_key
 from trawline.crawl.links import ticket_of
+from trawline.crawl.reasons import Reason
 from trawline.runtime import metrics
 from trawline.runtime.refusals import publish_or_replace
 from trawline.storage.catalog import scratch_table
+from trawline.storage.encryption import decrypt, encrypt
+from trawline.storage.job_secrets import get_secrets
 from trawline.storage.ports.log import Message, Topic
 from trawline.storage.stores import Stores
 from trawline.v1.pipeline_pb2 import Document, Fetched, JobRecord, Link, Secrets, Seeds
+from trawline_fetcher.http.answers import Failure
 from trawline_fetcher.http.session import Session, site_of
 from trawline_fetcher.scheduling.host_queue import Queued
-from trawline_fetcher.scheduling.notes import cookies_key
+from trawline_fetcher.scheduling.notes import cookies_key, is_secret
+
+_SEALED = b"\0encrypted "
+_NO_KEY = "the fetcher cannot decrypt the job's credentials; give it the same TRAWLINE_SECRET_KEY"
 
 
 class Window(NamedTuple):
@@ -32,16 +39,39 @@ class Refill(NamedTuple):
 
 def load_session(stores: Stores, record: JobRecord) -> Session:
     job_id, catalog = record.job.id, stores.catalog
-    secrets = catalog.secrets.get(job_id) if record.has_credentials else None
+    secrets = get_secrets(stores, job_id) if record.has_credentials else Secrets()
     seeds = catalog.seeds.get(job_id) if record.has_credentials or record.trust_seeds else None
-    return Session(record, secrets or Secrets(), seeds or Seeds())
+    session = Session(record, secrets or Secrets(), seeds or Seeds())
+    if secrets is None:
+        session.failure = Failure(Reason.LOGIN_FAILED, _NO_KEY)
+    return session
 
 
-def save_notes(stores: Stores, notes: Mapping[str, Mapping[str, bytes]]) -> None:
-    for job_id, values in notes.items():
+def save_notes(stores: Stores, notes: Mapping[Session, Mapping[str, bytes]]) -> None:
+    for session, values in notes.items():
+        job_id = session.id
+        if session.is_signed_in:
+            values = {key: _sealed(stores, job_id, key, value) for key, value in values.items()}
         stores.state.put(scratch_table(job_id), values)
         if not stores.state.counters(job_id):  # It has ended, and nobody else will drop them.
             stores.state.drop(scratch_table(job_id))
+
+
+def load_notes(stores: Stores, session: Session, keys: Sequence[str]) -> dict[str, bytes]:
+    stored = zip(keys, stores.state.get(scratch_table(session.id), keys), strict=True)
+    notes = {key: _opened(stores, session.id, value) for key, value in stored if value}
+    return {key: value for key, value in notes.items() if value}
+
+
+def _sealed(stores: Stores, job_id: str, key: str, value: bytes) -> bytes:
+    token = is_secret(key) and encrypt(stores.settings, value, job_id.encode())
+    return _SEALED + token if token else value
+
+
+def _opened(stores: Stores, job_id: str, value: bytes) -> bytes | None:
+    if not value.startswith(_SEALED):
+        return value
+    return decrypt(stores.settings, value.removeprefix(_SEALED), job_id.encode())
 
 
 def publish(stores: Stores, results: Sequence[Fetched]) -> None:
@@ -87,8 +117,7 @@ def refill(
     }
     keys = [cookies_key(site_of(own[0][1].url)) for own in links.values() if own]
     keys += (key for window in windows.values() for key in window.note_keys)
-    notes = zip(keys, stores.state.get(scratch_table(session.id), keys), strict=True)
-    return refills, {key: value for key, value in notes if value}
+    return refills, load_notes(stores, session, keys)
 
 
 def _priors(stores: Stores, session: Session, urls: list[str]) -> dict[str, Document]:

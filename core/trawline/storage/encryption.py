@@ -1,5 +1,6 @@
-"""Encrypts the secrets of a saved crawl, with a key that is never kept beside the data."""
+"""Encrypts credentials and cookies, with a key that is never kept beside the data."""
 
+import hashlib
 import hmac
 import os
 import secrets
@@ -31,6 +32,11 @@ def decrypt(settings: Settings, token: bytes, context: bytes) -> bytes | None:
     return None
 
 
+def slow_hash(secret: bytes, salt: bytes) -> bytes:
+    """Recognises a secret again, and makes guessing it from the result costly."""
+    return hashlib.scrypt(secret, salt=salt, n=1 << 12, r=8, p=1, dklen=32)
+
+
 def _cipher(key: bytes, context: bytes) -> "Fernet":
     from cryptography.fernet import Fernet  # Slow to import, and most crawls have no secrets.
 
@@ -38,7 +44,7 @@ def _cipher(key: bytes, context: bytes) -> "Fernet":
 
 
 def _own_key(settings: Settings, create: bool) -> bytes:
-    """Embedded only: a cluster's API processes would each have a different file."""
+    """Embedded only: a cluster's processes would each have a different file."""
     if settings.is_cluster:
         return b""
     from platformdirs.unix import Unix
