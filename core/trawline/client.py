@@ -10,7 +10,7 @@ from trawline.rpc.json_format import from_plain
 from trawline.rpc.service import Calls
 from trawline.settings import Settings
 from trawline.v1 import api_pb2 as api
-from trawline.v1.crawl_pb2 import Credentials, Job, UrlRecord, Webhook
+from trawline.v1.crawl_pb2 import Credentials, FormLogin, Job, UrlRecord, Webhook
 
 
 class Client:
@@ -64,6 +64,7 @@ class Client:
         rate: float | Literal["max"] | None = None,
         connections: int | None = None,
         credentials: Credentials | None = None,
+        login: FormLogin | Mapping[str, object] | None = None,
         rules: WrittenRules = (),
         webhook: Webhook | None = None,
         force: bool = False,
@@ -80,6 +81,9 @@ class Client:
             force=force,
             publish_signed_in=publish_signed_in,
         )
+        if login is not None:
+            written = login if isinstance(login, FormLogin) else from_plain(FormLogin(), login)
+            request.credentials.login.CopyFrom(written)
         patterns = {"include": _as_list(include), "exclude": _as_list(exclude)}
         limits = {"depth": depth, "max_pages": max_pages, "rate": rate, "connections": connections}
         from_plain(request.options, {"scope": scope, **patterns, **limits, **more_options})

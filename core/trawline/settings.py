@@ -44,6 +44,7 @@ class Settings:
     lease_seconds: float = 10
 
     allow_networks: str = ""
+    own_hosts: str = ""
     ca_file: str = ""
     proxy: str = field(default="", repr=False)
     concurrency: int = 512

@@ -15,6 +15,7 @@ READ = "read"
 ADDED = "added"
 # Followed by a reason: pages that the site may well have, but that an outage or a block withheld.
 LOST = "lost/"
+LOGIN_FAILED = LOST + Reason.LOGIN_FAILED
 # Rows that replaced or repeated another. A job that has any is recounted from its ledger.
 REVISITS = "revisits"
 OUTCOME_NAMES = {value: name.lower() for name, value in Outcome.items()}

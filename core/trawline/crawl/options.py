@@ -34,6 +34,7 @@ OPTIONS = {
     "exclude": Option(list, "skip links that match"),
     "sitemaps": Option(bool, "read sitemaps, as --depth all does"),
     "follow_traps": Option(bool, "follow links that look endless"),
+    "ignore_robots": Option(bool, "on your own hosts, disregard robots rules", per_request=True),
     "semantic": Option(bool, "search this collection by meaning too"),
     "render": Option(
         str,

@@ -23,8 +23,13 @@ class Reason(StrEnum):
     TRAP = "trap", "looks like part of an endless URL space", "use --follow-traps"
     ACTION = "action", "the link would sign out, delete or otherwise act", "name it in --include"
     URL_TOO_LONG = "url_too_long", "the URL is too long"
-    ROBOTS = "robots", "forbidden by robots.txt", "ask the site's owner to allow your --user-agent"
+    ROBOTS = (
+        "robots",
+        "forbidden by robots.txt",
+        "ask the site's owner to allow your --user-agent; on your own, use --ignore-robots",
+    )
     NOINDEX = "noindex", "the site asks not to index it"
+    LOGIN_PAGE = "login_page", "the form that the crawl signs in with"
     REDIRECT = "redirect", "redirects to another URL"
     SITEMAP = "sitemap", "a sitemap, read for its links"
     MEDIA_TYPE = "media_type", "not HTML, text, Markdown, PDF, an Office document or EPUB"
@@ -34,7 +39,8 @@ class Reason(StrEnum):
     CANCELLED = "cancelled", "the job was cancelled first", "crawl again"
 
     HTTP_ERROR = "http_error", "the server answered with an error"
-    LOGIN_WALL = "login_wall", "asks for a login", "pass --cookie, --header or --basic-auth"
+    LOGIN_WALL = "login_wall", "asks for a login", "add a [login], or pass --cookie or --header"
+    LOGIN_FAILED = "login_failed", "signing in failed", "check [login] in the crawl file"
     BOT_CHECK = "bot_check", "a bot check stood in its place", "ask the site's owner to let you in"
     SOFT_404 = "soft_404", "an error page that says 404, though its status does not"
     NOTICE = "notice", "now says the same as other pages", "retry later, or see `trawline held`"

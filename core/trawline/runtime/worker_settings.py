@@ -46,6 +46,7 @@ WORKER_SETTINGS = {
     "concurrency": WorkerSetting("fetcher", is_minor=True),
     "lease_seconds": WorkerSetting("fetcher", is_minor=True),
     "embedding_model": WorkerSetting(CALL),
+    "own_hosts": WorkerSetting(CALL),
     "max_rate": WorkerSetting(CALL),
     "max_connections": WorkerSetting(CALL),
     "max_pages": WorkerSetting(CALL),

@@ -15,6 +15,7 @@ from trawline.v1.pipeline_pb2 import (
     LinkCounts,
     LinkCountsVersion,
     PrunedJobs,
+    RefusedLogin,
     ReplayProgress,
     SavedCrawl,
     Secrets,
@@ -91,6 +92,7 @@ class Catalog:
         self.saved_crawls = Table(records, "saved-crawls", SavedCrawl)
         self.schedules = Table(records, "schedules", StoredSchedule)
         self.pruned_jobs = Table(records, "pruned-jobs", PrunedJobs)
+        self.refused_logins = Table(records, "refused-logins", RefusedLogin)
         self.search_keys = Table(records, "search-keys", StoredKey)
         # Counts are up to date while the two versions are equal. The indexer deletes the first.
         self.link_counts_begun = Table(records, "link-counts-begun", LinkCountsVersion)

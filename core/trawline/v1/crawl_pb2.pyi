@@ -110,6 +110,7 @@ class CrawlOptions(_message.Message):
     FOLLOW_TRAPS_FIELD_NUMBER: _builtins.int
     SEMANTIC_FIELD_NUMBER: _builtins.int
     RENDER_FIELD_NUMBER: _builtins.int
+    IGNORE_ROBOTS_FIELD_NUMBER: _builtins.int
     depth: _builtins.int
     """1 is the seeds alone, 2 adds the pages they link to, -1 has no limit. Default 3."""
     scope: Global___CrawlOptions.Scope.ValueType
@@ -134,6 +135,10 @@ class CrawlOptions(_message.Message):
     semantic: _builtins.bool
     """From now on, keep vectors of the collection's sections, so that search finds by meaning too."""
     render: Global___CrawlOptions.Render.ValueType
+    ignore_robots: _builtins.bool
+    """Disregard robots.txt, noindex and nofollow on one's own hosts: those in TRAWLINE_OWN_HOSTS, and
+    private addresses that are typed as seeds. Refused if a seed is on any other.
+    """
     @_builtins.property
     def include(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Globs. When given, only links that match one are followed."""
@@ -160,10 +165,11 @@ class CrawlOptions(_message.Message):
         follow_traps: _builtins.bool = ...,
         semantic: _builtins.bool = ...,
         render: Global___CrawlOptions.Render.ValueType = ...,
+        ignore_robots: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["connections", b"connections", "depth", b"depth", "exclude", b"exclude", "follow_traps", b"follow_traps", "include", b"include", "max_page_bytes", b"max_page_bytes", "max_pages", b"max_pages", "max_pages_per_host", b"max_pages_per_host", "rate", b"rate", "render", b"render", "scope", b"scope", "semantic", b"semantic", "sitemaps", b"sitemaps", "timeout_seconds", b"timeout_seconds", "user_agent", b"user_agent"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["connections", b"connections", "depth", b"depth", "exclude", b"exclude", "follow_traps", b"follow_traps", "ignore_robots", b"ignore_robots", "include", b"include", "max_page_bytes", b"max_page_bytes", "max_pages", b"max_pages", "max_pages_per_host", b"max_pages_per_host", "rate", b"rate", "render", b"render", "scope", b"scope", "semantic", b"semantic", "sitemaps", b"sitemaps", "timeout_seconds", b"timeout_seconds", "user_agent", b"user_agent"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -218,26 +224,84 @@ class Credentials(_message.Message):
     HEADERS_FIELD_NUMBER: _builtins.int
     COOKIES_FIELD_NUMBER: _builtins.int
     BASIC_AUTH_FIELD_NUMBER: _builtins.int
+    LOGIN_FIELD_NUMBER: _builtins.int
     basic_auth: _builtins.str
     """`user:password`."""
     @_builtins.property
     def headers(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]: ...
     @_builtins.property
     def cookies(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]: ...
+    @_builtins.property
+    def login(self) -> Global___FormLogin: ...
     def __init__(
         self,
         *,
         headers: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
         cookies: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
         basic_auth: _builtins.str = ...,
+        login: Global___FormLogin | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["login", b"login"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["basic_auth", b"basic_auth", "cookies", b"cookies", "headers", b"headers"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["basic_auth", b"basic_auth", "cookies", b"cookies", "headers", b"headers", "login", b"login"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Credentials: _TypeAlias = Credentials  # noqa: Y015
+
+@_typing.final
+class FormLogin(_message.Message):
+    """A form to sign in with before the crawl, and again whenever the session ends."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class FieldsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    URL_FIELD_NUMBER: _builtins.int
+    FIELDS_FIELD_NUMBER: _builtins.int
+    HOSTS_FIELD_NUMBER: _builtins.int
+    url: _builtins.str
+    """The page with the form, or one that redirects to it."""
+    @_builtins.property
+    def fields(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """What to type, by the name or id of each input."""
+
+    @_builtins.property
+    def hosts(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Other hosts that the form may be sent to, as `name` or `name:port`."""
+
+    def __init__(
+        self,
+        *,
+        url: _builtins.str = ...,
+        fields: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        hosts: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["fields", b"fields", "hosts", b"hosts", "url", b"url"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___FormLogin: _TypeAlias = FormLogin  # noqa: Y015
 
 @_typing.final
 class Rule(_message.Message):
@@ -468,7 +532,7 @@ class Job(_message.Message):
         """Nothing is pending, and every indexed page is searchable."""
         CANCELLED: Job._State.ValueType  # 4
         FAILED: Job._State.ValueType  # 5
-        """No seed could be read."""
+        """No seed could be read, or signing in failed."""
 
     class State(_State, metaclass=_StateEnumTypeWrapper): ...
     QUEUED: Job.State.ValueType  # 0
@@ -478,7 +542,7 @@ class Job(_message.Message):
     """Nothing is pending, and every indexed page is searchable."""
     CANCELLED: Job.State.ValueType  # 4
     FAILED: Job.State.ValueType  # 5
-    """No seed could be read."""
+    """No seed could be read, or signing in failed."""
 
     class _Verdict:
         ValueType = _typing.NewType("ValueType", _builtins.int)

@@ -261,6 +261,7 @@ class Fetched(_message.Message):
     ACCEPTED_FIELD_NUMBER: _builtins.int
     RETRIES_FIELD_NUMBER: _builtins.int
     WHY_EMPTY_FIELD_NUMBER: _builtins.int
+    IGNORES_ROBOTS_FIELD_NUMBER: _builtins.int
     job_id: _builtins.str
     collection_id: _builtins.str
     fetch_time: _builtins.float
@@ -294,6 +295,8 @@ class Fetched(_message.Message):
     """How often it has been put back from the dead letters."""
     why_empty: _builtins.str
     """Set when the body is an application's shell: why its scripts gave no content."""
+    ignores_robots: _builtins.bool
+    """The host is the user's own, so the page's noindex and nofollow do not apply."""
     @_builtins.property
     def link(self) -> Global___Link: ...
     @_builtins.property
@@ -336,10 +339,11 @@ class Fetched(_message.Message):
         accepted: _builtins.bool = ...,
         retries: _builtins.int = ...,
         why_empty: _builtins.str = ...,
+        ignores_robots: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["link", b"link", "prior", b"prior"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["accepted", b"accepted", "agent", b"agent", "attempts", b"attempts", "body", b"body", "body_hash", b"body_hash", "collection_id", b"collection_id", "detail", b"detail", "fetch_time", b"fetch_time", "gone", b"gone", "headers", b"headers", "is_login_form", b"is_login_form", "is_sitemap", b"is_sitemap", "job_id", b"job_id", "link", b"link", "not_modified", b"not_modified", "outcome", b"outcome", "prior", b"prior", "reason", b"reason", "redirect", b"redirect", "retries", b"retries", "run", b"run", "says_gone", b"says_gone", "sitemaps", b"sitemaps", "status", b"status", "why_empty", b"why_empty"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["accepted", b"accepted", "agent", b"agent", "attempts", b"attempts", "body", b"body", "body_hash", b"body_hash", "collection_id", b"collection_id", "detail", b"detail", "fetch_time", b"fetch_time", "gone", b"gone", "headers", b"headers", "ignores_robots", b"ignores_robots", "is_login_form", b"is_login_form", "is_sitemap", b"is_sitemap", "job_id", b"job_id", "link", b"link", "not_modified", b"not_modified", "outcome", b"outcome", "prior", b"prior", "reason", b"reason", "redirect", b"redirect", "retries", b"retries", "run", b"run", "says_gone", b"says_gone", "sitemaps", b"sitemaps", "status", b"status", "why_empty", b"why_empty"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -864,6 +868,7 @@ class JobRecord(_message.Message):
     AWAITS_VECTORS_FIELD_NUMBER: _builtins.int
     DUE_TIME_FIELD_NUMBER: _builtins.int
     OVERDUE_TIME_FIELD_NUMBER: _builtins.int
+    OWN_HOSTS_FIELD_NUMBER: _builtins.int
     phase: Global___JobRecord.Phase.ValueType
     collection_id: _builtins.str
     refresh: _builtins.bool
@@ -894,6 +899,10 @@ class JobRecord(_message.Message):
     def job(self) -> _crawl_pb2.Job: ...
     @_builtins.property
     def rules(self) -> _containers.RepeatedCompositeFieldContainer[_crawl_pb2.Rule]: ...
+    @_builtins.property
+    def own_hosts(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Patterns for the hosts on which `ignore_robots` applies."""
+
     def __init__(
         self,
         *,
@@ -914,10 +923,11 @@ class JobRecord(_message.Message):
         awaits_vectors: _builtins.bool = ...,
         due_time: _builtins.float = ...,
         overdue_time: _builtins.float = ...,
+        own_hosts: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["job", b"job"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["awaits_vectors", b"awaits_vectors", "changes_end", b"changes_end", "collection_id", b"collection_id", "due_time", b"due_time", "first_job_id", b"first_job_id", "full", b"full", "has_credentials", b"has_credentials", "job", b"job", "overdue_time", b"overdue_time", "phase", b"phase", "proposals_judged", b"proposals_judged", "refresh", b"refresh", "retry_of", b"retry_of", "rules", b"rules", "run", b"run", "trust_seeds", b"trust_seeds", "webhook_url", b"webhook_url"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["awaits_vectors", b"awaits_vectors", "changes_end", b"changes_end", "collection_id", b"collection_id", "due_time", b"due_time", "first_job_id", b"first_job_id", "full", b"full", "has_credentials", b"has_credentials", "job", b"job", "overdue_time", b"overdue_time", "own_hosts", b"own_hosts", "phase", b"phase", "proposals_judged", b"proposals_judged", "refresh", b"refresh", "retry_of", b"retry_of", "rules", b"rules", "run", b"run", "trust_seeds", b"trust_seeds", "webhook_url", b"webhook_url"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1025,7 +1035,10 @@ class Secrets(_message.Message):
     CREDENTIALS_FIELD_NUMBER: _builtins.int
     LOGINS_FIELD_NUMBER: _builtins.int
     WEBHOOK_SECRET_FIELD_NUMBER: _builtins.int
+    ENCRYPTED_FIELD_NUMBER: _builtins.int
     webhook_secret: _builtins.str
+    encrypted: _builtins.bytes
+    """In State, this stands in for the first two where the fetchers have a key."""
     @_builtins.property
     def credentials(self) -> _crawl_pb2.Credentials: ...
     @_builtins.property
@@ -1038,14 +1051,158 @@ class Secrets(_message.Message):
         credentials: _crawl_pb2.Credentials | None = ...,
         logins: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
         webhook_secret: _builtins.str = ...,
+        encrypted: _builtins.bytes = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["credentials", b"credentials"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["credentials", b"credentials", "logins", b"logins", "webhook_secret", b"webhook_secret"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["credentials", b"credentials", "encrypted", b"encrypted", "logins", b"logins", "webhook_secret", b"webhook_secret"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Secrets: _TypeAlias = Secrets  # noqa: Y015
+
+@_typing.final
+class LoginState(_message.Message):
+    """A job's sign-in through a form, which its fetchers share. In the job's scratch table."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class JarsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.bytes
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.bytes = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    SIGN_INS_FIELD_NUMBER: _builtins.int
+    JARS_FIELD_NUMBER: _builtins.int
+    BROWSER_STORAGE_FIELD_NUMBER: _builtins.int
+    FORMS_FIELD_NUMBER: _builtins.int
+    UNANSWERED_FIELD_NUMBER: _builtins.int
+    IN_VAIN_FIELD_NUMBER: _builtins.int
+    PRIVATE_URL_FIELD_NUMBER: _builtins.int
+    FAILURE_FIELD_NUMBER: _builtins.int
+    OPEN_URLS_FIELD_NUMBER: _builtins.int
+    sign_ins: _builtins.int
+    """Counts the successful sign-ins."""
+    browser_storage: _builtins.bytes
+    unanswered: _builtins.int
+    """Passwords that were sent since the last sign-in, and got no clear answer."""
+    in_vain: _builtins.int
+    """Sign-ins in a row that did not open the page that they were made for."""
+    private_url: _builtins.str
+    """A URL that has been seen to open only when signed in."""
+    failure: _builtins.str
+    """Why signing in failed. Once set, the job makes no more requests."""
+    @_builtins.property
+    def jars(self) -> _containers.ScalarMap[_builtins.str, _builtins.bytes]:
+        """Cookie jars by registered domain, as the last sign-in left them."""
+
+    @_builtins.property
+    def forms(self) -> _containers.RepeatedCompositeFieldContainer[Global___SeenForm]:
+        """The forms that were filled in."""
+
+    @_builtins.property
+    def open_urls(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """URLs that opened at the last sign-in."""
+
+    def __init__(
+        self,
+        *,
+        sign_ins: _builtins.int = ...,
+        jars: _abc.Mapping[_builtins.str, _builtins.bytes] | None = ...,
+        browser_storage: _builtins.bytes = ...,
+        forms: _abc.Iterable[Global___SeenForm] | None = ...,
+        unanswered: _builtins.int = ...,
+        in_vain: _builtins.int = ...,
+        private_url: _builtins.str = ...,
+        failure: _builtins.str = ...,
+        open_urls: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["browser_storage", b"browser_storage", "failure", b"failure", "forms", b"forms", "in_vain", b"in_vain", "jars", b"jars", "open_urls", b"open_urls", "private_url", b"private_url", "sign_ins", b"sign_ins", "unanswered", b"unanswered"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___LoginState: _TypeAlias = LoginState  # noqa: Y015
+
+@_typing.final
+class SeenForm(_message.Message):
+    """What a login form is known by when it comes back in place of a page."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PAGE_URL_FIELD_NUMBER: _builtins.int
+    TITLE_FIELD_NUMBER: _builtins.int
+    NAMES_FIELD_NUMBER: _builtins.int
+    WORDS_FIELD_NUMBER: _builtins.int
+    ASKS_PASSWORD_FIELD_NUMBER: _builtins.int
+    page_url: _builtins.str
+    title: _builtins.str
+    asks_password: _builtins.bool
+    @_builtins.property
+    def names(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Of the inputs that were filled in."""
+
+    @_builtins.property
+    def words(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The page's distinct words."""
+
+    def __init__(
+        self,
+        *,
+        page_url: _builtins.str = ...,
+        title: _builtins.str = ...,
+        names: _abc.Iterable[_builtins.str] | None = ...,
+        words: _abc.Iterable[_builtins.str] | None = ...,
+        asks_password: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["asks_password", b"asks_password", "names", b"names", "page_url", b"page_url", "title", b"title", "words", b"words"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___SeenForm: _TypeAlias = SeenForm  # noqa: Y015
+
+@_typing.final
+class RefusedLogin(_message.Message):
+    """A login that a collection's site refused, and that is therefore not sent again."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    FINGERPRINT_FIELD_NUMBER: _builtins.int
+    CAUSE_FIELD_NUMBER: _builtins.int
+    fingerprint: _builtins.bytes
+    """A slow hash of the login."""
+    cause: _builtins.str
+    def __init__(
+        self,
+        *,
+        fingerprint: _builtins.bytes = ...,
+        cause: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cause", b"cause", "fingerprint", b"fingerprint"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___RefusedLogin: _TypeAlias = RefusedLogin  # noqa: Y015
 
 @_typing.final
 class Collection(_message.Message):
