@@ -1,55 +1,67 @@
 """Narrows an article's own content to its headline and text, for Markdown.
 
-The scoring is too slow for a crawl, and only ever leaves things out. Any other page (a manual, an
-index, a listing) may be all tables, code or links, so it is kept whole.
+The scoring is too slow for a crawl. Any other page (a manual, an index, a listing, a thread) may be
+all tables, code or links, so it is kept whole.
 """
 
-from turbohtml import Document
+from turbohtml import Document, Element, Text
 
-from trawline.page.main_content.article import cut_out_article, drop_comments, find_body, prose_size
-from trawline.page.main_content.layout import lay_out
-from trawline.page.main_content.tree import Box, own_tree
+from trawline.page.main_content import tree
+from trawline.page.main_content.article import Article, find_article
+from trawline.page.main_content.boxes import Box, measure
+from trawline.page.main_content.clutter import Clutter
+from trawline.page.main_content.declared import Kind, host_of, kind_of, meta_values
+from trawline.page.main_content.headline import find_headline
+from trawline.page.main_content.layout import Layout, lay_out
+from trawline.page.main_content.shapes import find_cards
+from trawline.page.main_content.sizes import size
 from trawline.page.readers.reading import Selectors
 
-_SAYS_ARTICLE = """meta[property="og:type"][content="article" i], meta[property^="article:"],
-    [itemprop~="articleBody"]"""
-_MAY_BE_ARTICLE = 'meta[property^="og:"], script[type="application/ld+json"], article'
-# Adverts and widgets come with scripts from other hosts.
-_FOREIGN_SCRIPT = 'script[src*="//"]'
-_SHORTEST_ARTICLE = 100
-_LONG_ARTICLE = 800
+_SHORTEST_TEXT = {Kind.DATED_ARTICLE: 50, Kind.CALLED_ARTICLE: 130, Kind.MAY_BE_ARTICLE: 900}
+_PERMALINK = 'a[href^="#"]:not([href="#"]):is(h1 > *, h2 > *, h3 > *)'
 
 
-def main_content(document: Document, selectors: Selectors) -> Box:
-    """Changes the document."""
-    says_so = bool(document.select_one(_SAYS_ARTICLE))
-    looks_so = document.select_one(_MAY_BE_ARTICLE) or len(document.select(_FOREIGN_SCRIPT)) > 2
+def main_content(document: Document, selectors: Selectors) -> tree.Box:
+    return tree.own_tree(content_layout(document, selectors))
+
+
+def content_layout(document: Document, selectors: Selectors) -> Layout:
+    """What the page's Markdown is made of. Changes the document."""
+    kind = kind_of(document)
     layout = lay_out(document, selectors)
-    page = own_tree(layout)
-    if layout.is_chosen or not (says_so or looks_so) or _is_technical(page):
-        return page
-    body = find_body(page)
-    if body and _is_article(body, says_so):
-        return cut_out_article(page, body)
-    drop_comments(page)
-    return page
+    if layout.is_chosen or kind is Kind.OTHER or _is_technical(layout):
+        return layout
+    page, headline = measure(layout), find_headline(document, layout.frame)
+    cards = find_cards(page)
+    descriptions = meta_values(document, "description", "og:description")
+    article = find_article(page, cards, headline, descriptions)
+    if article is None or _is_one_of_many(article, cards, kind):
+        return layout
+    clutter = Clutter(article, cards, host_of(document))
+    areas = layout.areas if clutter.body is page else [clutter.body.element]
+    frame = layout.frame | {box.element for box in clutter.find()}
+    if headline is None:
+        return Layout(areas, frame)
+    return Layout([Element("h1", children=[Text(headline.text)]), *areas], frame | {headline})
 
 
-def _is_article(body: Box, says_so: bool) -> bool:
-    prose = sum(map(prose_size, body.walk()))
-    if says_so:
-        return prose >= _SHORTEST_ARTICLE
-    return prose > _LONG_ARTICLE and not _is_listing(body)
+def _is_technical(layout: Layout) -> bool:
+    """Manuals have code, terms that can be linked to, or permalinks in their headings."""
+    if sum(len(area.select(_PERMALINK)) for area in layout.areas) > 1:
+        return True
+    found = layout.own_elements(("pre", "code", "dt"))
+    marks = sum(element.tag != "dt" or bool(element.attr("id")) for element in found)
+    return marks >= 3 and marks >= sum(map(size, layout.areas)) / 2000
 
 
-def _is_technical(page: Box) -> bool:
-    marks = sum(
-        b.tag in ("pre", "code") or (b.tag == "dt" and b.attr("id") != "") for b in page.walk()
-    )
-    return marks >= max(3, page.size / 2000)
-
-
-def _is_listing(body: Box) -> bool:
-    """Whether the prose is spread over many articles, as on a front page."""
-    sizes = [box.size for box in body.walk() if box.tag == "article"]
-    return len(sizes) > 2 and max(sizes) < body.size / 2 < sum(sizes)
+def _is_one_of_many(article: Article, cards: set[Box], kind: Kind) -> bool:
+    """Whether the text is only a post of a thread, or the introduction to a listing."""
+    text_size = sum(box.own_size for box in article.paragraphs)
+    around = list(article.paragraphs[0].lineage())
+    if text_size < _SHORTEST_TEXT[kind] or not cards.isdisjoint(around):
+        return True
+    if kind is Kind.DATED_ARTICLE:
+        return False
+    scope = next((box for box in around if box.tag == "article"), around[-1])
+    outermost = (c for box in scope.walk(cards.__contains__) for c in box.children if c in cards)
+    return sum(card.size for card in outermost) > 2 * text_size
