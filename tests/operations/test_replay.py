@@ -61,7 +61,8 @@ def test_replay_restores_a_lost_index_and_nothing_older(operated, serve):
     lose_index(operated)
     with pytest.raises(Unavailable, match="trawline replay"):
         operated.found("herring", refresh)
-    assert operated.cli_json("replay")["done"]
+    replayed = operated.cli_json("replay")
+    assert (replayed["done"], replayed["failed"]) == (True, 0)
     assert everything(client, collection) == before
     assert operated.found("leaf0 leaf1 leaf2 leaf3", refresh) == [site.url("/p3")]
     client.replay(collection)

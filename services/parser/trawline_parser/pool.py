@@ -184,14 +184,13 @@ def _serve(pipe: Connection, current: Any, processors: str, seconds: float) -> N
         while True:
             results = []
             for current.value, (fetched, partition, offset, collection) in enumerate(pipe.recv()):
+                setup = setup_for(collection)  # It may import a library, which is no page's time.
                 # Left unhandled, the alarm ends the process even inside a C library.
                 signal.setitimer(signal.ITIMER_REAL, seconds)
                 position = Position(partition=partition, offset=offset)
-                entry, outlinks = interpret(
-                    Fetched.FromString(fetched), position, setup_for(collection)
-                )
+                entry, outlinks = interpret(Fetched.FromString(fetched), position, setup)
+                signal.setitimer(signal.ITIMER_REAL, 0)
                 results.append((entry.SerializeToString(), tuple(outlinks)))
-            signal.setitimer(signal.ITIMER_REAL, 0)
             current.value = _NOT_STARTED
             pipe.send(results)
     except (EOFError, OSError):
