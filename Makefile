@@ -27,7 +27,7 @@ demo: install ## Crawl a sample site and search it
 
 test: lint ## Run the static checks, then the tests
 	$(BIN)/python -m compileall -q core services ui cli
-	$(BIN)/pytest --numprocesses 4 --dist loadgroup
+	$(BIN)/pytest --numprocesses 4 --dist loadgroup --no-loadscope-reorder
 
 lint: proto-check ## Check style, types, import rules and generated code
 	$(BIN)/ruff check

@@ -1,8 +1,18 @@
+import signal
+
 import pytest
 
 from tests import servers as real_servers
 from tests.deployment import Deployment
 from tests.site import Site
+
+# These start first, so that no process is left working alone at the end.
+SLOWEST_FOLDERS = ("operations", "chaos", "migration", "refresh", "dashboard")
+
+
+def pytest_configure():
+    # A shell's background job ignores Ctrl-C, and the commands that tests interrupt would too.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -11,6 +21,7 @@ def pytest_collection_modifyitems(items):
     for item in items:
         on_cluster = "[cluster" in item.name or "servers" in item.fixturenames
         item.add_marker(pytest.mark.xdist_group(f"{item.path.parent.name}-{on_cluster:d}"))
+    items.sort(key=lambda item: item.path.parent.name not in SLOWEST_FOLDERS)
 
 
 @pytest.fixture(scope="session")

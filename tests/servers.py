@@ -19,6 +19,8 @@ STACK_FOLDER = Path(__file__).parents[1] / ".stack"
 KAFKA_IMAGE = "apache/kafka:4.2.1"
 REDIS_IMAGE = "redis:8.8.0"
 OPENSEARCH_IMAGE = "opensearchproject/opensearch:3.5.0"
+# In a few minutes, Java's optimising compiler costs more time than it saves.
+SHORT_LIVED = {"OPENSEARCH_JAVA_OPTS": "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m"}
 
 
 @contextmanager
@@ -38,7 +40,7 @@ def servers():
 @contextmanager
 def shared_stack(folder):
     """Use the stack in a folder. If tests started it, the last test process out stops it."""
-    stack = Stack(folder)
+    stack = Stack(folder, SHORT_LIVED)
     users = folder / "test-processes"
     users.mkdir(parents=True, exist_ok=True)
     started_by_tests = folder / "started-by-tests"

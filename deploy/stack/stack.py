@@ -2,9 +2,9 @@
 
 import json
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -47,8 +47,10 @@ class Stack:
     They outlive the process that starts them. Any `Stack` on the same folder controls them.
     """
 
-    def __init__(self, folder: Path | str) -> None:
+    def __init__(self, folder: Path | str, env: Mapping[str, str] | None = None) -> None:
+        """`env` is added to the environment of each server that it starts."""
         self.folder = Path(folder).resolve()
+        self._env = env or {}
         self._ports_file = self.folder / "ports.json"
 
     def up(self) -> None:
@@ -104,7 +106,8 @@ class Stack:
             own_ports = self._ports()[name]
             if taken := [port for port in own_ports if not ports.is_free(port)]:
                 raise StackError(f"Cannot start {name}: port {taken[0]} is in use.")
-            daemon.start(server.prepare(self.folder / name, own_ports), ready)
+            launch = server.prepare(self.folder / name, own_ports)
+            daemon.start(replace(launch, env={**launch.env, **self._env}), ready)
 
     def _daemon(self, name: str) -> Daemon:
         if name not in SERVERS:

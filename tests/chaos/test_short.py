@@ -12,6 +12,7 @@ from deploy.stack.stack import SERVERS
 from tests.chaos.faults import SERVER_FAULTS
 from tests.chaos.runs import cluster_run, embedded_run
 from tests.deployment import environment
+from tests.servers import SHORT_LIVED
 
 # The first run downloads the servers.
 pytestmark = pytest.mark.timeout(900)
@@ -21,7 +22,7 @@ pytestmark = pytest.mark.timeout(900)
 def own_stack(tmp_path_factory):
     folder = tmp_path_factory.mktemp("closed to others")
     folder.chmod(0o700)
-    stack = Stack(folder)
+    stack = Stack(folder, SHORT_LIVED)
     try:
         yield stack
     finally:
