@@ -81,7 +81,7 @@ def _is_action(pattern: str) -> bool:
 
 
 def _path(url: str) -> str:
-    return target_of(url).partition("?")[0]
+    return target_of(url).partition("#")[0].partition("?")[0]
 
 
 def claim_for(link: Link, hold: bool = False) -> Claim:

@@ -5,6 +5,7 @@ import re
 import string
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
+from urllib.parse import quote
 
 import can_ada
 
@@ -26,6 +27,7 @@ _NOISE_PARAMETER = re.compile(rf"(?:{_NOISE})(?:=.*)?|{_SESSION}", re.IGNORECASE
 _PATH_SESSION = re.compile(r";(?:jsessionid|phpsessid)=[^/;]*", re.IGNORECASE)
 _ESCAPE = re.compile(r"%[0-9a-fA-F]{2}")
 _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
+_SAFE_IN_FRAGMENT = "!$%&'()*+,/:;=?@[\\]^{|}"
 _HAS_SCHEME = re.compile(r"[a-zA-Z][a-zA-Z0-9+.-]*:(?!\d+(?:[/?#]|$))")
 _PUNYCODE = re.compile(r"(xn-)-", re.IGNORECASE)
 _DISGUISE = "q7zx0notpunycode"
@@ -61,7 +63,8 @@ def resolve(base: str | None, reference: str) -> str | None:
 def page_url(href: str) -> str:
     """Drop what does not pick the page: login, fragment, tracking and session parameters.
 
-    The rest of the query stays as written, since servers may depend on its exact form.
+    The rest of the query stays as written, since servers may depend on its exact form. A
+    fragment that is a route stays too.
     """
     url = request_url(href)
     if "%" in url:
@@ -71,7 +74,16 @@ def page_url(href: str) -> str:
         address = _PATH_SESSION.sub("", address)
     if query:
         query = "&".join(p for p in query.split("&") if not _NOISE_PARAMETER.fullmatch(p))
-    return f"{address}?{query}" if query else address
+    url = f"{address}?{query}" if query else address
+    return url + route_of(href) if "#" in href else url
+
+
+def route_of(href: str) -> str:
+    """A fragment such as `#/guide` or `#!guide`, by which a script picks the page; or nothing."""
+    fragment = href.partition("#")[2].partition("#")[0]
+    if not fragment.startswith(("/", "!")) or not fragment.strip("!/"):
+        return ""
+    return f"#{_ESCAPE.sub(_normal_escape, quote(fragment, _SAFE_IN_FRAGMENT, errors='replace'))}"
 
 
 def request_url(href: str) -> str:
@@ -135,7 +147,7 @@ def origin_of(url: str) -> str:
 
 
 def target_of(url: str) -> str:
-    """The path and query."""
+    """The path, the query and any route."""
     return url[url.index("/", 8) :]
 
 

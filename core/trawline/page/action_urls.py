@@ -6,6 +6,7 @@ from operator import add
 from typing import NamedTuple
 from urllib.parse import parse_qsl, unquote, urlsplit
 
+from trawline.crawl.urls import origin_of, route_of
 from trawline.page.action_words import (
     ABOUT,
     CART_VERBS,
@@ -73,6 +74,9 @@ class _Url:
 
 @lru_cache(maxsize=1 << 16)
 def sign_in_url(url: str) -> Sign | None:
+    if route := route_of(url):
+        as_path = f"{origin_of(url)}/{route.lstrip('#!/')}"
+        return sign_in_url(url.partition("#")[0]) or sign_in_url(as_path)
     if ("?" not in url and url.endswith(FILE_ENDINGS)) or not _has_telling_word(url):
         return None
     parts = _Url(url)

@@ -30,6 +30,7 @@ _REQUESTS = [f"{data}hx-{method}" for data in ("", "data-") for method in _NOT_G
 _CONFIRMS = ("data-confirm", "data-turbo-confirm", "data-ajax-confirm", "hx-confirm", "up-confirm")
 _SCRIPTED = f"a:is([{'], ['.join(['onclick', *_METHODS, *_REQUESTS, *_CONFIRMS])}])"
 _COMMONLY_SCRIPTED = "a:is([onclick], [data-confirm], [data-method], [data-turbo-method])"
+_PLACES = '[href^="#"]:not([href^="#/"], [href^="#!"])'
 _ASKS = re.compile(r"confirm\w*\s*\(|are you sure", re.IGNORECASE)
 _SUBMITS = re.compile(r"\.(submit|requestSubmit)\s*\(")
 _SIGN_OUT_PHRASE = re.compile(r"(log|sign) (out|off)", re.IGNORECASE)
@@ -77,7 +78,7 @@ def _suspects(document: Document, unclear: list[str], resolver: Resolver) -> set
     links = document.select(_COMMONLY_SCRIPTED)
     site = _site_of(resolver.base)
     if own := [url for url in unclear if _site_of(url) == site]:
-        passed_over = '[href^="#"]' + ("" if ".html" in "".join(own) else ', [href*=".html"]')
+        passed_over = _PLACES + ("" if ".html" in "".join(own) else ', [href*=".html"]')
         others = document.select(f"a[href]:not({passed_over})")
         links += [link for link in others if link.matches(_SCRIPTED) or _sign_in_words(link)]
     return {_target(link, resolver) for link in links}
@@ -85,8 +86,9 @@ def _suspects(document: Document, unclear: list[str], resolver: Resolver) -> set
 
 def _target(link: Element, resolver: Resolver) -> str:
     """A link with only a fragment is a button, and says nothing about the page that it is on."""
-    href = (link.attr("href") or "").strip().partition("#")[0]
-    return (href and resolver.resolve(href)) or ""
+    href = (link.attr("href") or "").strip()
+    leads_away = href.partition("#")[0] or resolver.routes.split(href)[0]
+    return (leads_away and resolver.page_of(href)) or ""
 
 
 def _judge(url: str, links: list[Element], by_url: Sign | None) -> Sign | None:

@@ -12,6 +12,7 @@ from turbohtml import Document, Element, XPath
 from trawline.crawl.urls import join, request_url, resolve
 from trawline.page.characters import line
 from trawline.page.readers.reading import PageLink
+from trawline.page.routes import Routes, may_have_route
 
 _LINK_TAGS = ("a", "area", "frame", "iframe")
 
@@ -34,7 +35,8 @@ class Resolver:
     def __init__(self, document: Document, url: str) -> None:
         given = document.select_one("base[href]")
         declared = join(url, href) if given and (href := given.attr("href")) else None
-        self.base = request_url(declared) if declared else url
+        self.base = request_url(declared) if declared else url.partition("#")[0]
+        self.routes = Routes(document)
         path = self.base.partition("?")[0]
         self._folder = path[: path.rfind("/") + 1]
         self._known = _known_links(self._folder)
@@ -60,14 +62,22 @@ class Resolver:
 
     def resolve_all(self, hrefs: Iterable[str | None]) -> list[str]:
         """The distinct targets, in order."""
-        distinct = {href.partition("#")[0]: None for href in hrefs if href}
+        given = list(filter(None, hrefs))
+        if may_have_route("".join(given)):
+            return list(filter(None, dict.fromkeys(map(self.page_of, given))))
+        distinct = {href.partition("#")[0]: None for href in given}
         known = self._known.get
         urls = dict.fromkeys([known(href) or self.resolve(href) for href in distinct])
         return list(filter(None, urls))
 
+    def page_of(self, href: str) -> str | None:
+        """`href` may have a fragment, or a route."""
+        url = self.resolve(href.partition("#")[0])
+        return url + self.routes.split(href)[0] if url and may_have_route(href) else url
+
     def target(self, link: Element) -> str | None:
         href = _reference(link)
-        return self.resolve(href.partition("#")[0]) if href else None
+        return self.page_of(href) if href else None
 
 
 @lru_cache(maxsize=64)
@@ -117,7 +127,7 @@ def all_links(document: Document, resolver: Resolver) -> Iterator[tuple[Element,
     """Every link to a page, then every image, script, style sheet and media file."""
     for element in document.iter_elements(_LINK_TAGS):
         if url := resolver.target(element):
-            fragment = (_reference(element) or "").strip().partition("#")[2]
+            _, fragment = resolver.routes.split(_reference(element) or "")
             yield element, PageLink(url, fragment, link_text(element), _is_nofollow(element))
     for element in document.select(_ASSETS):
         for url in resolver.resolve_all(_asset_references(element)):
