@@ -10,10 +10,10 @@ from multidict import CIMultiDictProxy
 
 from trawline.crawl.reasons import Reason
 from trawline.crawl.sitemaps import MAX_SITEMAP_BYTES
-from trawline.crawl.urls import MAX_URL_LENGTH, origin_of, page_url, target_of
+from trawline.crawl.urls import MAX_URL_LENGTH, origin_of, page_url, route_of, target_of
 from trawline.page.media_types import HTML, TEXT, declared_type, readable_type
 from trawline.storage.compression import compress
-from trawline.v1.crawl_pb2 import FAILED, SKIPPED
+from trawline.v1.crawl_pb2 import FAILED, SKIPPED, CrawlOptions
 from trawline.v1.pipeline_pb2 import Document, Fetched, Link
 from trawline_fetcher.http.answers import Answer, Failure, Response
 from trawline_fetcher.http.headers import REDIRECTS, location, storable, without_logins
@@ -21,6 +21,7 @@ from trawline_fetcher.http.session import Session
 from trawline_fetcher.login.signs import LOGIN_TITLE, LOGIN_URL, PASSWORD_FIELD
 from trawline_fetcher.politeness.downloader import Downloader
 from trawline_fetcher.politeness.health import Sleep
+from trawline_fetcher.render.rendering import known_shell, render_if_needed
 from trawline_fetcher.validators import conditions_for, names_another_version
 
 _HARMLESS_HEADERS = {
@@ -55,7 +56,7 @@ async def fetch(
 ) -> Fetched:
     """`prior` is the stored page, if any, and `sleep` is how to wait between attempts."""
     fetched = new_result(downloader.session, link)
-    url = link.request_url or link.url
+    url = link.request_url or link.url.partition("#")[0]
     robots = await downloader.robots(origin_of(url))
     if isinstance(robots, Failure):
         return conclude(fetched, FAILED, robots.reason, robots.detail)
@@ -65,22 +66,33 @@ async def fetch(
         fetched.sitemaps.extend(map(page_url, robots.sitemaps[:1000]))
     if prior and link.kind in _PAGE_KINDS:
         fetched.prior.CopyFrom(prior)
-    answer = await _download(downloader, fetched, url, sleep)
-    fetched.status, fetched.fetch_time = answer.status, time.time()
+    answer = await _get_page(downloader, fetched, url, sleep)
+    fetched.fetch_time = time.time()
     if isinstance(answer, Failure):
         outcome = SKIPPED if answer.reason == Reason.LOGIN_PAGE else FAILED
         return conclude(fetched, outcome, answer.reason, answer.detail)
-    if answer.status in (200, 203, 304) and link.kind in _PAGE_KINDS and not fetched.is_sitemap:
-        downloader.note_good(url)
     if answer.body is not None:
         return _with_body(fetched, answer, answer.body)
     return fetched if fetched.not_modified else _without_body(fetched, url, answer)
 
 
+async def _get_page(downloader: Downloader, fetched: Fetched, url: str, sleep: Sleep) -> Answer:
+    """As it was served, or as its scripts made it. Notes the status that the site gave."""
+    shown = url + route_of(fetched.link.url)
+    answer = known_shell(downloader, shown) or await _download(downloader, fetched, url, sleep)
+    fetched.status = answer.status
+    is_page = fetched.link.kind in _PAGE_KINDS and not fetched.is_sitemap
+    if isinstance(answer, Failure) or not is_page or answer.status not in (200, 203, 304):
+        return answer
+    downloader.note_good(url)
+    return await render_if_needed(downloader, fetched, shown, answer) if answer.body else answer
+
+
 async def _download(downloader: Downloader, fetched: Fetched, url: str, sleep: Sleep) -> Answer:
     """Conditionally where that is allowed. Notes the attempts, and a 304 that can be believed."""
     session = downloader.session
-    conditions = {} if session.full or fetched.link.unconditional else conditions_for(fetched.prior)
+    is_full = session.full or session.options.render == CrawlOptions.ALWAYS
+    conditions = {} if is_full or fetched.link.unconditional else conditions_for(fetched.prior)
     limit_for = partial(_body_limit, fetched, session.options.max_page_bytes)
     answer, fetched.attempts = await downloader.get(url, conditions, limit_for, sleep)
     if conditions and isinstance(answer, Response) and answer.status == 304:
@@ -151,6 +163,8 @@ def _without_body(fetched: Fetched, url: str, response: Response) -> Fetched:
         if not (target := location(url, response.headers)):
             detail = f"HTTP {status} with no http or https Location"
             return conclude(fetched, FAILED, Reason.BAD_REDIRECT, detail)
+        if "#" not in target and fetched.status in REDIRECTS:  # As a browser keeps a fragment.
+            target += route_of(fetched.link.url)
         fetched.redirect, page = target, page_url(target)
         moved = status in (301, 308) and page != fetched.link.url
         fetched.says_gone = moved and not LOGIN_URL.search(page.partition("//")[2])

@@ -40,4 +40,5 @@ async def _follow(network: Network, session: Session, url: str) -> Fetched:
                 return conclude(fetched, FAILED, Reason.BAD_REDIRECT, TOO_MANY_REDIRECTS)
             link = redirected(link, fetched.redirect)
     finally:
+        await network.renderer.close()
         await throttles.disconnect()

@@ -36,14 +36,26 @@ def run(worker: Worker) -> None:
             worker.stop.wait()
             tell(set())
 
+        def describe_browser() -> None:
+            worker.browser = network.renderer.describe()
+
+        describe_browser()
         worker.run(
+            partial(worker.repeat, describe_browser, 5),
             partial(
                 worker.consume, "fetcher", partial(_enqueue, worker.stores.state, tell), consumer
             ),
             partial(worker.repeat, leases.renew, 0.1),
             wake_to_hand_over,
-            lambda: runner.run(scheduler.run()),
+            lambda: runner.run(_fetch(scheduler, network)),
         )
+
+
+async def _fetch(scheduler: Scheduler, network: Network) -> None:
+    try:
+        await scheduler.run()
+    finally:
+        await network.renderer.close()
 
 
 def _enqueue(

@@ -115,5 +115,7 @@ def _check_wanted(fetched: Fetched, reading: Reading) -> None:
         raise Refusal(FAILED, Reason.SOFT_404, f"its title is {reading.title[:100]!r}")
     if "noindex" in reading.directives:
         raise Refusal(SKIPPED, Reason.NOINDEX, "its robots meta tag or X-Robots-Tag says noindex")
+    if fetched.why_empty:
+        raise Refusal(SKIPPED, Reason.NEEDS_JAVASCRIPT, fetched.why_empty)
     if reading.skip:
         raise Refusal(SKIPPED, reading.skip)

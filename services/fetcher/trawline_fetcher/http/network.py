@@ -11,6 +11,7 @@ from trawline.errors import InvalidInput
 from trawline.net.address_guard import Guard, tls_context
 from trawline.settings import Settings
 from trawline_fetcher.http.resolver import Lookups
+from trawline_fetcher.render.renderer import Renderer
 
 _MAX_KEPT_ALIVE = 4096
 
@@ -26,6 +27,7 @@ class Network:
         self.keep_alive_room = min(_MAX_KEPT_ALIVE, open_files // 4)
         # A lookup that outlasts its request's timeout keeps its thread, so there are spares.
         self.lookups = Lookups(2 * self.max_requests)
+        self.renderer = Renderer(settings)
         if settings.ca_file:
             self.tls  # noqa: B018 (a bad file stops the service now)
 
