@@ -6,6 +6,7 @@ from urllib.parse import unquote
 from turbohtml import Document
 
 from trawline.crawl.urls import route_of
+from trawline.page.readers.reading import SectionStart
 
 # A route has used up the fragment, so docsify and its kind name a heading as `#/guide?id=usage`.
 _HEADING_KEY = "?id="
@@ -21,6 +22,7 @@ class Routes:
 
     def __init__(self, document: Document) -> None:
         self._document = document
+        self._has_seen_heading_link = False
 
     def split(self, href: str) -> tuple[str, str]:
         """A link's route, with its `#`, and the fragment that is left."""
@@ -30,13 +32,15 @@ class Routes:
         route, _, rest = fragment.partition("#")
         if _HEADING_KEY in route and self._names_headings_in_query:
             route, _, rest = route.partition(_HEADING_KEY)
+            self._has_seen_heading_link = True
         return route_of(f"#{route}"), rest
 
-    def anchor_on(self, url: str, anchor: str) -> str:
-        """What to add to the page's URL to reach `anchor`, which is like `#usage`."""
-        if not (anchor and self._names_headings_in_query):
-            return anchor
-        return f"{'' if '#' in url else '#/'}{_HEADING_KEY}{anchor[1:]}"
+    def anchored(self, url: str, sections: list[SectionStart]) -> list[SectionStart]:
+        """The sections, with the anchors that the page's own links would give them."""
+        if not self._has_seen_heading_link:
+            return sections
+        start = _HEADING_KEY if "#" in url else f"#/{_HEADING_KEY}"
+        return [s._replace(anchor=s.anchor and start + s.anchor[1:]) for s in sections]
 
     def _is_anchor(self, fragment: str) -> bool:
         return unquote(fragment) in self._ids
