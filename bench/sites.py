@@ -27,9 +27,9 @@ http {{
     types {{
         text/html html htm; application/xhtml+xml xhtml; text/plain txt; text/markdown md;
         application/pdf pdf; application/xml xml; text/css css; text/javascript js;
-        image/png png; image/svg+xml svg;
+        image/png png; image/svg+xml svg; application/json json;
     }}
-    default_type application/octet-stream;
+    default_type {default_type};
     log_format timed '$msec $request_time $status $scheme://$http_host$request_uri';
     access_log access.log timed;
     log_not_found off;
@@ -95,7 +95,9 @@ class GeneratedSites(Sites):
 
 
 @contextmanager
-def serve_folders(folders: Sequence[Path], *, tls: bool = False) -> Iterator[Sites]:
+def serve_folders(
+    folders: Sequence[Path], *, tls: bool = False, default_type: str = "application/octet-stream"
+) -> Iterator[Sites]:
     """Serve each folder on an address of its own. TLS comes with gzip, from NAME.gz if present."""
     hosts, port = _addresses(len(folders)), ports.spare()
     servers = "\n".join(
@@ -104,7 +106,11 @@ def serve_folders(folders: Sequence[Path], *, tls: bool = False) -> Iterator[Sit
     )
     with scratch() as home:
         config = home / "nginx.conf"
-        config.write_text(NGINX_CONFIG.format(tls=NGINX_TLS if tls else "", servers=servers))
+        config.write_text(
+            NGINX_CONFIG.format(
+                tls=NGINX_TLS if tls else "", servers=servers, default_type=default_type
+            )
+        )
         ca_file = _certify(hosts, home) if tls else None
         command: Command = [program("nginx"), "-p", home, "-c", config, "-e", "stderr"]
         with Server(command, home / "server.log") as server:
