@@ -13,8 +13,9 @@ import random
 import re
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from hashlib import sha256
 from pathlib import Path
 from statistics import mean, median
 
@@ -47,6 +48,7 @@ SITES = {
 
 @dataclass(frozen=True)
 class Article:
+    name: str
     truth: str
     markdown: str
     seconds: float
@@ -69,6 +71,11 @@ def text_of(node: turbohtml.Node) -> str:
 
 def rendered_text(markdown: str) -> str:
     return text_of(turbohtml.parse(READER.render(markdown)))
+
+
+def without_headline(markdown: str) -> str:
+    """The benchmark's labels leave the headline out."""
+    return rendered_text(re.sub(r"\A# .*", "", markdown))
 
 
 def without_link_targets(markdown: str) -> str:
@@ -95,19 +102,41 @@ def score(pairs: Iterable[tuple[str, str]]) -> tuple[float, float, float]:
     return 2 * precision * recall / (precision + recall or 1), precision, recall
 
 
-def convert_articles(folder: Path) -> Iterator[Article]:
+def without_names(html: str) -> str:
+    """The page with each class and id replaced by a meaningless one, equal where they were."""
+    document = turbohtml.parse(html)
+    for element in document.select("[class], [id]"):
+        for attribute in ("class", "id"):
+            if names := element.attr(attribute):
+                element.attrs[attribute] = " ".join(map(_meaningless, names.split()))
+    return document.html
+
+
+def _meaningless(name: str) -> str:
+    return "".join(random.Random(name).choices("gjkqwxz", k=9))
+
+
+def is_held_out(name: str) -> bool:
+    """Look only at the other pages' failures, so that these say how well a change generalises."""
+    return sha256(f"split{name}".encode()).digest()[0] % 2 == 0
+
+
+def convert_articles(folder: Path, prepare: Callable[[str], str] = str) -> Iterator[Article]:
     for name, page in sorted(json.loads((folder / "ground-truth.json").read_bytes()).items()):
         html = gzip.decompress((folder / "html" / f"{name}.html.gz").read_bytes()).decode()
-        yield Article(page["articleBody"], *convert(html, page["url"]))
+        yield Article(name, page["articleBody"], *convert(prepare(html), page["url"]))
 
 
 def report_articles(folder: Path) -> None:
     articles = list(convert_articles(folder))
+    held_out = [page for page in articles if is_held_out(page.name)]
+    nameless = [page for page in convert_articles(folder, without_names) if is_held_out(page.name)]
     for name, pages, read in [
         ("all, rendered", articles, rendered_text),
         ("all, link targets stripped", articles, without_link_targets),
-        ("even pages, rendered", articles[::2], rendered_text),
-        ("odd pages, rendered", articles[1::2], rendered_text),
+        ("held out", held_out, rendered_text),
+        ("held out, no headline", held_out, without_headline),
+        ("held out, names scrambled", nameless, rendered_text),
     ]:
         f1, precision, recall = score((page.truth, read(page.markdown)) for page in pages)
         print(f"{name:27} {len(pages):4} pages  F1 {f1:.3f}  P {precision:.3f}  R {recall:.3f}")

@@ -51,6 +51,8 @@ def places_of(word, html):
         '<section><li>Text<div class="sidebar"><p class="sidebar-title">neap</div></section>',
         '<div class="card"><div class="card-header">neap</div></div>',
         '<div class="comment"><p>neap</div>',
+        '<h2 class="belowNavbar"><a href=/neap>neap</a></h2>',
+        '<ol><li class="belowNavbar"><p><a href=/neap>neap</a></ol>',
     ],
 )
 def test_what_a_visitor_can_open_is_in_text_markdown_and_the_saved_copy(around, part):
@@ -94,6 +96,10 @@ def test_streamed_content_replaces_its_placeholder():
         "<header><h1>neap</h1></header><p>Text<h2>Part</h2>",
         "<title>neap | Site</title><div><h1>neap</h1></div><main><p>Text</main>",
         "<nav><a href=/a>neap</a></nav>",
+        "<div>{TEXT}{LONG}</div><div id=preis>neap</div>",
+        "<div id=content>{TEXT}{LONG}</div><div id=footnotes>neap</div>",
+        "<div class=part id=main>{TEXT}{LONG}</div><div class=part id=more>neap</div>",
+        "<div class=warning>neap</div><div id=content>{TEXT}{LONG}</div>",
     ],
 )
 def test_content_is_kept_however_it_is_wrapped(html):
@@ -122,6 +128,13 @@ def test_content_is_kept_however_it_is_wrapped(html):
         "<div id=wrap>{TEXT}<div id=sidebar><h3>About</h3>Last update: DATE</div></div>",
         '<div><div class="content">{TEXT}</div><div class="sidebar">DATE {LONG}</div></div>',
         "<table><tr><td id=sidebar>DATE<td>{TEXT}</table>",
+        "<div id=kopf>Hafen DATE</div><div id=bd>{TEXT}</div>",
+        "<div id=content>{TEXT}</div><div id=lateral>Em DATE</div>",
+        "<div><h1><a href=/>Hafen</a></h1>Stand: DATE</div><div><h2>Tides</h2>twice {LONG}</div>",
+        "<title>Tides - Hafen</title><div><h1>Hafen</h1>DATE</div><div>{TEXT}{LONG}</div>",
+        "<table><td>{TEXT}{LONG}<td><a href=a>A</a><br><a href=b>B</a><br><a href=c>C</a><br>DATE",
+        "<div>{TEXT}{LONG}</div><div>© Hafen, DATE</div>",
+        "<main><article>{TEXT}</article><div><ul><li><a href=#a>DATE</a></ul></div></main>",
         "{TEXT}<aside>DATE</aside>",
         "<main><article>{TEXT}</article><aside>DATE</aside></main>",
         '<main>{TEXT}<aside class="sidebar">DATE</aside></main>',

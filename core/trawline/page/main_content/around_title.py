@@ -1,18 +1,17 @@
 """On a page with no `main`, finds the site's header and unnamed menus from where its title is."""
 
-from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import cast
 
 from turbohtml import Element
 
 from trawline.page.characters import line
+from trawline.page.main_content.columns import frame_beside, is_link_block, links_home
 from trawline.page.main_content.labels import Claim, claim_of_names
 from trawline.page.main_content.sizes import holds_at_least, is_mostly_links, link_size, size
 from trawline.page.tags import BLOCKS, HEADINGS
 
 _HEADINGS_TRIED = 50
-_NEIGHBOURS = 12
 _SHORT_TEXT = 300
 
 
@@ -33,8 +32,8 @@ def frame_around_title(
         if header not in spine and _is_the_sites(header, claim, before)
     }
     known = frame | found
-    found.update(menu for menu in _link_blocks(before - known) if _is_small(menu, body))
-    return found.union(_menus_after(spine, body, known))
+    found.update(e for e in before - known if is_link_block(e) and _is_small(e, body))
+    return found.union(frame_beside(spine, body, title, known))
 
 
 def names_the_page(heading: Element, title: str) -> bool:
@@ -83,6 +82,8 @@ def _title_heading(
         header = next(filter(headers.__contains__, lineage), None)
         if header:
             in_headers.append((heading, header))
+        elif _is_site_name(heading, body, title):
+            continue
         elif heading.tag == "h1":
             return heading
         elif not clear:
@@ -91,6 +92,17 @@ def _title_heading(
         return clear[0]
     own = (heading for heading, header in in_headers if _is_the_pages(heading, header, title))
     return next(own, clear[0] if clear else None)
+
+
+def _is_site_name(heading: Element, body: Element, title: str) -> bool:
+    """Whether it links to the home page, or ends a title that another heading begins."""
+    if heading.tag != "h1":
+        return False
+    words = line(heading.text)
+    if not title.endswith(words) or title.startswith(words):
+        return links_home(heading.closest("a") or heading)
+    headings = islice(body.iter_elements(HEADINGS), _HEADINGS_TRIED)
+    return any(names_the_page(other, title) for other in headings)
 
 
 def _is_the_pages(heading: Element, header: Element, title: str) -> bool:
@@ -104,25 +116,3 @@ def _is_the_pages(heading: Element, header: Element, title: str) -> bool:
 
 def _is_small(block: Element, body: Element) -> bool:
     return holds_at_least(body, 3 * size(block) + 1)
-
-
-def _menus_after(spine: list[Element], body: Element, known: set[Element]) -> Iterator[Element]:
-    """Small blocks of links after an outer element that holds the title and most of the text."""
-    for step in reversed(spine[1:]):
-        siblings = islice(step.next_siblings, _NEIGHBOURS)
-        after = [node for node in siblings if isinstance(node, Element) and node not in known]
-        if after and not holds_at_least(step, _SHORT_TEXT):
-            return
-        if (menus := _link_blocks(after)) and (held := size(step)) > size(body) / 2:
-            yield from (menu for menu in menus if size(menu) < held / 2)
-
-
-def _link_blocks(elements: Iterable[Element]) -> list[Element]:
-    """Those that hold mostly links, or only linked images."""
-    return [
-        element
-        for element in elements
-        if element.tag in BLOCKS
-        and element.select_one("a[href]")
-        and (not element.text.strip() or is_mostly_links(element))
-    ]

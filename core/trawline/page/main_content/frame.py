@@ -4,8 +4,9 @@ Every crawled page passes here, so native selectors pick a few candidates and on
 """
 
 import re
+from collections.abc import Iterable
 from functools import cached_property, lru_cache, partial
-from itertools import chain, islice
+from itertools import chain, compress, islice
 from typing import cast
 
 from turbohtml import Element, Node, Text, XPath
@@ -57,7 +58,15 @@ def find_frame(area: Element, title: str) -> set[Element]:
             frame.add(element)
     if area.tag == "body":
         frame |= frame_around_title(area, title, frame, headers)
-    return frame
+    return frame.union(_contents_beside_article(area))
+
+
+def _contents_beside_article(area: Element) -> list[Element]:
+    """Lists of links to the page's own headings."""
+    if not any(article.select_one("h1") for article in islice(area.iter_elements("article"), 1)):
+        return []
+    lists = (e for e in area.iter_elements("ul") if not e.closest("article, li"))
+    return [e for e in lists if not e.select_one('a:not([href^="#"])') and is_mostly_links(e)]
 
 
 def is_script_notice(noscript: Element) -> bool:
@@ -69,17 +78,17 @@ def _candidates(area: Element) -> dict[Element, None]:
     """Most pages have no telling class, and then no element is visited for its class."""
     is_body = area.tag == "body"
     found = [*area.iter_elements(_TAGS), *area.select(_MARKED_IN_BODY if is_body else _MARKED)]
-    classes = set(cast("list[str]", _CLASSES(area)))
-    if telling := set(filter(_tells_in_body if is_body else _tells_in_main, classes)):
-        found += _with_classes(area, telling)
+    classes = cast("list[str]", _CLASSES(area))
+    if telling := set(filter(_tells_in_body if is_body else _tells_in_main, set(classes))):
+        found += _with_classes(area, telling, classes)
     return dict.fromkeys(found)
 
 
-def _with_classes(area: Element, classes: set[str]) -> list[Element]:
+def _with_classes(area: Element, classes: set[str], in_order: list[str]) -> Iterable[Element]:
     """Each value in a selector costs a pass over the area, so many are looked up instead."""
     if len(classes) <= _FEW_CLASSES and all(map(_NEEDS_NO_ESCAPE.fullmatch, classes)):
         return area.select(",".join([f'[class="{names}"]' for names in sorted(classes)]))
-    return [element for element in area.select("[class]") if element.attr("class") in classes]
+    return compress(area.select("[class]"), map(classes.__contains__, in_order))
 
 
 def _tells(ignored: tuple[Label, ...], classes: str) -> bool:
@@ -133,8 +142,7 @@ class _Judge:
             case Label.NAVIGATION if claim.is_exact:
                 return not element.has_class("contents")
             case Label.NAVIGATION:
-                links, whole = link_size(element), size(element)
-                return links > whole / 2 or (links > 0 and whole < _LONGEST_MENU)
+                return _is_menu(element)
             case Label.FOOTER:
                 return not self._belongs_to_an_item(element)
             case Label.SIDEBAR:
@@ -183,6 +191,14 @@ class _Judge:
         """Those that stand beside others, and do not hold the page's title."""
         beside = self._area.select("article:is(article + *, :has(+ article))")
         return {article for article in beside if not self._holds_all(article, "h1")}
+
+
+def _is_menu(element: Element) -> bool:
+    """A heading or a footnote may have a class that keeps it clear of the site's top bar."""
+    if element.tag in HEADINGS or (element.tag == "li" and element.select_one("p")):
+        return False
+    links, whole = link_size(element), size(element)
+    return links > whole / 2 or (links > 0 and whole < _LONGEST_MENU and element.tag != "li")
 
 
 def _is_box_in_text(sidebar: Element) -> bool:

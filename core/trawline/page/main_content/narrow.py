@@ -4,7 +4,7 @@ The scoring is too slow for a crawl. Any other page (a manual, an index, a listi
 all tables, code or links, so it is kept whole.
 """
 
-from turbohtml import Document, Element, Text
+from turbohtml import Document, Element
 
 from trawline.page.main_content import tree
 from trawline.page.main_content.article import Article, find_article
@@ -39,10 +39,22 @@ def content_layout(document: Document, selectors: Selectors) -> Layout:
         return layout
     clutter = Clutter(article, cards, host_of(document))
     areas = layout.areas if clutter.body is page else [clutter.body.element]
-    frame = layout.frame | {box.element for box in clutter.find()}
-    if headline is None:
-        return Layout(areas, frame)
-    return Layout([Element("h1", children=[Text(headline.text)]), *areas], frame | {headline})
+    left_out = {box.element for box in clutter.find()}
+    if headline and all(box.element != headline for box in article.paragraphs[0].lineage()):
+        left_out.difference_update(headline.iter_elements(include_self=True))
+        areas = [_lifted(headline), *(area for area in areas if area != headline)]
+    return Layout(areas, layout.frame.difference(areas) | left_out)
+
+
+def _lifted(headline: Element) -> Element:
+    """Takes it out of its place, to stand first. It often links to its own page."""
+    headline.extract()
+    headline.tag = "h1"
+    for link in headline.select("a"):
+        link.tag = "span"
+    for picture in headline.select("img"):
+        picture.extract()
+    return headline
 
 
 def _is_technical(layout: Layout) -> bool:
