@@ -16,6 +16,7 @@ from trawline.page.main_content.shapes import (
 )
 from trawline.page.tags import BLOCKS, HEADINGS
 
+_LONG_PARAGRAPH = 300
 _LONG_TEXT = 500
 _CONTENT = "blockquote, table, pre, trawline-math"
 _NOT_IN_NOTICES = f"{_CONTENT}, h2, h3, h4, h5, h6, li, code, b, strong"
@@ -135,7 +136,8 @@ def _common_container(paragraphs: list[Box]) -> Box:
 
 def _is_labelled(box: Box) -> bool:
     label = label_of(box)
-    if box.tag not in BLOCKS and box.parent and box.parent.own_size > box.size + SHORTEST_PROSE:
+    line = box.parent.own_size if box.parent and box.tag not in BLOCKS else 0
+    if line > min(box.size + SHORTEST_PROSE, _LONG_PARAGRAPH):
         # Words within a sentence stay, even when marked up as a date or an author.
         return label in (Label.CONTROL, Label.NOTICE)
     if label in (Label.EXTRA, Label.PROMOTION):
