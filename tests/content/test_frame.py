@@ -178,7 +178,7 @@ def test_the_hash_follows_what_a_reader_of_the_page_would_notice(old, new, is_ch
 
 
 def test_the_hash_is_the_same_in_every_process():
-    assert Read(PAGE).hash.hex() == "8b0bb31da0a9b47b16a1635d"
+    assert Read(PAGE).hash.hex() == "c6aec81f8042434722d85dd0"
 
 
 FOOTERS = {

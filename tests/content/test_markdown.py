@@ -36,13 +36,13 @@ def words(html):
         ("<p><b>bold </b>and <em>slanted</em>, snake_case", "**bold** and *slanted*, snake_case"),
         ("<p>a<br>b<br><br>c", "a  \nb\n\nc"),
         ("<ul><li>a<ul><li>b</ul><li>c</ul>", "- a\n  - b\n- c"),
-        ("<ol start=9><li>a<li><p>b<pre>c</pre></ol>", "9. a\n10. b\n\n    ```\n    c\n    ```"),
+        ("<ol start=9><li>a<li><p>b<pre>c</pre></ol>", "9. a\n\n10. b\n\n    ```\n    c\n    ```"),
         ("<blockquote><p>a<p>b</blockquote>c", "> a\n>\n> b\n\nc"),
         ("<pre>a\n  ```\n\nb</pre>", "````\na\n  ```\n\nb\n````"),
         ("<pre><code><div>a</div><div>b</div></code></pre>", "```\na\nb\n```"),
         ("<p>1. not a list<p># not a heading", "1\\. not a list\n\n\\# not a heading"),
         ("<p>a<script>b</script><span hidden>c</span><i style='display: none'>d</i>", "a"),
-        ("<h2>C ##</h2>", "## C #\\#"),
+        ("<h2>C ##</h2>", "## C \\##"),
         ("<p>See <img src=a.png alt='a map'>", "See a map"),
     ],
 )
@@ -187,7 +187,8 @@ def check_text_stays_text(html):
     assert {element.tag for element in shown.iter_elements()} <= WRITTEN_TAGS, html
     for link in shown.select("a"):
         assert link.attr("href").startswith(("https://site.example/", "mailto:")), html
-    assert "".join(shown.text.split()) == "".join(turbohtml.parse(html).text.split()), html
+    written = "".join(shown.text.replace("•", "").split())  # A list in a cell gets bullets.
+    assert written == "".join(turbohtml.parse(html).text.split()), html
 
 
 def test_hostile_text_is_shown_exactly_and_never_becomes_markup():

@@ -50,7 +50,7 @@ def with_text(reading: Reading, text: str) -> Reading:
             is_same = text[low:high] == reading.text[old.start : old.heading_end]
             anchor = old.anchor if is_same or not old.level else ""
             sections.append(SectionStart(low, max(low, high), old.level, anchor))
-    return replace(reading, text=text, frame=frame, sections=sections)
+    return replace(reading, text=text, frame=frame, sections=sections, other_spellings=[])
 
 
 def _compare(old_text: str, new_text: str) -> Iterator[_Stretch]:

@@ -12,16 +12,21 @@ from typing import cast
 
 from turbohtml import Comment, Document, Element, Node, XPath
 
+from trawline.page.code_lines import keep_code_alone
+from trawline.page.formulas import find_formulas, write_as_tex
+from trawline.page.notation import NOTATION, spell_out
 from trawline.page.tags import vocabulary
 
 _NEVER_SHOWN = vocabulary(
     """annotation annotation-xml audio canvas datalist desc iframe noembed noframes rp script style
     template title video"""
 )
+_NEVER_SHOWN_OR_NOTATION = _NEVER_SHOWN | NOTATION
 _MAY_BE_HIDDEN = "[hidden], [style]:is([style*=none i], [style*=hidden i])"
 _HIDING_STYLE = re.compile(r"(?<![\w-])(display\s*:\s*none|visibility\s*:\s*hidden)", re.IGNORECASE)
 _MAY_BE_PERMALINK = 'a[href^="#"]:not(li > *)'
-_PERMALINK_SIGNS = vocabulary("¶ # § 🔗 ⚓ ⚓︎ ∞")
+# With the arrows that lead back from a footnote.
+_PERMALINK_SIGNS = vocabulary("¶ # § 🔗 ⚓ ⚓\ufe0e ∞ \u200b ↩ ↩\ufe0e ↩\ufe0f")
 # These fonts draw a word such as `expand_more` as a picture.
 _LIGATURE_ICON = "[class*=material-]:is([class*=material-icons], [class*=material-symbols])"
 _PANEL_CLASS = re.compile(r"\btab-?(pane|content)|accordion|collaps|spoiler|answer", re.IGNORECASE)
@@ -33,22 +38,31 @@ _CORE = "main, [role=main], h1"
 
 
 def keep_visible(document: Document) -> None:
-    """Leave in the body only what is visible, each part where a browser would show it."""
+    """Leave in the body only what is visible, each part where and as a browser would show it."""
     # A selector with one tag uses an index of the tree, so these come before any change to it.
     signs = [a for a in document.select(_MAY_BE_PERMALINK) if a.text.strip() in _PERMALINK_SIGNS]
     unshown = document.select(f"i{_LIGATURE_ICON}") + document.select(f"span{_LIGATURE_ICON}")
     templates, body = document.select("template"), document.select_one("body") or document
-    unshown += body.iter_elements(_NEVER_SHOWN)
+    formulas, code = find_formulas(document), document.select("pre")
+    notation: list[Element] = []
+    for element in body.iter_elements(_NEVER_SHOWN_OR_NOTATION):
+        (notation if element.tag in NOTATION else unshown).append(element)
     hidden = list(filter(_is_hidden, body.select(_MAY_BE_HIDDEN)))
     for template in reversed(templates):
         if template.attr("shadowrootmode") or template.attr("shadowroot"):
             _attach_shadow_root(template)
     if hidden:
         unshown += _reveal(hidden, templates, document)
+    for formula in formulas:
+        write_as_tex(formula)
     for link in signs:
         link.clear()  # The link stays, since it may carry the section's anchor.
     for element in unshown:
         element.extract()
+    for pre in code:
+        keep_code_alone(pre)
+    for element in notation:
+        spell_out(element)
 
 
 def _reveal(hidden: list[Element], templates: list[Element], document: Document) -> list[Element]:

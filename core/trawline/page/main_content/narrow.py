@@ -6,7 +6,6 @@ all tables, code or links, so it is kept whole.
 
 from turbohtml import Document, Element
 
-from trawline.page.main_content import tree
 from trawline.page.main_content.article import Article, find_article
 from trawline.page.main_content.boxes import Box, measure
 from trawline.page.main_content.clutter import Clutter
@@ -19,10 +18,6 @@ from trawline.page.readers.reading import Selectors
 
 _SHORTEST_TEXT = {Kind.DATED_ARTICLE: 50, Kind.CALLED_ARTICLE: 130, Kind.MAY_BE_ARTICLE: 900}
 _PERMALINK = 'a[href^="#"]:not([href="#"]):is(h1 > *, h2 > *, h3 > *)'
-
-
-def main_content(document: Document, selectors: Selectors) -> tree.Box:
-    return tree.own_tree(content_layout(document, selectors))
 
 
 def content_layout(document: Document, selectors: Selectors) -> Layout:

@@ -1,106 +1,71 @@
-"""Write a paragraph as Markdown in which the page's text can never act as markup."""
+"""Reshapes images, line breaks and marked words for the writer."""
 
-import re
-import string
-from collections.abc import Iterable
-from itertools import groupby
-from operator import attrgetter
-from typing import NamedTuple
+from turbohtml import Element, Node, Text
 
-CODE = "`"
-LINE_BREAK = "\n"
-
-_MARKUP = re.compile(r"[\\`*\[\]~]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w*(?:;|$))")
-_TAG_START = re.compile(r"<(?! )")
-_BLOCK_START = re.compile(r"^(?:\d{1,9}(?=[.)](?: |$))|(?=[-+=#>|:]))")
-_BACKTICKS = re.compile(r"`+")
-_BESIDE_EMPHASIS = frozenset(string.punctuation + " ") - {"*"} | {""}
+from trawline.page.tags import BLOCKS
 
 
-class Run(NamedTuple):
-    """Text in one style. `mark` is empty, `CODE` or the asterisks of its emphasis."""
-
-    text: str
-    mark: str = ""
-    link: str = ""
+def show_alt_text(image: Element) -> None:
+    alt = image.attr("alt")
+    image.tag, image.text = "span", f" {alt} " if alt else ""
 
 
-BREAK = Run(LINE_BREAK, LINE_BREAK)
+def end_paragraph_at_gap(line_break: Element) -> None:
+    """Markdown has no empty line within a paragraph."""
+    before = _skip_space(line_break.previous_sibling)
+    is_gap = isinstance(before, Element) and before.tag in ("br", "p")
+    if is_gap or (before is None and not _is_within_a_line(line_break)):
+        line_break.tag = "p"
 
 
-def paragraph_lines(runs: Iterable[Run]) -> list[str]:
-    """One line for each stretch between breaks; two breaks in a row give an empty line."""
-    lines: list[str] = []
-    for is_break, group in groupby(runs, lambda run: run is BREAK):
-        if is_break:
-            lines.extend([""] * min(1, len(list(group)) - 1))
-        else:
-            lines.append(_BLOCK_START.sub(r"\g<0>\\", single_line(group), count=1))
-    return lines
+def _skip_space(node: Node | None) -> Node | None:
+    return node.previous_sibling if isinstance(node, Text) and not node.data.strip() else node
 
 
-def single_line(runs: Iterable[Run], *, in_table: bool = False) -> str:
-    parts: list[str] = []
-    for link, group in groupby(runs, attrgetter("link")):
-        text = _styled(group, in_table)
-        if link and text.strip():
-            if parts and parts[-1].endswith("!"):
-                parts[-1] = parts[-1][:-1] + "\\!"  # Or the link would become an image.
-            text = _wrap(text, "[", f"]({link})")
-        parts.append(text)
-    line = " ".join("".join(parts).split())
-    return line.replace("|", "\\|") if in_table else line
+def _is_within_a_line(line_break: Element) -> bool:
+    parent = line_break.parent
+    return isinstance(parent, Element) and parent.tag not in BLOCKS
 
 
-def fence_for(code: str, shortest: int) -> str:
-    """A run of backticks that nothing in the code can close."""
-    longest = max(map(len, _BACKTICKS.findall(code)), default=0)
-    return "`" * max(shortest, longest + 1)
+def as_code(element: Element) -> None:
+    element.tag = "code"
 
 
-def _styled(runs: Iterable[Run], in_table: bool) -> str:
-    spans = [
-        (mark, "".join(run.text for run in group))
-        for mark, group in groupby(runs, attrgetter("mark"))
-    ]
-    parts: list[str] = []
-    for index, (mark, text) in enumerate(spans):
-        if mark == LINE_BREAK or text.isspace():
-            parts.append(" ")
-        elif mark == CODE and _fits_code_span(text, in_table):
-            parts.append(_code_span(text))
-        else:
-            before = parts[-1][-1:] if parts else ""
-            after = spans[index + 1][1][:1] if index + 1 < len(spans) else ""
-            shown = mark.startswith("*") and _stands_apart(before, text, after)
-            parts.append(_wrap(_escape(text), mark, mark) if shown else _escape(text))
-    return "".join(parts)
+def move_link_outside(link: Element) -> None:
+    """A code span cannot hold a link, but a link can hold a code span."""
+    code = link.parent
+    if isinstance(code, Element) and code.text == link.text and not code.closest("a"):
+        code.tag, code.attrs["href"] = "a", link.attr("href")
+        link.tag = "code"
 
 
-def _fits_code_span(text: str, in_table: bool) -> bool:
-    # Readers find cell borders and link definitions before code spans, and would split this one.
-    return "]:" not in text and not (in_table and "|" in text)
+def free_from_marks(block: Element) -> None:
+    """The writer would put their signs inside the block's own."""
+    while wrapper := block.closest("a, b, strong, i, em, code, kbd, del, s, strike, q"):
+        wrapper.tag = "span"
 
 
-def _code_span(text: str) -> str:
-    if "`" not in text:
-        return _wrap(text, CODE, CODE)
-    fence = fence_for(text, 1)
-    return _wrap(text, f"{fence} ", f" {fence}")
+def embolden(element: Element) -> None:
+    if not element.select_one("b, strong"):
+        element.wrap_children(Element("strong"))
 
 
-def _stands_apart(before: str, text: str, after: str) -> bool:
-    """Asterisks that touch a neighbouring word may be shown instead of read as emphasis."""
-    opens = text[0].isspace() or before.strip() in _BESIDE_EMPHASIS
-    return opens and (text[-1].isspace() or after.strip() in _BESIDE_EMPHASIS)
+def as_title(element: Element) -> None:
+    """A bold line of its own."""
+    element.tag = "div"
+    embolden(element)
 
 
-def _wrap(text: str, opening: str, closing: str) -> str:
-    left = " " if text[0].isspace() else ""
-    right = " " if text[-1].isspace() else ""
-    return f"{left}{opening}{text.strip()}{closing}{right}"
+def as_signature(element: Element) -> None:
+    """One code span, in place of the emphasis and links that colour a declaration."""
+    if element.select_one("pre"):
+        return
+    element.remove("a:has(.viewcode-link)")
+    for line_start in list(element.iter_elements(("br", "div", "dd"))):
+        line_start.insert_before(Text(" "))
+    element.text = " ".join(element.text.split())
+    element.wrap_children(Element("code"))
 
 
-def _escape(text: str) -> str:
-    # Not every Markdown reader honours a backslash before `<`; all honour the entity.
-    return _TAG_START.sub("&lt;", _MARKUP.sub(r"\\\g<0>", text))
+def children_of(element: Element) -> list[Element]:
+    return [child for child in element if isinstance(child, Element)]

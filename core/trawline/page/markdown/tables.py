@@ -1,57 +1,134 @@
-"""Tell data tables from layout, and write them as pipe tables."""
+"""Reshapes each table as a full grid, as a list of records, or as the plain blocks of a layout."""
 
-from collections.abc import Callable
+from turbohtml import Element, Text
 
-from trawline.page.main_content.tree import Box
-from trawline.page.tags import HEADINGS
+from trawline.page.markdown.inline import children_of
+from trawline.page.markdown.lists import flatten
 
-_NEEDS_LINES = HEADINGS | {"table", "pre"}
+_GROUPS = ("thead", "tbody", "tfoot", "tr")
+_CELLS = ("td", "th")
 _LONGEST_PLAIN_CELL = 1000
+_LONGEST_REPEATED_HEADER = 100
 # Spans reach no further, so that a tiny page cannot ask for a huge grid.
 _SPANNED_COLUMNS = 32
+_MOST_BLANKS_FOR_A_CELL = 8
+
+# None stands where a cell spans.
+_Grid = list[list[Element | None]]
 
 
-def data_rows(table: Box) -> list[list[Box]]:
-    """The cells of each row, or nothing if a pipe table cannot hold this one."""
-    rows: list[list[Box]] = []
-    for box in table.walk():
-        if box.tag in _NEEDS_LINES and box is not table:
-            return []
-        if box.tag == "tr" and box.size:
-            rows.append(box.boxes())
-    cells = [cell for row in rows for cell in row]
-    has_header = any(cell.tag == "th" for cell in cells)
-    is_layout = table.attr("role") == "presentation" or (
-        not has_header and (len(rows) < 2 or any(cell.size > _LONGEST_PLAIN_CELL for cell in cells))
-    )
-    return [] if is_layout or len(cells) <= len(rows) else rows
+def shape(table: Element) -> None:
+    parts = parts_of(table)
+    rows = {row: _cells_of(row) for row in parts if row.tag == "tr"}
+    rows = {row: cells for row, cells in rows.items() if cells and not _drop_if_blank(row)}
+    grid = [] if _is_layout(table, list(rows.values())) else _grid(list(rows.values()))
+    if grid and not _needs_lines(table):
+        _fill(dict(zip(rows, grid, strict=True)))
+        _shorten_lists(table)
+        return
+    has_header = len(grid) > 1 and all(cell is None or cell.tag == "th" for cell in grid[0])
+    for part in (table, *parts):
+        part.tag = "div"
+    if has_header:
+        _as_records(table, list(rows), grid)
 
 
-def table_lines(rows: list[list[Box]], cell_text: Callable[[Box], str]) -> list[str]:
-    header, *body = _grid(rows, cell_text)
-    width = max(map(len, [header, *body]))
-    header += [""] * (width - len(header))
-    return [f"| {' | '.join(row)} |" for row in [header, ["---"] * width, *body]]
+def parts_of(table: Element) -> list[Element]:
+    """Its caption, rows and cells in order, without those of the tables inside it."""
+    parts: list[Element] = []
+    for child in children_of(table):
+        if child.tag in _GROUPS:
+            parts += (child, *parts_of(child))
+        elif child.tag in _CELLS or child.tag == "caption":
+            parts.append(child)
+    return parts
 
 
-def _grid(rows: list[list[Box]], cell_text: Callable[[Box], str]) -> list[list[str]]:
-    """Leave a blank wherever a cell spans, so that the others stay under their headers."""
-    grid: list[list[str]] = []
+def _cells_of(row: Element) -> list[Element]:
+    return [cell for cell in children_of(row) if cell.tag in _CELLS]
+
+
+def _drop_if_blank(row: Element) -> bool:
+    """A blank row stays where a span counts it."""
+    table = None if row.text.strip() else row.closest("table")
+    if table is None or table.select_one("[rowspan]"):
+        return False
+    row.extract()
+    return True
+
+
+def _is_layout(table: Element, rows: list[list[Element]]) -> bool:
+    if table.attr("role") == "presentation" or all(len(cells) < 2 for cells in rows):
+        return True
+    if table.select_one("h1, h2"):
+        return True
+    if any(cell.tag == "th" for cells in rows for cell in cells):
+        return False
+    is_long = any(len(cell.text) > _LONGEST_PLAIN_CELL for cells in rows for cell in cells)
+    return len(rows) < 2 or is_long or bool(table.select_one("h3, h4, h5, h6"))
+
+
+def _needs_lines(table: Element) -> bool:
+    inner = table.iter_elements(("table", "pre"))
+    return any(e.tag == "table" or "\n" in e.text.strip() for e in inner)
+
+
+def _grid(rows: list[list[Element]]) -> _Grid:
+    """Empty if it would be nearly all blanks."""
+    grid: _Grid = []
     taken_until: dict[int, int] = {}
     for number, cells in enumerate(rows):
-        line: list[str] = []
+        line: list[Element | None] = []
         for cell in cells:
             while taken_until.get(len(line), 0) > number:
-                line.append("")
-            end = min(len(line) + _span(cell, "colspan"), _SPANNED_COLUMNS)
-            for column in range(len(line), end):
-                taken_until[column] = number + _span(cell, "rowspan")
-            line.append(cell_text(cell))
-            line += [""] * (end - len(line))
+                line.append(None)
+            start = len(line)
+            line.append(cell)
+            if cell.attr("colspan") or cell.attr("rowspan"):
+                end = min(start + _take_span(cell, "colspan"), _SPANNED_COLUMNS)
+                last = number + _take_span(cell, "rowspan")
+                taken_until.update(dict.fromkeys(range(start, end), last))
+                line += [None] * (end - len(line))
         grid.append(line)
-    return grid
+    is_sparse = max(map(len, grid)) * len(grid) > _MOST_BLANKS_FOR_A_CELL * sum(map(len, rows))
+    return [] if is_sparse else grid
 
 
-def _span(cell: Box, name: str) -> int:
-    value = cell.attr(name).strip()[:5]
+def _take_span(cell: Element, name: str) -> int:
+    value = str(cell.attrs.pop(name, "")).strip()[:5]
     return int(value) if value.isdecimal() else 1
+
+
+def _fill(lines: dict[Element, list[Element | None]]) -> None:
+    """Leave a blank wherever a cell spans, so that the others stay under their headers."""
+    width = max(map(len, lines.values()))
+    for row, line in lines.items():
+        if len(line) < width or None in line:
+            for cell in line + [None] * (width - len(line)):
+                row.append(cell or Element("td"))
+
+
+def _shorten_lists(table: Element) -> None:
+    """On one line, the writer's `*` or `1.` before an item could be taken for arithmetic."""
+    for items in list(table.iter_elements(("ul", "ol"))):
+        for item in items.select(":scope > li"):
+            item.insert(0, Text("• "))
+        flatten(items)
+
+
+def _as_records(table: Element, rows: list[Element], grid: _Grid) -> None:
+    """A list item for each row, in which each cell follows the name of its column."""
+    names = [" ".join(cell.text.split()) if cell else "" for cell in grid[0]]
+    if max(map(len, names)) > _LONGEST_REPEATED_HEADER:
+        return
+    records = Element("ul")
+    for row, line in zip(rows[1:], grid[1:], strict=True):
+        for name, cell in zip(names, line, strict=False):
+            if name and cell:
+                cell.insert(0, Element("strong", children=[Text(f"{name}:")]))
+                cell.insert(1, Text(" "))
+        row.tag = "li"
+    table.append(records)
+    table.select(":scope > ul")[-1].extend(rows[1:])
+    if all(any(line[n:][:1] not in ([], [None]) for line in grid[1:]) for n in range(len(names))):
+        rows[0].extract()

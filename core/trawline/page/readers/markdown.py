@@ -24,7 +24,7 @@ def parse(body: bytes, content_type: str) -> Document:
     if len(text) > _LONGEST_PIECE:  # A link may be defined in a later piece.
         _RENDERER.parse("\n".join(_DEFINITION.findall(text))[:_LONGEST_PIECE], references)
     document = parse_text("".join(_RENDERER.render(piece, references) for piece in _pieces(text)))
-    _add_anchors(document)
+    add_anchors(document)
     return document
 
 
@@ -42,7 +42,7 @@ def _pieces(text: str) -> Iterator[str]:
     yield text[start:]
 
 
-def _add_anchors(document: Document) -> None:
+def add_anchors(document: Document) -> None:
     """Name each heading as GitHub does, which is what links to Markdown files expect."""
     used: Counter[str] = Counter()
     for heading in document.iter_elements(HEADINGS):

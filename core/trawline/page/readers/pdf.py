@@ -3,7 +3,7 @@
 import ctypes
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 
 import pypdfium2
@@ -13,24 +13,38 @@ from trawline.crawl.reasons import Reason
 from trawline.crawl.urls import resolve
 from trawline.page.characters import clean, line
 from trawline.page.readers.metadata import iso_date
+from trawline.page.readers.pdf_text import BrokenWords, largest_line, mended_text
 from trawline.page.readers.reading import PageLink, PageLinks, Reading, SectionStart
+from trawline.page.readers.unreadable import Unreadable
 from trawline.v1.page_pb2 import Metadata
 
 _PAGE_BREAK = "\n\n"
 _DATE = re.compile(r"(?:D:)?(\d{8})")
+# What programs write there by themselves: a file's name, or a word for a new document.
+_PLACEHOLDER_TITLE = re.compile(
+    r"""^Microsoft\ (Word|PowerPoint|Excel)\ -
+    | \.(docx?|pptx?|xlsx?|od[tps]|rtf|pdf|dvi|tex|ps|indd|qx[dp]|cdr|pages|txt|tmp|html?)$
+    | ^\W*(untitled([ -]document)?|no\ title|unknown|none|anonymous|title|document|slide|book
+    |(powerpoint\ )?presentation|layout|unbenannt|sans\ titre|sin\ título|dokument)[\W\d]*$""",
+    re.IGNORECASE | re.VERBOSE,
+)
 # A heading's level and its words.
 _Bookmark = tuple[int, str]
 
 
 def read(body: bytes, content_type: str) -> Reading:
-    with closing(pypdfium2.PdfDocument(body)) as pdf:
-        pages = [_text_of(page) for page in pdf]
+    with closing(_open(body)) as pdf:
+        pages = [_from_text_of(page, mended_text) for page in pdf]
         about = pdf.get_metadata_dict()
         bookmarks = list(_bookmarks(pdf))
+        title = _stated_title(about) or _first_heading(pdf, pages)
+    broken = BrokenWords(pages)
+    pages = [broken.mend(page) for page in pages]
     text = _PAGE_BREAK.join(filter(None, pages))
     return Reading(
         text=text,
-        title=line(about.get("Title", "")) or line(text.partition("\n")[0]),
+        title=title or line(text.partition("\n")[0]),
+        other_spellings=list(broken.other_spellings),
         description=line(about.get("Subject", "")),
         metadata=Metadata(published=_date(about, "CreationDate"), modified=_date(about, "ModDate")),
         headings=[words for _, (_, words) in bookmarks],
@@ -50,10 +64,28 @@ def read_links(body: bytes, url: str) -> PageLinks:
         return PageLinks(links, [f"page={number + 1}" for number in range(len(pdf))])
 
 
-def _text_of(page: pypdfium2.PdfPage) -> str:
+def _open(body: bytes) -> pypdfium2.PdfDocument:
+    try:
+        return pypdfium2.PdfDocument(body)
+    except pypdfium2.PdfiumError as error:
+        if error.err_code == raw.FPDF_ERR_PASSWORD:
+            raise Unreadable("the document is protected by a password", Reason.ENCRYPTED) from error
+        raise
+
+
+def _from_text_of(page: pypdfium2.PdfPage, take: Callable[[pypdfium2.PdfTextPage], str]) -> str:
     with closing(page), closing(page.get_textpage()) as text:
-        # PDFium marks a hyphen at a line's end with U+FFFE.
-        return clean(text.get_text_range().replace("\r\n", "\n").replace("\ufffe", "")).strip()
+        return clean(take(text)).strip()
+
+
+def _stated_title(about: dict[str, str]) -> str:
+    title = line(about.get("Title", ""))
+    return "" if _PLACEHOLDER_TITLE.search(title) else title
+
+
+def _first_heading(pdf: pypdfium2.PdfDocument, pages: list[str]) -> str:
+    first = next((index for index, text in enumerate(pages) if text), None)
+    return "" if first is None else line(_from_text_of(pdf[first], largest_line))
 
 
 def _date(about: dict[str, str], key: str) -> str:

@@ -60,10 +60,10 @@ class Reading:
     frame: list[int] = field(default_factory=list)
     sections: list[SectionStart] = field(default_factory=list)
     selectors: Selectors = NO_SELECTORS
-    # For the content hash alone: the own content's link targets, and what else Markdown shows of
-    # it besides its words, such as image texts, emphasis and lists.
-    own_links: str = ""
+    # For the content hash alone: all that its Markdown is made from, where the page has a tree.
     own_markup: str = ""
+    # Words for search to find it by, where its text could be read in two ways.
+    other_spellings: list[str] = field(default_factory=list)
     # The distinct pages that it links to and that may be followed.
     links: list[str] = field(default_factory=list)
     # Those of the links that would act on the site, each with the sign that shows it.

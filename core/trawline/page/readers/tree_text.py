@@ -9,14 +9,14 @@ from trawline.page.characters import MAX_LINE, clean
 from trawline.page.main_content.layout import Layout
 from trawline.page.model import own_part
 from trawline.page.readers.reading import Reading, SectionStart
-from trawline.page.tags import BLOCKS, HEADINGS, vocabulary
+from trawline.page.tags import BLOCKS, HEADINGS, UNKNOWN_BLOCKS, vocabulary
 
 PLAIN = PlainText(layout="strict", bullet="")
-# to_text() pads and numbers the first of these, loses nested tables, and runs the rest together.
-_AS_BLOCKS = vocabulary(
-    """table thead tbody tfoot tr td th ol ul menu blockquote caption legend fieldset center option
-    button textarea dialog noscript form text marquee hgroup search"""
-)
+# to_text() pads and numbers these, and loses nested tables.
+_LAID_OUT = vocabulary("table thead tbody tfoot tr td th ol ul menu blockquote caption")
+_AS_BLOCKS = _LAID_OUT | UNKNOWN_BLOCKS
+_MAY_BE_IN_INLINE = """:not(div, li, section, dl, dd, body) >
+    :is(div, p, h1, h2, h3, h4, h5, h6, pre, dl, li, section, header, footer, figure, article)"""
 _COMMON = BLOCKS | {"span"}
 _MARK = "trawline-part"
 _OWN, _FRAME = "own", "frame"
@@ -43,16 +43,23 @@ def read_text(reading: Reading, document: Document, layout: Layout) -> None:
     ][:_MAX_SECTIONS]
     # The two lists differ only on odd markup, such as a heading inside `pre`.
     are_paired = len(own) == min(len(headings), _MAX_SECTIONS)
-    anchors = map(_anchor_of, headings) if are_paired else repeat("")
+    anchors = map(anchor_of, headings) if are_paired else repeat("")
     reading.sections = [SectionStart(s, e, level, next(anchors)) for s, e, level, _ in own]
     reading.headings = [" ".join(words[:MAX_LINE].split()) for _, _, _, words in own]
 
 
 def _text_and_spans(document: Document, layout: Layout) -> tuple[str, list[_Span]]:
-    for element in list(document.iter_elements(_AS_BLOCKS)):
+    renamed = [(element, element.tag) for element in document.iter_elements(_AS_BLOCKS)]
+    for element, _ in renamed:
         element.tag = "div"
+    for block in document.select(_MAY_BE_IN_INLINE):
+        # Within a link or a `span`, to_text() runs a block into the words that follow it.
+        if isinstance(parent := block.parent, Element) and parent.tag not in BLOCKS:
+            block.insert_after(Element("div"))
     rules = _HEADING_SPANS | _mark(layout.areas, _OWN) | _mark(layout.frame, _FRAME)
     text, spans = document.to_annotated_text(rules, PLAIN)
+    for element, tag in renamed:
+        element.tag = tag
     spans.sort()
     cleaned = clean(text)
     return (cleaned, spans) if len(cleaned) == len(text) else _clean_in_pieces(text, spans)
@@ -89,7 +96,7 @@ def _frame_ranges(text: str, spans: list[_Span]) -> list[int]:
     return ranges
 
 
-def _anchor_of(heading: Element) -> str:
+def anchor_of(heading: Element) -> str:
     name = heading.attr("id") or _name_inside(heading) or _name_around(heading)
     return f"#{name}" if name and len(name) <= _LONGEST_ANCHOR else ""
 

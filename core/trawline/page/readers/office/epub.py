@@ -7,7 +7,7 @@ from urllib.parse import unquote
 from turbohtml import Document, Element
 
 from trawline.page.readers import xhtml
-from trawline.page.readers.markdown import _add_anchors as add_anchors
+from trawline.page.readers.markdown import add_anchors
 from trawline.page.readers.office.conversion import as_tree, properties_in
 from trawline.page.readers.office.package import Package, damaged, encrypted
 

@@ -2,7 +2,7 @@
 
 from turbohtml import Document
 
-from trawline.page.readers.markdown import _add_anchors as add_anchors
+from trawline.page.readers.markdown import add_anchors
 from trawline.page.readers.office.blocks import HtmlWriter
 from trawline.page.readers.office.conversion import as_tree, convert, open_office, properties_of
 
