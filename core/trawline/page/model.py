@@ -34,6 +34,7 @@ def content_from(reading: Reading) -> Content:
         section_starts=[number for section in reading.sections for number in section[:3]],
         section_anchors=[section.anchor for section in reading.sections],
         metadata=reading.metadata,
+        other_spellings=reading.other_spellings,
         content_selector=reading.selectors.content,
         remove_selectors=reading.selectors.remove,
     )
@@ -73,17 +74,14 @@ def sections(content: Content) -> Iterator[Section]:
 
 
 def content_hash(content: Content, reading: Reading) -> bytes:
-    """Changes when the page's own content does, and not with its frame."""
-    if content.rewritten:  # The reading still has the words that a processor took out.
-        own = own_text(content)
-    else:
-        own = own_part(reading.text, reading.frame, 0, len(reading.text)) + reading.own_markup
+    """Changes when the page's own content or its Markdown does, and not with its frame."""
+    own = reading.own_markup
+    if content.rewritten or not own:  # Markdown is then made from the stored sections.
+        own = "\0".join([f"{part.level}{part.headings}{part.text}" for part in sections(content)])
     about = [content.title, content.description, reading.language, reading.canonical]
     about += [content.fields_json, str(content.section_starts[2::3]), *content.headings]
-    digest = hashlib.sha256(reading.own_links.encode(errors="replace"))
-    # UTF-16 is by far the quickest form for Python to give of text in any script.
-    digest.update("\0".join([own, *about]).encode("utf-16-le", "replace"))
-    return digest.digest()[:12]
+    about += content.section_anchors
+    return hashlib.sha256("\0".join([own, *about]).encode(errors="replace")).digest()[:12]
 
 
 def own_part(text: str, frame: Sequence[int], start: int, end: int) -> str:

@@ -11,3 +11,8 @@ BLOCKS = HEADINGS | vocabulary(
     figcaption figure footer form header hgroup hr html legend li main menu nav noscript ol p pre
     search section summary table tbody td text tfoot th thead tr ul"""
 )
+# Browsers set these apart from their neighbours, but turbohtml's writers run them together.
+UNKNOWN_BLOCKS = vocabulary(
+    """legend fieldset center option button textarea dialog noscript form text marquee hgroup search
+    label"""
+)

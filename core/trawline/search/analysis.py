@@ -44,6 +44,8 @@ class _Folding(dict[int, str]):
         character = chr(code)
         if not is_word_character(character):
             character = " "
+        elif "₀" <= character <= "₉":  # So that H2O finds H₂O.
+            character = str(unicodedata.digit(character))
         elif not self._keep_case:
             folded = character.casefold()
             character = folded if len(folded) == 1 else character.lower()[0]
@@ -151,10 +153,11 @@ def indexed_fields(content: Content) -> dict[str, str]:
     """What an engine indexes, splitting at spaces and nothing else."""
     text, frame = content.text, content.frame[:]
     folded, others = _fold(text, keep_case=False)
+    spellings = "".join([f" {_BREAK} {spaced_terms(words)}" for words in content.other_spellings])
     return {
         "title": _within_limits(f"{spaced_terms(content.title)} {whole_title_term(content.title)}"),
         "headings": _within_limits(spaced_terms("\n".join(content.headings))),
-        "text": _within_limits(_spread_out(folded, others)),
+        "text": _within_limits(_spread_out(folded, others) + spellings),
         FRAME_ONLY: _within_limits(_frame_only(folded, frame, others)) if frame else "",
         SIGNED: _signed_words(_title_and_own_text(content.title, text, frame)),
     }

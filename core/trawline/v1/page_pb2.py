@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16trawline/v1/page.proto\x12\x0btrawline.v1\"\xdb\x02\n\x07\x43ontent\x12\r\n\x05title\x18\x01 \x01(\t\x12\x13\n\x0b\x64\x65scription\x18\x02 \x01(\t\x12\x10\n\x08headings\x18\x03 \x03(\t\x12\x0c\n\x04text\x18\x04 \x01(\t\x12\x13\n\x0b\x66ields_json\x18\x05 \x01(\t\x12\x11\n\trewritten\x18\x06 \x01(\x08\x12\r\n\x05\x66rame\x18\x07 \x03(\r\x12\x16\n\x0esection_starts\x18\x08 \x03(\r\x12\x17\n\x0fsection_anchors\x18\t \x03(\t\x12\'\n\x08metadata\x18\n \x01(\x0b\x32\x15.trawline.v1.Metadata\x12\x18\n\x10\x63ontent_selector\x18\x0b \x01(\t\x12\x18\n\x10remove_selectors\x18\x0c \x03(\t\x12\x18\n\x10\x66ield_types_json\x18\x14 \x01(\t\x12-\n\x0c\x66ield_errors\x18\x15 \x03(\x0b\x32\x17.trawline.v1.FieldError\":\n\nFieldError\x12\r\n\x05\x66ield\x18\x01 \x01(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\x12\x0f\n\x07problem\x18\x03 \x01(\t\"\x90\x01\n\x08Metadata\x12\x11\n\tpublished\x18\x01 \x01(\t\x12\x10\n\x08modified\x18\x02 \x01(\t\x12\x0f\n\x07json_ld\x18\x03 \x03(\t\x12)\n\nopen_graph\x18\x04 \x03(\x0b\x32\x15.trawline.v1.Property\x12\x11\n\tmicrodata\x18\x05 \x03(\t\x12\x10\n\x08withheld\x18\x06 \x01(\x08\"\'\n\x08Property\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\tb\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x16trawline/v1/page.proto\x12\x0btrawline.v1\"\xf4\x02\n\x07\x43ontent\x12\r\n\x05title\x18\x01 \x01(\t\x12\x13\n\x0b\x64\x65scription\x18\x02 \x01(\t\x12\x10\n\x08headings\x18\x03 \x03(\t\x12\x0c\n\x04text\x18\x04 \x01(\t\x12\x13\n\x0b\x66ields_json\x18\x05 \x01(\t\x12\x11\n\trewritten\x18\x06 \x01(\x08\x12\r\n\x05\x66rame\x18\x07 \x03(\r\x12\x16\n\x0esection_starts\x18\x08 \x03(\r\x12\x17\n\x0fsection_anchors\x18\t \x03(\t\x12\'\n\x08metadata\x18\n \x01(\x0b\x32\x15.trawline.v1.Metadata\x12\x18\n\x10\x63ontent_selector\x18\x0b \x01(\t\x12\x18\n\x10remove_selectors\x18\x0c \x03(\t\x12\x17\n\x0fother_spellings\x18\x1e \x03(\t\x12\x18\n\x10\x66ield_types_json\x18\x14 \x01(\t\x12-\n\x0c\x66ield_errors\x18\x15 \x03(\x0b\x32\x17.trawline.v1.FieldError\":\n\nFieldError\x12\r\n\x05\x66ield\x18\x01 \x01(\t\x12\x0c\n\x04text\x18\x02 \x01(\t\x12\x0f\n\x07problem\x18\x03 \x01(\t\"\x90\x01\n\x08Metadata\x12\x11\n\tpublished\x18\x01 \x01(\t\x12\x10\n\x08modified\x18\x02 \x01(\t\x12\x0f\n\x07json_ld\x18\x03 \x03(\t\x12)\n\nopen_graph\x18\x04 \x03(\x0b\x32\x15.trawline.v1.Property\x12\x11\n\tmicrodata\x18\x05 \x03(\t\x12\x10\n\x08withheld\x18\x06 \x01(\x08\"\'\n\x08Property\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\tb\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -32,11 +32,11 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'trawline.v1.page_pb2', _glo
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_CONTENT']._serialized_start=40
-  _globals['_CONTENT']._serialized_end=387
-  _globals['_FIELDERROR']._serialized_start=389
-  _globals['_FIELDERROR']._serialized_end=447
-  _globals['_METADATA']._serialized_start=450
-  _globals['_METADATA']._serialized_end=594
-  _globals['_PROPERTY']._serialized_start=596
-  _globals['_PROPERTY']._serialized_end=635
+  _globals['_CONTENT']._serialized_end=412
+  _globals['_FIELDERROR']._serialized_start=414
+  _globals['_FIELDERROR']._serialized_end=472
+  _globals['_METADATA']._serialized_start=475
+  _globals['_METADATA']._serialized_end=619
+  _globals['_PROPERTY']._serialized_start=621
+  _globals['_PROPERTY']._serialized_end=660
 # @@protoc_insertion_point(module_scope)

@@ -38,6 +38,7 @@ class Content(_message.Message):
     METADATA_FIELD_NUMBER: _builtins.int
     CONTENT_SELECTOR_FIELD_NUMBER: _builtins.int
     REMOVE_SELECTORS_FIELD_NUMBER: _builtins.int
+    OTHER_SPELLINGS_FIELD_NUMBER: _builtins.int
     FIELD_TYPES_JSON_FIELD_NUMBER: _builtins.int
     FIELD_ERRORS_FIELD_NUMBER: _builtins.int
     title: _builtins.str
@@ -76,6 +77,12 @@ class Content(_message.Message):
     @_builtins.property
     def remove_selectors(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property
+    def other_spellings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Words that find the page though its text lacks them, such as `hyphenation` where a PDF breaks
+        a line after `hyphen-`.
+        """
+
+    @_builtins.property
     def field_errors(self) -> _containers.RepeatedCompositeFieldContainer[Global___FieldError]: ...
     def __init__(
         self,
@@ -92,12 +99,13 @@ class Content(_message.Message):
         metadata: Global___Metadata | None = ...,
         content_selector: _builtins.str = ...,
         remove_selectors: _abc.Iterable[_builtins.str] | None = ...,
+        other_spellings: _abc.Iterable[_builtins.str] | None = ...,
         field_types_json: _builtins.str = ...,
         field_errors: _abc.Iterable[Global___FieldError] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["metadata", b"metadata"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["content_selector", b"content_selector", "description", b"description", "field_errors", b"field_errors", "field_types_json", b"field_types_json", "fields_json", b"fields_json", "frame", b"frame", "headings", b"headings", "metadata", b"metadata", "remove_selectors", b"remove_selectors", "rewritten", b"rewritten", "section_anchors", b"section_anchors", "section_starts", b"section_starts", "text", b"text", "title", b"title"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["content_selector", b"content_selector", "description", b"description", "field_errors", b"field_errors", "field_types_json", b"field_types_json", "fields_json", b"fields_json", "frame", b"frame", "headings", b"headings", "metadata", b"metadata", "other_spellings", b"other_spellings", "remove_selectors", b"remove_selectors", "rewritten", b"rewritten", "section_anchors", b"section_anchors", "section_starts", b"section_starts", "text", b"text", "title", b"title"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
