@@ -11,12 +11,14 @@ from multidict import CIMultiDictProxy
 from trawline.crawl.reasons import Reason
 from trawline.crawl.sitemaps import MAX_SITEMAP_BYTES
 from trawline.crawl.urls import MAX_URL_LENGTH, origin_of, page_url, route_of, target_of
-from trawline.page.media_types import HTML, TEXT, declared_type, readable_type
+from trawline.page.media_types import HTML, TEXT, declared_type, may_hide_document, readable_type
+from trawline.page.signatures import starts_like_document
 from trawline.storage.compression import compress
 from trawline.v1.crawl_pb2 import FAILED, SKIPPED, CrawlOptions
 from trawline.v1.pipeline_pb2 import Document, Fetched, Link
 from trawline_fetcher.http.answers import Answer, Failure, Response
 from trawline_fetcher.http.headers import REDIRECTS, location, storable, without_logins
+from trawline_fetcher.http.peeking import IfDocument
 from trawline_fetcher.http.session import Session
 from trawline_fetcher.login.signs import LOGIN_TITLE, LOGIN_URL, PASSWORD_FIELD
 from trawline_fetcher.politeness.downloader import Downloader
@@ -105,7 +107,7 @@ async def _download(downloader: Downloader, fetched: Fetched, url: str, sleep: S
 
 def _body_limit(
     fetched: Fetched, page_limit: int, status: int, headers: CIMultiDictProxy[str]
-) -> int | None:
+) -> int | IfDocument | None:
     """Also notes on the result whether the body can only be a sitemap."""
     if status not in (200, 203):
         return None
@@ -116,12 +118,16 @@ def _body_limit(
     )
     if fetched.is_sitemap or (link.is_seed and readable == TEXT and "sitemap" in link.url):
         return MAX_SITEMAP_BYTES
-    return page_limit if readable else None
+    if readable:
+        return page_limit
+    return IfDocument(page_limit) if may_hide_document(content_type) else None
 
 
 def _with_body(fetched: Fetched, response: Response, body: bytes) -> Fetched:
     if _is_login_wall(fetched, body, response.headers.get("Content-Type", "")):
         return conclude(fetched, FAILED, Reason.LOGIN_WALL, "the site gave a login form instead")
+    if fetched.is_sitemap and fetched.link.kind in _PAGE_KINDS and starts_like_document(body):
+        fetched.is_sitemap = False
     kept = {}
     for name, value in response.headers.items():
         if (name := name.lower()) in _HARMLESS_HEADERS:

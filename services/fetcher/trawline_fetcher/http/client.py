@@ -17,6 +17,7 @@ from trawline_fetcher.http.answers import CONNECT_SECONDS, Answer, Failure, Resp
 from trawline_fetcher.http.codings import CodingError, TooLarge, decode_body
 from trawline_fetcher.http.headers import retry_after
 from trawline_fetcher.http.network import Network
+from trawline_fetcher.http.peeking import IfDocument, document_start
 from trawline_fetcher.http.resolver import Resolver
 
 _MAX_HEADER_BYTES = 128 << 10
@@ -26,7 +27,7 @@ _DRAIN_BYTES = 16 << 10
 _UNWANTED_BODY_SECONDS = 1
 
 # Given the status and headers, the most bytes to accept, or None to drop the body.
-BodyLimit = Callable[[int, CIMultiDictProxy[str]], int | None]
+BodyLimit = Callable[[int, CIMultiDictProxy[str]], int | IfDocument | None]
 
 
 class Connections:
@@ -129,14 +130,17 @@ def _client_session(connector: aiohttp.TCPConnector) -> aiohttp.ClientSession:
     return session
 
 
-async def _answer(response: aiohttp.ClientResponse, limit: int | None) -> Answer:
-    status, headers, body = response.status, response.headers, None
+async def _answer(response: aiohttp.ClientResponse, limit: int | IfDocument | None) -> Answer:
+    status, headers, body, start = response.status, response.headers, None, b""
     if not (challenger := bot_checks.challenger_by_header(headers)):
         is_html = "html" in headers.get("Content-Type", "html").lower()
+        if isinstance(limit, IfDocument):
+            start = await document_start(response)
+            limit = limit.limit if start else None
         if limit is None:
             seen = await _read_unwanted(response, is_html)
         else:
-            seen = body = await _read(response, limit)
+            seen = body = await _read(response, limit, start)
         challenger = bot_checks.challenger_by_markup(seen) if is_html and seen else ""
     if challenger:
         detail = f"a challenge from {challenger}, with HTTP {status}"
@@ -154,12 +158,12 @@ async def _read_unwanted(response: aiohttp.ClientResponse, is_html: bool) -> byt
     return b""
 
 
-async def _read(response: aiohttp.ClientResponse, limit: int) -> bytes:
+async def _read(response: aiohttp.ClientResponse, limit: int, start: bytes = b"") -> bytes:
     length = response.content_length if response.method != "HEAD" else 0
     if length and length > limit:
         raise TooLarge(f"its {length:,} bytes pass the limit of {limit:,}")
     coding = ",".join(response.headers.getall("Content-Encoding", ()))
-    chunks, size = [], 0
+    chunks, size = [start] if start else [], len(start)
     try:
         while chunk := await response.content.readany():
             chunks.append(chunk)

@@ -56,6 +56,21 @@ def decode_body(raw: bytes, content_encoding: str, limit: int) -> bytes:
     return raw
 
 
+def decode_start(raw: bytes, content_encoding: str, size: int) -> bytes:
+    """About `size` bytes from the start of an unfinished body; fewer if they cannot be had yet."""
+    try:
+        match content_encoding.strip().lower():
+            case "gzip" | "x-gzip" | "deflate":
+                return zlib.decompressobj(_GZIP_OR_ZLIB_HEADER).decompress(raw, size)
+            case "zstd":
+                return zstd.ZstdDecompressor().decompress(raw, size)
+            case "br":
+                return bytes(brotli.Decompressor().process(raw, output_buffer_limit=size))
+    except (zlib.error, zstd.ZstdError, brotli.error):
+        return b""
+    return raw
+
+
 def _undo(coding: str, raw: bytes, limit: int) -> bytes:
     if coding not in _DECODERS:
         raise BadCoding(f"unknown content coding {coding[:40]!r}")
