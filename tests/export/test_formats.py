@@ -239,7 +239,7 @@ def watched(pages):
 for count in (150, 1500):
     sizes = []
     write(watched(many_pages(count, 40_000)), *sys.argv[1:])
-    print(max(sizes))
+    print(max(*sizes, psutil.Process().memory_info().rss))
 """
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import orjson
 
-from trawline.rpc.json_format import iso_time
+from trawline.rpc.json_format import iso_time, to_plain
 from trawline.v1.api_pb2 import Page
 
 _CONTROLS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
@@ -32,4 +32,6 @@ def row_of(page: Page) -> dict[str, Any]:
         "fields": orjson.loads(page.fields_json or "{}"),
         "text": page.text,
         "markdown": page.markdown,
+        "field_errors": [to_plain(error) for error in page.field_errors],
+        "structured_data": orjson.loads(page.structured_data_json or "null"),
     }

@@ -1,6 +1,7 @@
 """Reads a page with the reader of its media type, and adds what its headers say."""
 
 import re
+from functools import partial
 
 from trawline.crawl.documents import header
 from trawline.crawl.reasons import Reason
@@ -11,6 +12,7 @@ from trawline.page.readers.directives import refresh_of, robots_directives
 from trawline.page.readers.reading import NO_SELECTORS, PageLinks, Reading, Selectors
 from trawline.page.readers.tree import read_tree, read_tree_links
 from trawline.page.rules import Extractor
+from trawline.page.structured_data import lasting_part
 from trawline.v1.pipeline_pb2 import Fetched
 
 _LANGUAGE = re.compile(r"\s*([a-zA-Z]{2,3})(?![a-zA-Z])")
@@ -23,16 +25,19 @@ def read(
     fetched: Fetched, body: bytes, media_type: str, agent: str, rules: Extractor = _NO_RULES
 ) -> Reading:
     url, content_type = fetched.link.url, header(fetched, "content-type")
+    extract_fields = None
     if tree := parse_markup(body, media_type, content_type):
         extract_fields = rules.prepare(tree, url)
         selectors = _WHOLE_BODY if is_document(media_type) else rules.selectors(url)
         reading = read_tree(tree, url, agent, selectors)
         if is_document(media_type) and not reading.text:
             reading.skip = Reason.NO_TEXT
-        reading.extract_fields = extract_fields
     else:
         reading = reader_of(media_type).read(body, content_type)
+    reading.own_markup += lasting_part(reading.metadata)
     _add_headers(reading, fetched, agent)
+    if extract_fields:  # Before the language loses its region, which settles the order in dates.
+        reading.extract_fields = partial(extract_fields, reading.language)
     declared = _LANGUAGE.match(reading.language)
     reading.language = declared[1].lower() if declared else ""
     return reading

@@ -1,14 +1,14 @@
-"""What an HTML page says about itself in `meta`, `link` and JSON-LD."""
+"""What an HTML page says about itself in `meta`, `link`, JSON-LD and microdata."""
 
 from datetime import datetime
 
-import orjson
 from turbohtml import Document, Element
 
 from trawline.crawl.urls import resolve
 from trawline.page.characters import line
 from trawline.page.readers.directives import robots_directives
 from trawline.page.readers.reading import Reading
+from trawline.page.structured_data import add_json_ld, add_microdata, things_in
 from trawline.page.tags import vocabulary
 from trawline.v1.page_pb2 import Metadata
 
@@ -20,7 +20,6 @@ _MODIFIED = vocabulary(
 )
 _OPEN_GRAPH = ("og:", "article:", "product:", "book:", "profile:", "music:", "video:")
 _MAX_PROPERTIES = 100
-_MAX_JSON_LD_BYTES = 100_000
 
 
 def read_metadata(reading: Reading, document: Document, base: str, agent: str) -> Element | None:
@@ -39,9 +38,10 @@ def read_metadata(reading: Reading, document: Document, base: str, agent: str) -
             refresh = refresh or meta
         elif content:
             _read_meta(reading, name, content, agent)
-            _read_property(metadata, name, content)
-    for script in document.select("script[type='application/ld+json' i]"):
+            _read_property(metadata, (meta.attr("property") or name).strip().lower(), content)
+    for script in document.select("script[type^='application/ld+json' i]"):
         _read_json_ld(metadata, script.text)
+    add_microdata(metadata, document, base)
     return refresh
 
 
@@ -80,17 +80,6 @@ def _read_property(metadata: Metadata, name: str, content: str) -> None:
 
 
 def _read_json_ld(metadata: Metadata, source: str) -> None:
-    if len(metadata.json_ld) >= _MAX_PROPERTIES:
-        return
-    if len(source) + sum(map(len, metadata.json_ld)) > _MAX_JSON_LD_BYTES:
-        return
-    try:
-        value = orjson.loads(source)
-    except orjson.JSONDecodeError:
-        return
-    metadata.json_ld.append(source.strip())
-    things = value.get("@graph", [value]) if isinstance(value, dict) else value
-    for thing in things if isinstance(things, list) else [things]:
-        if isinstance(thing, dict):
-            metadata.published = metadata.published or iso_date(thing.get("datePublished"))
-            metadata.modified = metadata.modified or iso_date(thing.get("dateModified"))
+    for thing in things_in(add_json_ld(metadata, source)):
+        metadata.published = metadata.published or iso_date(thing.get("datePublished"))
+        metadata.modified = metadata.modified or iso_date(thing.get("dateModified"))

@@ -13,6 +13,7 @@ from trawline.page.markup import parse_markup
 from trawline.page.model import selectors_of
 from trawline.page.readers.by_media_type import read_links
 from trawline.page.saved_copy import saved_copy_of_html, saved_copy_of_text
+from trawline.page.structured_data import structured_data_json
 from trawline.storage.compression import decompress
 from trawline.storage.ports.index import Selection
 from trawline.storage.stores import Stores
@@ -34,7 +35,9 @@ def to_page(
     page.title, page.description, page.text = content.title, content.description, content.text
     page.language, page.media_type = document.language, document.media_type
     page.headings.extend(content.headings)
-    page.fields_json = content.fields_json
+    page.fields_json, page.field_types_json = content.fields_json, content.field_types_json
+    page.field_errors.extend(content.field_errors)
+    page.structured_data_json = structured_data_json(content.metadata)
     if parts.links and stored:
         links = read_links(stored, decompress(stored.body), document.media_type).links
         page.links.extend(dict.fromkeys(link.url for link in links if not link.is_asset))

@@ -1,0 +1,38 @@
+"""The text of an element that a selector has matched."""
+
+import re
+from collections.abc import Collection
+from typing import Any
+
+from trawline.page.fields.numbers import SPLIT
+from trawline.page.tags import BLOCKS
+
+_UNSEEN = frozenset({"script", "style", "template"})
+_STRUCK_OUT = frozenset({"del", "s", "strike"})
+_SPLIT_IN_VAIN = re.compile(rf"(?<![\d{SPLIT}]){SPLIT}+|{SPLIT}+(?!\d)")
+
+
+def visible_text(root: Any, left_out: Collection[str] = _UNSEEN, edge: str = "") -> str:
+    """Blocks are kept apart. A script counts only when it is itself the match."""
+    parts: list[str] = []
+    stack = [*reversed(root), root.text]
+    while stack:
+        node = stack.pop()
+        if node is None or isinstance(node, str):
+            parts.append(node or "")
+            continue
+        stack.append(node.tail)
+        if node.tag not in left_out:
+            gap = " " if node.tag in BLOCKS or node.tag == "br" else edge
+            stack += [gap, *reversed(node), node.text, gap]
+    return " ".join("".join(parts).split())
+
+
+def number_text(root: Any) -> str:
+    """Without a struck-out price, and with digits in different elements kept apart."""
+    if root.find(".//del") is not None and (current := root.find(".//ins")) is not None:
+        root = current
+    text = visible_text(root, _UNSEEN | _STRUCK_OUT, SPLIT)
+    if not any(map(str.isdecimal, text)):  # The field asks for the old price itself.
+        text = visible_text(root, _UNSEEN, SPLIT)
+    return _SPLIT_IN_VAIN.sub("", text)

@@ -1,0 +1,133 @@
+"""Reads the one number or price in a text, and refuses what could be read in two ways."""
+
+import re
+from decimal import Decimal
+
+from trawline.page.fields.notation import DoesNotFit, Notation
+
+# Stands where markup parts two runs of digits, as in `$19<sup>99</sup>`.
+SPLIT = "\u2063"
+
+_SAME_AS = str.maketrans("，．٬٫’ʼ−－＄￥￡", ",.'.''--$¥£")
+_CURRENCY = (
+    r"(?:[$£-¥₠-₿฿֏円元원]|(?<![^\W\d])(?:[A-Z]{3}|(?i:kr|zł|kč|ft|lei|rs|rp|rm|fr|tl|đ|euros?"
+    r"|руб|грн|лв)|R)(?![^\W\d])\.?)"
+)
+_NUMBER = re.compile(r"(?:(?<![\w.,])[.,])?\d+(?:[.,']\d+| \d{3}(?!\d))*")
+_CURRENCY_BEFORE = re.compile(rf"{_CURRENCY} ?-?$")
+_CURRENCY_AFTER = re.compile(rf"(?:[.,][-–—]+)? ?{_CURRENCY}|[.,][-–—]")
+_CENTS_APART = re.compile(rf"(?<=\d)(?:{SPLIT}|(€) ?)(\d\d)(?![\d%]|[.,]\d)")
+_MINUS_BEFORE = re.compile(rf"(?:(?<![\w-])|{_CURRENCY})[-–](?:{_CURRENCY} ?)?$")
+_SCALED = re.compile(
+    r"(?:[kKMB]|p| (?:[kM]))(?!\w)| ?(?:[¢万萬億亿千만]|(?i:bn|mn|mio|mrd|mln|mil|tsd|тыс|млн"
+    r"|lakhs?|crores?|cents?|thousand|[mb]illi?[oóa]\w+)(?!\w))"
+)
+_FRACTION = re.compile("[¼-¾⅐-⅞]|\\d[⁰¹²³⁴-⁹⁻]")
+_PER_UNIT = re.compile(r"(?:/|\bper|\bpro) ?$")
+_GROUPS = re.compile(r"\d+|[1-9]\d{0,2}(?:_\d{3})+|[1-9]\d?(?:_\d\d)+_\d{3}")
+_AMBIGUOUS = re.compile(r"(?!0)\d{1,3}[.,]\d{3}")
+# No price in these currencies has three decimals after this mark.
+_GROUPED_BY = {",": re.compile(r"[$£¥₹₩₱฿円元원]|Rs|USD|GBP|JPY|INR"), ".": re.compile(r"[₫đ]|Rp")}
+# A 64-bit float holds no more.
+_MAX_DIGITS = 15
+_NEAR = 12
+_MALFORMED = "has marks that are neither decimal nor thousands marks"
+_ADVICE = "give the field a locale or decimal"
+
+
+def read_number(text: str, notation: Notation, decimal: str = "") -> int | float:
+    """`decimal` is the rule's own decimal mark."""
+    text = _with_cents_joined(" ".join(text.translate(_SAME_AS).split()))
+    if _FRACTION.search(text):
+        raise DoesNotFit("has a fraction or a power")
+    found = _without_asides(list(_NUMBER.finditer(text)))
+    values = {_value(number, notation, decimal) for number in found}
+    if len(values) > 1:
+        raise DoesNotFit("holds several numbers; narrow the selector, or give a regex")
+    if not values:
+        raise DoesNotFit("holds no number")
+    if (
+        len((value := values.pop()).normalize().as_tuple().digits) > _MAX_DIGITS
+        or abs(value) > 1e18
+    ):
+        raise DoesNotFit("has too many digits for a number; keep it as text")
+    return int(value) if value.as_tuple().exponent == 0 else float(value)
+
+
+def _with_cents_joined(text: str) -> str:
+    """Shops write 19.99 as `$19<sup>99</sup>` and as `19€99`."""
+
+    def joined(cents: re.Match[str]) -> str:
+        whole = re.search(r"[\d.,' ]*$", text[: cents.start()])
+        if whole is None or re.search(r"[.,]\d{1,2}$", whole[0]):
+            return cents[0]
+        return f"{',' if '.' in whole[0].lstrip('. ') else '.'}{cents[2]}{cents[1] or ''}"
+
+    if re.search(_CURRENCY, text):
+        text = _CENTS_APART.sub(joined, text)
+    return text
+
+
+def _before(number: re.Match[str]) -> str:
+    return number.string[max(0, number.start() - _NEAR) : number.start()]
+
+
+def _currency_of(number: re.Match[str]) -> str:
+    sign = _CURRENCY_BEFORE.search(_before(number))
+    sign = sign or _CURRENCY_AFTER.match(number.string, number.end())
+    return sign[0] if sign else ""
+
+
+def _without_asides(numbers: list[re.Match[str]]) -> list[re.Match[str]]:
+    """Beside a price, `19% VAT` and `/ 100 g` are not the value."""
+    if not any(map(_currency_of, numbers)):
+        return numbers
+    return [number for number in numbers if _currency_of(number) or not _is_aside(number)]
+
+
+def _is_aside(number: re.Match[str]) -> bool:
+    is_share = number.string.startswith(("%", " %"), number.end())
+    return is_share or bool(_PER_UNIT.search(_before(number)))
+
+
+def _value(number: re.Match[str], notation: Notation, decimal: str) -> Decimal:
+    if _SCALED.match(number.string, number.end()):
+        raise DoesNotFit("is counted in thousands, millions or cents")
+    digits = number[0]
+    mark = decimal or _decimal_mark(digits, _currency_of(number), notation)
+    whole, _, fraction = digits.partition(mark)
+    if not _GROUPS.fullmatch(re.sub(r"\D", "_", whole) or "0") or not f"{fraction}0".isdecimal():
+        stated = decimal or notation.is_binding
+        raise DoesNotFit(
+            f"is not a number with the decimal mark '{mark}'" if stated else _MALFORMED
+        )
+    sign = "-" if _MINUS_BEFORE.search(_before(number)) else ""
+    return Decimal(sign + re.sub(r"\D", "", whole) + f".{fraction}".rstrip("."))
+
+
+def _decimal_mark(digits: str, currency: str, notation: Notation) -> str:
+    if notation.is_binding:
+        return _marks_of(notation)[0]
+    marks = re.sub("[^.,]", "", digits) or "."
+    last, other = marks[-1], "," if marks[-1] == "." else "."
+    if marks.count(last) > 1:
+        return other
+    if not _AMBIGUOUS.fullmatch(digits):
+        return last
+    decimal, group = _marks_of(notation)
+    if _GROUPED_BY[last].search(currency) or last == group:
+        return other
+    # A price with three decimals is rarer than a page that names the wrong language.
+    if last == decimal and not currency:
+        return last
+    raise DoesNotFit(f"is ambiguous, as '{last}' may mark decimals or thousands; {_ADVICE}")
+
+
+def _marks_of(notation: Notation) -> tuple[str, str]:
+    """The decimal mark and the thousands mark; empty where they are not known."""
+    if (locale := notation.locale) is None:
+        return "", ""
+    if str(locale) == "es" and not notation.is_binding:
+        return "", ""  # Spain and Mexico use opposite marks.
+    symbols = locale.number_symbols["latn"]
+    return symbols["decimal"], "." if symbols["decimal"] == "," else symbols["group"]
