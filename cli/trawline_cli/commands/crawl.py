@@ -1,6 +1,5 @@
 """`crawl`, `refresh` and `try`."""
 
-import json
 import os
 import sys
 from argparse import Namespace
@@ -17,6 +16,7 @@ from trawline.v1.api_pb2 import SubmitUrlRequest, SubmitUrlResponse, TryUrlReque
 from trawline.v1.crawl_pb2 import INDEXED, Credentials, Job, Outcome
 from trawline.wording import plural
 from trawline_cli.confirmation import with_confirmation
+from trawline_cli.extracted import print_extracted
 from trawline_cli.following import see_through
 from trawline_cli.output import note, print_json, say
 from trawline_cli.session import Session
@@ -156,10 +156,9 @@ def try_url(arguments: Namespace, settings: Settings) -> int:
         session.prepare()
     response = session.client.calls.TryUrl(request)
     record, page = response.record, response.page
-    fields = json.loads(page.fields_json or "{}")
     if arguments.json:
         shown = {k: v for k, v in to_plain(page).items() if k not in _NOT_SHOWN}
-        print_json(shown | to_plain(record) | {"fields": fields})
+        print_json(shown | to_plain(record) | {"fields": shown["fields"] or {}})
     elif record.outcome != INDEXED:
         reason = REASONS[record.reason]
         say(f"{record.url}: {enum_name(Outcome, record.outcome)}: {reason.meaning}")
@@ -171,8 +170,17 @@ def try_url(arguments: Namespace, settings: Settings) -> int:
     else:
         say(f"{page.url}\n{page.title}\n\n== Text\n{page.text}")
         say("\n".join([f"\n== {plural(len(page.links), 'link')}", *page.links]))
-        say(f"\n== Fields\n{json.dumps(fields, indent=2, ensure_ascii=False)}")
+        print_extracted(page)
     return 0 if record.outcome == INDEXED else 1
 
 
-_NOT_SHOWN = ("fields_json", "body", "headers", "removed", "aliases", "change_time")
+_NOT_SHOWN = (
+    "fields_json",
+    "field_types_json",
+    "structured_data_json",
+    "body",
+    "headers",
+    "removed",
+    "aliases",
+    "change_time",
+)

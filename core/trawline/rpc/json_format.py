@@ -1,8 +1,10 @@
 """Messages as JSON values: lower-case enums, numbers as numbers, times in ISO 8601."""
 
 import base64
+import json
 import math
 from datetime import UTC, datetime
+from functools import cache
 from typing import Any, TypeVar
 
 from google.protobuf.descriptor import FieldDescriptor
@@ -16,7 +18,17 @@ M = TypeVar("M", bound=Message)
 
 def to_plain(message: Message) -> dict[str, Any]:
     """Every field, zeros included. An absent message or time is None."""
-    return {field.name: _field_value(message, field) for field in message.DESCRIPTOR.fields}
+    plain = {field.name: _field_value(message, field) for field in message.DESCRIPTOR.fields}
+    for name in parsed_names(message.DESCRIPTOR):
+        plain[name] = json.loads(plain[f"{name}_json"] or "null")
+    return plain
+
+
+@cache
+def parsed_names(message_type: Any) -> list[str]:
+    """Beside a field such as `fields_json`, its value is given parsed, as `fields`."""
+    names = message_type.fields_by_name
+    return [name.removesuffix("_json") for name in names if name.endswith("_json")]
 
 
 def _field_value(message: Message, field: Any) -> Any:

@@ -2358,6 +2358,7 @@ class ReplayResponse(_message.Message):
     FAILED_FIELD_NUMBER: _builtins.int
     DONE_FIELD_NUMBER: _builtins.int
     WAITING_FIELD_NUMBER: _builtins.int
+    PAGES_WITH_FIELD_ERRORS_FIELD_NUMBER: _builtins.int
     scanned: _builtins.int
     """Positions in the pages topic that have been passed, out of `total`."""
     total: _builtins.int
@@ -2368,6 +2369,8 @@ class ReplayResponse(_message.Message):
     """Every rebuilt document is searchable."""
     waiting: _builtins.str
     """What it is waiting for once the pages have been read, for people."""
+    pages_with_field_errors: _builtins.int
+    """Pages with a value that does not fit its field's type."""
     def __init__(
         self,
         *,
@@ -2377,10 +2380,11 @@ class ReplayResponse(_message.Message):
         failed: _builtins.int = ...,
         done: _builtins.bool = ...,
         waiting: _builtins.str = ...,
+        pages_with_field_errors: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["done", b"done", "failed", b"failed", "pages", b"pages", "scanned", b"scanned", "total", b"total", "waiting", b"waiting"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["done", b"done", "failed", b"failed", "pages", b"pages", "pages_with_field_errors", b"pages_with_field_errors", "scanned", b"scanned", "total", b"total", "waiting", b"waiting"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -1712,19 +1712,22 @@ class ReplayProgress(_message.Message):
     SCANNED_FIELD_NUMBER: _builtins.int
     PAGES_FIELD_NUMBER: _builtins.int
     FAILED_FIELD_NUMBER: _builtins.int
+    PAGES_WITH_FIELD_ERRORS_FIELD_NUMBER: _builtins.int
     scanned: _builtins.int
     pages: _builtins.int
     failed: _builtins.int
+    pages_with_field_errors: _builtins.int
     def __init__(
         self,
         *,
         scanned: _builtins.int = ...,
         pages: _builtins.int = ...,
         failed: _builtins.int = ...,
+        pages_with_field_errors: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["failed", b"failed", "pages", b"pages", "scanned", b"scanned"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["failed", b"failed", "pages", b"pages", "pages_with_field_errors", b"pages_with_field_errors", "scanned", b"scanned"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

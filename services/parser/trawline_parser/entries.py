@@ -8,6 +8,7 @@ from trawline.crawl.links import new_row, visit_of
 from trawline.crawl.reasons import NOTHING_TO_INDEX, Reason
 from trawline.crawl.urls import MAX_URL_LENGTH, host_of, page_url
 from trawline.crawl.writes import absent_document
+from trawline.page.fields.misfits import summary
 from trawline.page.model import content_hash
 from trawline.page.readers.reading import Reading
 from trawline.storage.compression import compress
@@ -78,6 +79,9 @@ def page_entry(
     # A page that this very job stored before a crash is still that job's change.
     is_same = prior.content_hash == own_hash and prior.changed_by_job != job_id
     entry = _with_row(fetched, UNCHANGED if is_same else INDEXED)
+    if content.field_errors:
+        entry.row.record.reason = Reason.FIELD_TYPE
+        entry.row.record.detail = summary(content.field_errors)
     entry.row.read, entry.row.added = True, (prior.added_by_job or job_id) == job_id
     if _is_of_stored_page(fetched):
         _note_seen(entry, fetched)

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from trawline.crawl.reasons import Reason
 from trawline.crawl.writes import absent_document
 from trawline.runtime.dead_letters import decode
 from trawline.runtime.refusals import publish_or_replace
@@ -61,6 +62,7 @@ class Replayer:
                 document = None if stored else _placeholder(page)
             else:
                 done.pages += not page.fetched.gone
+                done.pages_with_field_errors += entry.row.record.reason == Reason.FIELD_TYPE
                 document = entry.document
             if document and document.url and _is_news(document, stored):
                 value = Entry(document=document).SerializeToString()
@@ -100,3 +102,4 @@ def _advance(scanned: int, done: ReplayProgress, progress: ReplayProgress) -> No
         progress.scanned += done.scanned
         progress.pages += done.pages
         progress.failed += done.failed
+        progress.pages_with_field_errors += done.pages_with_field_errors

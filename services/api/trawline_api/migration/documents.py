@@ -12,6 +12,7 @@ from trawline.page.model import content_from, content_hash
 from trawline.page.readers.by_media_type import read
 from trawline.page.readers.reading import Reading
 from trawline.page.rewriting import with_text
+from trawline.page.structured_data import withhold
 from trawline.runtime.batches import batched
 from trawline.runtime.processes import map_on_cores
 from trawline.search.analysis import terms_of
@@ -94,7 +95,6 @@ def _read(document: Document, stored: Fetched | None) -> Reading | None:
 def _content(old: Content, reading: Reading) -> Content:
     content = content_from(replace(reading, title=old.title, description=old.description))
     content.fields_json, content.rewritten = old.fields_json, old.rewritten
-    # These may hold what a processor was there to remove. The next refresh or replay adds them.
-    content.metadata.ClearField("json_ld")
-    content.metadata.ClearField("open_graph")
+    # A processor may have been set. If not, the next refresh or replay adds the structured data.
+    withhold(content.metadata)
     return content

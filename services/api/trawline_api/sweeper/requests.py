@@ -106,7 +106,8 @@ def _replay_progress(stores: Stores, task_id: str) -> ReplayResponse:
         raise NotFound("the replay has ended, and its figures are no longer kept")
     replay = task.replay
     parts = stores.catalog.replay_progress.get_many(progress_keys(task_id, replay)).values()
-    sums = {name: sum(getattr(p, name) for p in parts) for name in ("scanned", "pages", "failed")}
+    counted = "scanned", "pages", "failed", "pages_with_field_errors"
+    sums = {name: sum(getattr(p, name) for p in parts) for name in counted}
     waiting = why_vectors_wait(stores, task.awaited_vectors) if task.awaited_vectors else ""
     total = sum(replay.ends) - sum(replay.starts)
     return ReplayResponse(total=total, done=replay.done, waiting=waiting, **sums)

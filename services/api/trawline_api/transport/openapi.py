@@ -10,7 +10,7 @@ from google.protobuf.descriptor_pb2 import FileDescriptorSet
 
 from trawline import __version__
 from trawline.crawl.options import UNLIMITED
-from trawline.rpc.json_format import is_map
+from trawline.rpc.json_format import is_map, parsed_names
 from trawline.rpc.service import SERVICE, is_read_only
 
 UNARY_METHODS = {method.name: method for method in SERVICE.methods if not method.server_streaming}
@@ -81,7 +81,7 @@ def _reference(message: Any, schemas: dict[str, Any]) -> dict[str, Any]:
         schemas[message.name]["properties"] = {
             field.name: _field_schema(field, schemas) | {"description": _comment(message, field)}
             for field in message.fields
-        }
+        } | {name: {"type": ["object", "null"]} for name in parsed_names(message)}
     return {"$ref": f"#/components/schemas/{message.name}"}
 
 
