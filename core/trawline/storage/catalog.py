@@ -13,7 +13,6 @@ from trawline.v1.pipeline_pb2 import (
     Collection,
     JobRecord,
     LinkCounts,
-    LinkCountsVersion,
     PrunedJobs,
     RefusedLogin,
     ReplayProgress,
@@ -21,6 +20,7 @@ from trawline.v1.pipeline_pb2 import (
     Secrets,
     Seeds,
     SinkProgress,
+    StatisticsVersion,
     StoredKey,
     StoredSchedule,
     Task,
@@ -95,8 +95,8 @@ class Catalog:
         self.refused_logins = Table(records, "refused-logins", RefusedLogin)
         self.search_keys = Table(records, "search-keys", StoredKey)
         # Counts are up to date while the two versions are equal. The indexer deletes the first.
-        self.link_counts_begun = Table(records, "link-counts-begun", LinkCountsVersion)
-        self.link_counts_stored = Table(records, "link-counts-stored", LinkCountsVersion)
+        self.statistics_begun = Table(records, "statistics-begun", StatisticsVersion)
+        self.statistics_stored = Table(records, "statistics-stored", StatisticsVersion)
         self.link_counts = Table(records, "link-counts", LinkCounts)
         self.tasks = Table(records, "tasks", Task)
         self.replay_progress = Table(records, "replay-progress", ReplayProgress)

@@ -1452,8 +1452,8 @@ class LinkCounts(_message.Message):
 Global___LinkCounts: _TypeAlias = LinkCounts  # noqa: Y015
 
 @_typing.final
-class LinkCountsVersion(_message.Message):
-    """Names one count of a collection's links."""
+class StatisticsVersion(_message.Message):
+    """Names one count of a collection's words and links."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -1470,7 +1470,7 @@ class LinkCountsVersion(_message.Message):
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
-Global___LinkCountsVersion: _TypeAlias = LinkCountsVersion  # noqa: Y015
+Global___StatisticsVersion: _TypeAlias = StatisticsVersion  # noqa: Y015
 
 @_typing.final
 class Task(_message.Message):

@@ -64,8 +64,8 @@ class Store:
         ]
         if changed := [d for d, first in written if d.change_revision >= first]:
             log.publish([change_message(log, document) for document in changed])
-        if written:  # Their links have to be counted again.
-            self._stores.catalog.link_counts_begun.delete(*{d.collection_id for d, _ in written})
+        if written:  # Their words and links have to be counted again.
+            self._stores.catalog.statistics_begun.delete(*{d.collection_id for d, _ in written})
         return dead
 
     def _still_counted(self, received: list[Received]) -> list[Received]:

@@ -4,8 +4,7 @@ from trawline.storage.stores import Stores
 from trawline_api.migration import documents, in_flight, jobs
 from trawline_api.migration.changes import write_history
 from trawline_api.migration.run import Report
-from trawline_api.sweeper.link_scores import score_links
-from trawline_api.sweeper.vocabulary import update_vocabulary
+from trawline_api.sweeper.statistics import update_statistics
 
 
 def take_steps(stores: Stores, report: Report) -> None:
@@ -30,6 +29,5 @@ def take_steps(stores: Stores, report: Report) -> None:
         jobs.save_last_crawl(stores, own)
         write_history(stores, collection.id, own, report)
         report(f"the words of {collection.name}")
-        update_vocabulary(stores, collection.id)
-        score_links(stores, collection.id)
+        update_statistics(stores, collection.id)
     jobs.upgrade_tasks(stores)

@@ -51,7 +51,7 @@ def _votes(ranked: list[Ranked], targets: list[set[int]]) -> list[float]:
 
 def _link_counts(catalog: Catalog, ranked: list[Ranked], targets: list[set[int]]) -> list[int]:
     ids = [hit.document.collection_id for hit in ranked]
-    versions = catalog.link_counts_stored.get_many(set(ids))
+    versions = catalog.statistics_stored.get_many(set(ids))
     records = {id_: _load(catalog, id_, version.id) for id_, version in versions.items()}
     return [
         sum(_count(records[id_], target) for target in own) if id_ in records else 0

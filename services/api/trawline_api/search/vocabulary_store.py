@@ -24,8 +24,6 @@ class Stamp(NamedTuple):
     digest: str
     pages: int
     size: int
-    # Where the collection's changes ended when its pages were read.
-    changes_end: int
 
 
 def stamp_of(state: Records, collection_id: str) -> Stamp | None:
@@ -33,15 +31,12 @@ def stamp_of(state: Records, collection_id: str) -> Stamp | None:
     return Stamp(*orjson.loads(stored)) if stored else None
 
 
-def save_stamp(state: Records, collection_id: str, stamp: Stamp) -> None:
-    state.put(_STAMPS, {collection_id: orjson.dumps(list(stamp))})
-
-
-def save(state: Records, collection_id: str, vocabulary: Vocabulary, changes_end: int) -> None:
+def save(state: Records, collection_id: str, vocabulary: Vocabulary) -> None:
     packed, pages = vocabulary.pack(), sum(vocabulary.languages.values())
     state.put(_WORDS, {collection_id: packed})
     digest = hashlib.sha256(packed).hexdigest()[:24]
-    save_stamp(state, collection_id, Stamp(digest, pages, len(vocabulary.lines), changes_end))
+    stamp = Stamp(digest, pages, len(vocabulary.lines))
+    state.put(_STAMPS, {collection_id: orjson.dumps(list(stamp))})
 
 
 def delete(state: Records, collection_id: str) -> None:

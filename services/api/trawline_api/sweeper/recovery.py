@@ -6,8 +6,7 @@ from trawline.search.query import AllOf, Lookup
 from trawline.storage.stores import Stores
 from trawline.v1.api_pb2 import CollectionSummary
 from trawline.v1.pipeline_pb2 import Collection
-from trawline_api.sweeper.link_scores import score_links
-from trawline_api.sweeper.vocabulary import update_vocabulary
+from trawline_api.sweeper.statistics import update_statistics
 
 # Any job is then a later one than the first, and so a refresh.
 _LOST_JOB = "lost"
@@ -39,8 +38,7 @@ def _recover(stores: Stores, collection_id: str) -> str:
         if stores.catalog.collection_names.create(name, collection).id == collection_id:
             break
     name = stores.catalog.collections.create(collection_id, collection).name
-    update_vocabulary(stores, collection_id)
-    score_links(stores, collection_id)
+    update_statistics(stores, collection_id)
     return name
 
 

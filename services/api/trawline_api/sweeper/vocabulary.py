@@ -1,16 +1,14 @@
 """Lists the words of a collection, for stemming, correction and completion."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
-from trawline.crawl.changes import changes_partition
-from trawline.crawl.documents import content_of, is_searchable
+from trawline.runtime.batches import batched
+from trawline.runtime.processes import map_on_cores
 from trawline.search.analysis import own_words
-from trawline.storage.ports.index import Selection
-from trawline.storage.ports.log import Log, Topic
-from trawline.storage.stores import Stores
+from trawline.storage.compression import decompress
+from trawline.v1.page_pb2 import Content
 from trawline.v1.pipeline_pb2 import Document
-from trawline_api.search import vocabulary_store
 from trawline_api.search.vocabulary import Vocabulary
 
 # The commonest are kept. Any other word is still found as it is spelt.
@@ -19,51 +17,46 @@ _LONGEST_WORD = 64
 # Counting a page's words costs twice as much as listing them, so a large collection is sampled.
 _PAGES_COUNTED_IN_FULL = 500
 _SPARSEST_SAMPLE = 16
+_PAGES_PER_TURN = 100
+# Fewer pages than this are done sooner than a process starts.
+_TURNS_IN_THIS_PROCESS = 15
 
-
-def update_vocabulary(stores: Stores, collection_id: str) -> None:
-    """Expects a refreshed index."""
-    state, log = stores.state, stores.log
-    offsets = log.bounds(Topic.CHANGES)[changes_partition(log, collection_id)]
-    stamp = vocabulary_store.stamp_of(state, collection_id)
-    if stamp and not _has_changed(log, collection_id, stamp.changes_end, offsets):
-        vocabulary_store.save_stamp(state, collection_id, stamp._replace(changes_end=offsets.stop))
-    else:
-        documents = stores.index.documents.scan(Selection(collection_id))
-        vocabulary = vocabulary_of(filter(is_searchable, documents))
-        vocabulary_store.save(state, collection_id, vocabulary, offsets.stop)
-    if not stores.catalog.collections.get(collection_id):  # It was deleted meanwhile.
-        delete_vocabulary(stores, collection_id)
-
-
-def delete_vocabulary(stores: Stores, collection_id: str) -> None:
-    """Safe to repeat."""
-    vocabulary_store.delete(stores.state, collection_id)
-
-
-def _has_changed(log: Log, collection_id: str, since: int, offsets: range) -> bool:
-    if since == offsets.stop or since not in offsets:
-        return since != offsets.stop
-    partition, later = changes_partition(log, collection_id), range(since, offsets.stop)
-    return any(log.scan(Topic.CHANGES, partition, later, collection_id.encode()))
+# The number of its first page, and each page's compressed content.
+_Turn = tuple[int, list[bytes]]
 
 
 def vocabulary_of(documents: Iterable[Document]) -> Vocabulary:
     words, counts = set[str](), Counter[str]()
     languages, characters = Counter[str](), 0
-    for number, document in enumerate(documents):
-        own = own_words(content_of(document))
-        stands_for = min(1 + number // _PAGES_COUNTED_IN_FULL, _SPARSEST_SAMPLE)
-        if number % stands_for:
-            words.update(own.split())
-        else:
-            distinct = set(own.split())
-            counts.update(distinct if stands_for == 1 else dict.fromkeys(distinct, stands_for))
-        languages[document.language] += 1
-        characters += len(own)
+    turns = _turns(documents, languages)
+    for listed, counted, length in map_on_cores(_list_words, turns, _TURNS_IN_THIS_PROCESS):
+        words.update(listed.split())
+        counts.update(counted)
+        characters += length
         if len(words) + len(counts) > 3 * _MOST_WORDS:
             words, counts = set(), Counter(_commonest(words, counts))
     return Vocabulary.of(_commonest(words, counts), languages, characters)
+
+
+def _turns(documents: Iterable[Document], languages: Counter[str]) -> Iterator[_Turn]:
+    for number, batch in enumerate(batched(documents, _PAGES_PER_TURN)):
+        languages.update(document.language for document in batch)
+        yield number * _PAGES_PER_TURN, [document.content for document in batch]
+
+
+def _list_words(turn: _Turn) -> tuple[str, dict[str, int], int]:
+    """The words of the pages outside the sample, the sample's counts, and the length of all."""
+    first, contents = turn
+    stands_for = min(1 + first // _PAGES_COUNTED_IN_FULL, _SPARSEST_SAMPLE)
+    words, counts, characters = set[str](), Counter[str](), 0
+    for number, content in enumerate(contents, first):
+        own = own_words(Content.FromString(decompress(content)))
+        characters += len(own)
+        if number % stands_for:
+            words.update(own.split())
+        else:
+            counts.update(set(own.split()))
+    return " ".join(words), {word: n * stands_for for word, n in counts.items()}, characters
 
 
 def _commonest(uncounted: set[str], counts: Counter[str]) -> dict[str, int]:
