@@ -6,10 +6,10 @@ from contextlib import closing
 from pathlib import Path
 
 from trawline.export.formats import format_for
-from trawline.rpc.json_format import enum_name, from_plain, to_plain
+from trawline.rpc.json_format import from_plain, to_plain
 from trawline.runtime.worker_settings import CALL
 from trawline.settings import Settings
-from trawline.v1.api_pb2 import Change, PageParts, ReplayRequest
+from trawline.v1.api_pb2 import PageParts, ReplayRequest
 from trawline.wording import plural
 from trawline_cli.output import Progress, note, print_json, print_table, say
 from trawline_cli.session import Session
@@ -40,17 +40,17 @@ def recover(arguments: Namespace, settings: Settings) -> None:
 
 
 def changes(arguments: Namespace, settings: Settings) -> None:
-    from trawline.export.json_lines import json_line
-    from trawline.export.rows import row_of
+    from trawline.export.change_lines import change_line
 
     for change in Session(settings).client.changes(
         arguments.collection,
         after=arguments.after,
         parts=PageParts(markdown=True),
         duplicates=arguments.duplicates,
+        chunks=arguments.chunks,
+        chunk_size=arguments.chunk_size,
     ):
-        head = {"op": enum_name(Change.Op, change.op), "id": change.id, "cursor": change.cursor}
-        sys.stdout.buffer.write(json_line(head | row_of(change.page)))
+        sys.stdout.buffer.write(change_line(change))
 
 
 def export(arguments: Namespace, settings: Settings) -> None:
@@ -59,6 +59,7 @@ def export(arguments: Namespace, settings: Settings) -> None:
         *(arguments.collection, format, arguments.output),
         since=arguments.since,
         duplicates=arguments.duplicates,
+        chunk_size=arguments.chunk_size,
     )
     if arguments.json and arguments.output != "-":
         print_json({"pages": count})

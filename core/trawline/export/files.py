@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import IO, BinaryIO, cast
 
 from trawline.errors import InvalidInput
-from trawline.export.places import STANDARD_OUTPUT, Remote, explained, locate, shown
+from trawline.export.archive import Archive, zip_archive
+from trawline.export.places import STANDARD_OUTPUT, Remote, Stream, explained, locate, shown
 
 # S3 takes 10,000 parts, so an object can reach 156 GiB.
 _UPLOAD_PART_BYTES = 16 << 20
@@ -30,6 +31,9 @@ def output_file(to: str, *, gzip_by_name: bool = True) -> Iterator[BinaryIO]:
 
 @contextmanager
 def _open(to: str) -> Iterator[BinaryIO]:
+    if isinstance(to, Stream):
+        yield to.file
+        return
     if to == STANDARD_OUTPUT:
         sys.stdout.flush()
         yield sys.stdout.buffer
@@ -109,8 +113,12 @@ class Folder:
 
 
 @contextmanager
-def output_folder(to: str) -> Iterator[Folder]:
+def output_folder(to: str) -> Iterator[Folder | Archive]:
     """Applies the changes when the block ends without an error. Other files are left alone."""
+    if isinstance(to, Stream):
+        with zip_archive(to.file) as archive:
+            yield archive
+        return
     if to == STANDARD_OUTPUT:
         raise InvalidInput("this format is a folder of files; give a path or a URL instead of -")
     with explained(to), tempfile.TemporaryFile("w+", encoding="utf-8") as names:

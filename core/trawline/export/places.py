@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO, Self
 
 from trawline.errors import InvalidInput, TrawlineError, Unavailable, one_line, quoted
 
@@ -27,6 +27,22 @@ class Remote:
 
     store: Any
     path: str
+
+
+class Stream(str):
+    """A destination that is already open and cannot seek. Its text is the file's name."""
+
+    file: BinaryIO
+
+    def __new__(cls, name: str, file: BinaryIO) -> Self:
+        stream = super().__new__(cls, name)
+        stream.file = file
+        return stream
+
+
+def is_stream(to: str) -> bool:
+    """Whether it takes one file, with none beside it."""
+    return to == STANDARD_OUTPUT or isinstance(to, Stream)
 
 
 def locate(to: str) -> Path | Remote:
@@ -73,7 +89,7 @@ def explained(to: str) -> Iterator[None]:
     except TrawlineError:
         raise
     except OSError as error:
-        if isinstance(error, BrokenPipeError) and to == STANDARD_OUTPUT:
+        if isinstance(error, BrokenPipeError) and is_stream(to):
             raise
         wrong = isinstance(error, _WRONG_PLACE) or error.errno in (errno.ENAMETOOLONG, errno.EROFS)
         cause = error.strerror or one_line(error)

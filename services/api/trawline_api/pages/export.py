@@ -1,25 +1,20 @@
 """Streams a collection's pages: all of them, or those that changed."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import chain, pairwise
 
 from trawline.crawl.changes import changes_end
 from trawline.crawl.urls import fingerprint
 from trawline.errors import InvalidInput
-from trawline.runtime.batches import batched
-from trawline.runtime.processes import map_on_cores
 from trawline.storage.ports.index import Selection
 from trawline.storage.stores import Stores
 from trawline.v1 import api_pb2 as api
 from trawline.v1.pipeline_pb2 import Collection, Document, JobRecord
 from trawline_api.pages.feed import changed_documents, cursor_at, offset_of
-from trawline_api.pages.parts import load_sources, make_pages
-
-_BATCH = 200
-_PAGES_PER_TURN = 25
-# gRPC clients accept 4 MiB by default.
-_RESPONSE_BYTES = 2 << 20
+from trawline_api.pages.lookup import chosen_collection
+from trawline_api.pages.streaming import pages_of, within_size
+from trawline_api.schedules.old_jobs import job_for_since
 
 
 def export(stores: Stores, request: api.ExportRequest) -> Iterator[api.ExportResponse]:
@@ -28,11 +23,11 @@ def export(stores: Stores, request: api.ExportRequest) -> Iterator[api.ExportRes
         collection = stores.catalog.collection(job.job.collection)
         documents = _changed_since(stores, job, request.duplicates)
     else:
-        collection = _collection(stores, request.collection)
+        collection = chosen_collection(stores, request.collection)
         everything = stores.index.documents.scan(Selection(collection.id))
         documents = (d for d in everything if request.duplicates or not d.duplicate_of)
-    for pages in _pages(stores, collection, documents, request.parts):
-        yield api.ExportResponse(pages=pages)
+    for pages in pages_of(stores, collection, documents, request.parts):
+        yield from (api.ExportResponse(pages=part) for part in within_size(pages))
 
 
 def _changed_since(stores: Stores, job: JobRecord, duplicates: bool) -> Iterator[Document]:
@@ -48,7 +43,9 @@ def _changed_since(stores: Stores, job: JobRecord, duplicates: bool) -> Iterator
 def list_changes(
     stores: Stores, request: api.ListChangesRequest
 ) -> Iterator[api.ListChangesResponse]:
-    collection = _collection(stores, request.collection)
+    if request.chunk_size:
+        raise InvalidInput("a chunk size is for the changes of chunks; ask for those with --chunks")
+    collection = chosen_collection(stores, request.collection)
     cursors = deque[str]()
 
     def documents() -> Iterator[Document]:
@@ -56,7 +53,8 @@ def list_changes(
             cursors.append(cursor_at(collection, offset))
             yield document
 
-    for pages in _pages(stores, collection, documents(), request.parts):
+    made = pages_of(stores, collection, documents(), request.parts)
+    for pages in chain.from_iterable(map(within_size, made)):
         response = api.ListChangesResponse()
         for page in pages:
             op = api.Change.DELETE if page.removed else api.Change.PUT
@@ -83,50 +81,11 @@ def _changes_after(
         yield offset, document
 
 
-def _pages(
-    stores: Stores, collection: Collection, documents: Iterable[Document], parts: api.PageParts
-) -> Iterator[list[api.Page]]:
-    """In order, and in lists that fit a response."""
-    loaded = (
-        load_sources(stores, collection, batch, parts) for batch in batched(documents, _BATCH)
-    )
-    turns = batched(chain.from_iterable(loaded), _PAGES_PER_TURN)
-    # Markdown takes milliseconds a page, which is worth the other cores.
-    made = (
-        map_on_cores(make_pages, turns, first_here=4) if parts.markdown else map(make_pages, turns)
-    )
-    for pages in made:
-        yield from _within_size(pages)
-
-
-def _within_size(pages: list[api.Page]) -> Iterator[list[api.Page]]:
-    part, size = list[api.Page](), 0
-    for page in pages:
-        size += page.ByteSize()
-        if part and size > _RESPONSE_BYTES:
-            yield part
-            part, size = [], page.ByteSize()
-        part.append(page)
-    yield part
-
-
 def _ended_job(stores: Stores, request: api.ExportRequest) -> JobRecord:
-    record = stores.catalog.job(request.since_job_id)
+    record = job_for_since(stores.catalog, request.since_job_id)
     job = record.job
     if request.collection and request.collection != job.collection:
         raise InvalidInput(f"job {job.id} crawled {job.collection}, not {request.collection}")
     if not job.end_time:
         raise InvalidInput(f"job {job.id} has not ended, so nothing has changed since")
     return record
-
-
-def _collection(stores: Stores, name: str) -> Collection:
-    if name:
-        return stores.catalog.collection(name)
-    found = sorted(stores.catalog.collections.all().values(), key=lambda each: each.name)
-    if not found:
-        raise InvalidInput("there is nothing to export yet; start with `trawline crawl URL`")
-    if len(found) > 1:
-        names = ", ".join(collection.name for collection in found[:20])
-        raise InvalidInput(f"choose what to export with --collection: {names}")
-    return found[0]

@@ -1,13 +1,12 @@
 """Reads a collection's changes, for `ListChanges` and for an export of what changed."""
 
-import sqlite3
-from collections.abc import Iterator
-from contextlib import closing
+from collections.abc import Iterable, Iterator
 
 from trawline.crawl.changes import changes_partition
 from trawline.errors import InvalidInput
 from trawline.runtime.batches import batched
-from trawline.storage.ports.log import Topic
+from trawline.runtime.scratch import scratch_database
+from trawline.storage.ports.log import Record, Topic
 from trawline.storage.stores import Stores
 from trawline.v1.pipeline_pb2 import ChangeRecord, Collection, Document
 
@@ -20,14 +19,18 @@ def changed_documents(
     """Each page that changed in a span, once and as it is now, with its last change's offset."""
     partition = changes_partition(stores.log, collection_id)
     records = stores.log.scan(Topic.CHANGES, partition, span, collection_id.encode())
+    for batch in batched(last_changes(records), _BATCH):
+        found = stores.index.documents.get([(collection_id, url) for _, url in batch])
+        yield from ((at, d) for (at, _), d in zip(batch, found, strict=True) if d)
+
+
+def last_changes(records: Iterable[Record]) -> Iterator[tuple[int, str]]:
+    """Each page's last offset and URL, in that order."""
     changes = ((ChangeRecord.FromString(r.value).url, r.offset) for r in records if r.value)
-    # A database with no name spills to a temporary file, so memory stays flat.
-    with closing(sqlite3.connect("", check_same_thread=False)) as latest:
+    with scratch_database() as latest:
         latest.execute("CREATE TABLE changes (url TEXT UNIQUE, at INTEGER PRIMARY KEY)")
         latest.executemany("REPLACE INTO changes VALUES (?, ?)", changes)
-        for batch in batched(latest.execute("SELECT at, url FROM changes ORDER BY at"), _BATCH):
-            found = stores.index.documents.get([(collection_id, url) for _, url in batch])
-            yield from ((at, d) for (at, _), d in zip(batch, found, strict=True) if d)
+        yield from latest.execute("SELECT at, url FROM changes ORDER BY at")
 
 
 def cursor_at(collection: Collection, offset: int) -> str:
@@ -40,7 +43,7 @@ def offset_of(collection: Collection, cursor: str, end: int) -> int:
     digits = cursor.removeprefix(collection.id)
     if digits == cursor or not digits or digits.strip("0123456789abcdef") or int(digits, 16) > end:
         raise InvalidInput(
-            f"the cursor is not one that the collection {collection.name} gave; "
+            f"the cursor is not one that the collection {collection.name} gave for its pages; "
             "if that was deleted or restored since, start again with no cursor"
         )
     return int(digits, 16)

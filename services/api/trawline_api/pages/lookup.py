@@ -1,4 +1,4 @@
-"""Finding a page's document, and counting words."""
+"""Finding a collection or a page's document, and counting words."""
 
 import unicodedata
 from collections import Counter
@@ -11,7 +11,7 @@ from trawline.storage.ports.index import RowFilter, all_rows
 from trawline.storage.stores import Stores
 from trawline.v1.api_pb2 import CountWordsRequest, CountWordsResponse
 from trawline.v1.crawl_pb2 import INDEXED, UNCHANGED
-from trawline.v1.pipeline_pb2 import Document
+from trawline.v1.pipeline_pb2 import Collection, Document
 from trawline_api.validation import checked_limit, page_address
 
 
@@ -22,6 +22,19 @@ def find_document(stores: Stores, typed_url: str, collection: str) -> Document:
     if not found:
         raise NotFound(f"{url} is not in the index; `trawline explain` can say why")
     return max(found, key=lambda document: document.fetch_time)
+
+
+def chosen_collection(stores: Stores, name: str) -> Collection:
+    """The name may be left out when there is only one."""
+    if name:
+        return stores.catalog.collection(name)
+    found = sorted(stores.catalog.collections.all().values(), key=lambda each: each.name)
+    if not found:
+        raise InvalidInput("there is nothing to export yet; start with `trawline crawl URL`")
+    if len(found) > 1:
+        names = ", ".join(collection.name for collection in found[:20])
+        raise InvalidInput(f"choose what to export with --collection: {names}")
+    return found[0]
 
 
 def count_words(stores: Stores, request: CountWordsRequest) -> CountWordsResponse:

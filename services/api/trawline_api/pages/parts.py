@@ -1,14 +1,16 @@
 """Documents as users get them, with the parts that are made from the stored page on demand."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import turbohtml
 
 from trawline.crawl.documents import content_of, header, stored_pages
 from trawline.errors import NotFound
-from trawline.page.markdown.convert import html_to_markdown, sections_to_markdown
+from trawline.page.chunks.page_chunks import chunks_of
+from trawline.page.markdown.convert import content_to_sections, html_to_sections
+from trawline.page.markdown.sections import MarkdownSection
 from trawline.page.markup import parse_markup
 from trawline.page.model import selectors_of
 from trawline.page.readers.by_media_type import read_links
@@ -42,18 +44,29 @@ def to_page(
         links = read_links(stored, decompress(stored.body), document.media_type).links
         page.links.extend(dict.fromkeys(link.url for link in links if not link.is_asset))
         page.assets.extend(dict.fromkeys(link.url for link in links if link.is_asset))
-    if parts.markdown:
-        page.markdown = _markdown(document, content, stored)
+    if parts.markdown or parts.chunks:
+        _add_markdown(page, _sections(document, content, stored), parts)
     if parts.raw and stored:
         page.body = decompress(stored.body)
         page.headers.extend(stored.headers)
     return page
 
 
-def _markdown(document: Document, content: Content, stored: Fetched | None) -> str:
+def _add_markdown(page: api.Page, sections: list[MarkdownSection], parts: api.PageParts) -> None:
+    if parts.markdown:
+        page.markdown = "\n".join(f"{block}\n" for section in sections for block in section.blocks)
+    if parts.chunks:
+        page.chunks.extend(chunks_of(page.url, page.title, sections, parts.chunk_size))
+        for section in sections:
+            page.sections.add(url=page.url + section.anchor, headings=section.headings)
+
+
+def _sections(
+    document: Document, content: Content, stored: Fetched | None
+) -> list[MarkdownSection]:
     if tree := _tree(document, content, stored):
-        return html_to_markdown(tree, document.url, selectors_of(content))
-    return sections_to_markdown(content)
+        return html_to_sections(tree, document.url, selectors_of(content))
+    return content_to_sections(content)
 
 
 def _tree(
@@ -84,10 +97,22 @@ def load_sources(
     for alias in stores.index.documents.scan(Selection(collection.id, False, duplicates_of=urls)):
         aliases[alias.duplicate_of].append(alias.url)
     present = [d for d in documents if not d.absent] if parts.ByteSize() else []
-    stored = dict(zip((d.url for d in present), stored_pages(stores.log, present), strict=True))
-    return [
-        PageSource(d, collection.name, stored.get(d.url), parts, aliases[d.url]) for d in documents
-    ]
+    loaded = {d.url: (d, stored) for d, stored in _with_stored_pages(stores, present)}
+    pairs = (loaded.get(document.url, (document, None)) for document in documents)
+    return [PageSource(d, collection.name, stored, parts, aliases[d.url]) for d, stored in pairs]
+
+
+def _with_stored_pages(
+    stores: Stores, documents: Sequence[Document]
+) -> Iterator[tuple[Document, Fetched | None]]:
+    """A body that has gone was replaced after its document was read, so that is read again."""
+    for document, stored in zip(documents, stored_pages(stores.log, documents), strict=True):
+        key = (document.collection_id, document.url)
+        [newer] = [None] if stored else stores.index.documents.get([key])
+        if newer and not newer.absent and newer.position != document.position:
+            yield from _with_stored_pages(stores, [newer])
+        else:
+            yield document, stored
 
 
 def make_pages(sources: list[PageSource]) -> list[api.Page]:
@@ -102,7 +127,9 @@ def get_page(stores: Stores, request: api.GetPageRequest) -> api.GetPageResponse
     document = find_document(stores, request.url, request.collection)
     if (collection := stores.catalog.collections.get(document.collection_id)) is None:
         raise NotFound(f"{document.url} has just been deleted")
-    [page] = make_pages(load_sources(stores, collection, [document], request.parts))
+    is_chosen = request.HasField("parts") or request.HasField("mark")
+    parts = request.parts if is_chosen else api.PageParts(markdown=True)
+    [page] = make_pages(load_sources(stores, collection, [document], parts))
     response = api.GetPageResponse(page=page)
     if request.HasField("mark"):
         find = marker(stores, request.mark, document)

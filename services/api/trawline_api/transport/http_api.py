@@ -14,6 +14,7 @@ from trawline_api.transport.http_messages import (
     method_of,
 )
 from trawline_api.transport.http_public import SCRIPT_PATH, PublicApi, is_preflight
+from trawline_api.transport.http_streams import file_response
 from trawline_api.transport.openapi import description, reference_page
 
 _PAGES = ("/", "/docs")
@@ -26,7 +27,7 @@ class HttpApi:
         self._access = access
         self._public = PublicApi(access)
 
-    async def handle(self, request: web.Request) -> web.Response:
+    async def handle(self, request: web.Request) -> web.StreamResponse:
         method = method_of(request)
         if request.path == SCRIPT_PATH or (method and self._needs_a_key(request)):
             return await self._public.handle(request)
@@ -41,6 +42,8 @@ class HttpApi:
             raise NotFound("there is no such call; / lists them")
         with measured(method.name):
             call = self._access.operator_call(method)
+            if method.server_streaming:
+                return await file_response(request, method, call)
             return await call_response(request, method, call, await request.read())
 
     def _needs_a_key(self, request: web.Request) -> bool:

@@ -1,4 +1,4 @@
-"""The unary calls as HTTP and JSON: POST /v1/Search, or GET /v1/Search?query=…"""
+"""The calls as HTTP and JSON: POST /v1/Search, or GET /v1/Search?query=…"""
 
 import asyncio
 import json
@@ -7,13 +7,13 @@ from typing import Any
 from aiohttp import web
 from google.protobuf.descriptor import FieldDescriptor
 
-from trawline.errors import InvalidInput, TrawlineError
+from trawline.errors import InvalidInput, TrawlineError, quoted
 from trawline.rpc.json_format import from_plain, to_plain
 from trawline.rpc.service import is_read_only
 from trawline.v1 import api_pb2
 from trawline_api.keys.rate_limit import RateLimited
 from trawline_api.transport.access import Call, Caller
-from trawline_api.transport.openapi import UNARY_METHODS
+from trawline_api.transport.openapi import HTTP_METHODS, request_type
 
 HEADERS = {
     "X-Content-Type-Options": "nosniff",
@@ -23,7 +23,7 @@ HEADERS = {
         "default-src 'none'; style-src 'unsafe-inline'; form-action 'self'; frame-ancestors 'none'"
     ),
 }
-_METHODS_BY_PATH = {f"/v1/{name.lower()}": method for name, method in UNARY_METHODS.items()}
+_METHODS_BY_PATH = {f"/v1/{name.lower()}": method for name, method in HTTP_METHODS.items()}
 _STATUSES = {
     "INVALID_ARGUMENT": 400,
     "UNAUTHENTICATED": 401,
@@ -49,14 +49,20 @@ def caller_of(request: web.Request) -> Caller:
 
 
 async def call_response(request: web.Request, method: Any, call: Call, body: bytes) -> web.Response:
+    message = request_message(request, method, body)
+    return json_response(await asyncio.to_thread(lambda: to_plain(call(message))))
+
+
+def request_message(request: web.Request, method: Any, body: bytes) -> Any:
+    kind = request_type(method)
     if request.method == "GET" and is_read_only(method):
-        values = _query_values(request, method.input_type)
+        values = _query_values(request, kind)
     elif request.method == "POST":
         values = _json_values(body)
     else:
-        raise InvalidInput(f"{method.name} takes a POST with a JSON body")
-    message = from_plain(getattr(api_pb2, method.input_type.name)(), values)
-    return json_response(await asyncio.to_thread(lambda: to_plain(call(message))))
+        verbs = "a GET, or a POST" if is_read_only(method) else "a POST"
+        raise InvalidInput(f"{method.name} takes {verbs} with a JSON body")
+    return from_plain(getattr(api_pb2, kind.name)(), values)
 
 
 def _json_values(body: bytes) -> object:
@@ -67,18 +73,27 @@ def _json_values(body: bytes) -> object:
 
 
 def _query_values(request: web.Request, kind: Any) -> object:
-    values: dict[str, object] = {}
+    """`parts.markdown=true` sets a field of a field. An empty value sets nothing."""
+    values: dict[str, Any] = {}
     for name, text in request.query.items():
-        field = kind.fields_by_name.get(name)
-        is_text = not field or field.type in (
-            FieldDescriptor.TYPE_STRING,
-            FieldDescriptor.TYPE_ENUM,
-        )
-        try:
-            values[name] = (text if is_text else json.loads(text)) if text else None
-        except (ValueError, RecursionError):
-            values[name] = text  # Reading the message will say what was expected.
+        outer, dot, inner = name.partition(".")
+        field = kind.fields_by_name.get(outer)
+        if not (dot and field and field.message_type):
+            values[name] = _query_value(kind, name, text)
+        elif text and isinstance(nested := values.setdefault(outer, {}), dict):
+            nested[inner] = _query_value(field.message_type, inner, text)
+        elif text:
+            raise InvalidInput(f"give either {outer} or {quoted(name)}")
     return values
+
+
+def _query_value(kind: Any, name: str, text: str) -> object:
+    field = kind.fields_by_name.get(name)
+    is_text = not field or field.type in (FieldDescriptor.TYPE_STRING, FieldDescriptor.TYPE_ENUM)
+    try:
+        return (text if is_text else json.loads(text)) if text else None
+    except (ValueError, RecursionError):
+        return text  # Reading the message will say what was expected.
 
 
 def json_response(body: object, status: int = 200) -> web.Response:

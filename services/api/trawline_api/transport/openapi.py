@@ -1,5 +1,6 @@
 """The OpenAPI description and a reference page, both derived from the proto and its comments."""
 
+from collections.abc import Iterator
 from functools import cache
 from html import escape
 from importlib.resources import files
@@ -10,10 +11,16 @@ from google.protobuf.descriptor_pb2 import FileDescriptorSet
 
 from trawline import __version__
 from trawline.crawl.options import UNLIMITED
+from trawline.export.formats import FORMATS
 from trawline.rpc.json_format import is_map, parsed_names
 from trawline.rpc.service import SERVICE, is_read_only
 
-UNARY_METHODS = {method.name: method for method in SERVICE.methods if not method.server_streaming}
+# The streaming calls that answer with a file, each with the file's types and what it holds.
+_FILES = {
+    "Export": (sorted({each.media_type for each in FORMATS.values()}), "A file in that format."),
+    "ListChanges": (["application/x-ndjson"], "JSON Lines, as `trawline changes` prints them."),
+}
+HTTP_METHODS = {m.name: m for m in SERVICE.methods if not m.server_streaming or m.name in _FILES}
 _TYPES = {
     FieldDescriptor.TYPE_BOOL: {"type": "boolean"},
     FieldDescriptor.TYPE_STRING: {"type": "string"},
@@ -27,6 +34,21 @@ details{border-top:1px solid #dde3ea;padding:.6rem 0}summary{cursor:pointer}
 code,pre{font:14px ui-monospace,monospace}pre{background:#f3f6f9;padding:.8rem;overflow:auto}
 td{padding:.15rem .8rem .15rem 0;vertical-align:top}small{color:#5a6878}h4{margin:.8rem 0 .2rem}
 """
+
+
+def request_type(method: Any) -> Any:
+    is_export = method.name == "Export"
+    return SERVICE.file.message_types_by_name["DownloadRequest"] if is_export else method.input_type
+
+
+def _parameters(message: Any) -> Iterator[tuple[str, Any]]:
+    """The fields that a query can set, with their names in it."""
+    for field in message.fields:
+        if not field.message_type:
+            yield field.name, field
+        elif not field.is_repeated:
+            inner = (each for each in field.message_type.fields if not each.message_type)
+            yield from ((f"{field.name}.{each.name}", each) for each in inner)
 
 
 @cache
@@ -89,19 +111,25 @@ def _content(schema: dict[str, Any]) -> dict[str, Any]:
     return {"content": {"application/json": {"schema": schema}}}
 
 
+def _success(method: Any, schemas: dict[str, Any]) -> dict[str, Any]:
+    if method.name in _FILES:
+        media_types, text = _FILES[method.name]
+        return {"description": text, "content": {media_type: {} for media_type in media_types}}
+    return {"description": "Done."} | _content(_reference(method.output_type, schemas))
+
+
 def _operations(method: Any, schemas: dict[str, Any]) -> dict[str, Any]:
     responses = {
-        "200": {"description": "Done."} | _content(_reference(method.output_type, schemas)),
+        "200": _success(method, schemas),
         "default": {"description": "The error, in one line."} | _content(_ERROR),
     }
     shared = {"summary": _comment(SERVICE, method), "responses": responses}
-    body = _content(_reference(method.input_type, schemas))
+    body = _content(_reference(request_type(method), schemas))
     operations = {"post": shared | {"operationId": method.name, "requestBody": body}}
     if is_read_only(method):
         parameters = [
-            {"name": field.name, "in": "query", "schema": _value_schema(field, schemas)}
-            for field in method.input_type.fields
-            if not field.message_type
+            {"name": name, "in": "query", "schema": _value_schema(field, schemas)}
+            for name, field in _parameters(request_type(method))
         ]
         operations["get"] = shared | {
             "operationId": f"{method.name}ByQuery",
@@ -113,7 +141,7 @@ def _operations(method: Any, schemas: dict[str, Any]) -> dict[str, Any]:
 @cache
 def description() -> dict[str, Any]:
     schemas: dict[str, Any] = {}
-    paths = {f"/v1/{name}": _operations(method, schemas) for name, method in UNARY_METHODS.items()}
+    paths = {f"/v1/{name}": _operations(method, schemas) for name, method in HTTP_METHODS.items()}
     token = {"token": {"type": "http", "scheme": "bearer"}}
     return {
         "openapi": "3.1.0",
@@ -137,24 +165,26 @@ def _type_name(field: Any) -> str:
 
 
 def _table(message: Any, with_inputs: bool = False) -> str:
+    named = _parameters(message) if with_inputs else ((f.name, f) for f in message.fields)
     rows = (
-        f"<tr><td><code>{field.name}</code><td><small>{_type_name(field)}</small>"
-        + (f"<td><input name={field.name} aria-label={field.name}>" if with_inputs else "")
-        + f"<td>{escape(_comment(message, field))}"
-        for field in message.fields
+        f"<tr><td><code>{name}</code><td><small>{_type_name(field)}</small>"
+        + (f"<td><input name={name} aria-label={name}>" if with_inputs else "")
+        + f"<td>{escape(_comment(field.containing_type, field))}"
+        for name, field in named
     )
     return f"<table>{''.join(rows)}</table>"
 
 
 def _section(name: str, method: Any) -> str:
-    request = _table(method.input_type, is_read_only(method))
+    request = _table(request_type(method), is_read_only(method))
     if is_read_only(method):
         request = f'<form action="/v1/{name}">{request}<button>Try it</button></form>'
+    response = _FILES[name][1] if name in _FILES else _table(method.output_type)
     verbs = "GET or POST" if is_read_only(method) else "POST"
     return (
         f"<details><summary><code><b>/v1/{name}</b></code> <small>{verbs}</small>"
         f" {escape(_comment(SERVICE, method))}</summary>"
-        f"<h4>Request</h4>{request}<h4>Response</h4>{_table(method.output_type)}</details>"
+        f"<h4>Request</h4>{request}<h4>Response</h4>{response}</details>"
     )
 
 
@@ -168,7 +198,7 @@ def reference_page(origin: str) -> str:
         '<h1>Trawline API</h1><p>JSON over HTTP. Also as <a href="/openapi.json">OpenAPI</a>.'
         f'<pre>curl {escape(origin)}/v1/SubmitUrl --json \'{{"url": "example.com"}}\'\n'
         f"curl '{escape(origin)}/v1/Search?query=example'</pre>"
-        + "".join(_section(name, method) for name, method in UNARY_METHODS.items())
+        + "".join(_section(name, method) for name, method in HTTP_METHODS.items())
         + "<h2>Types</h2>"
         + "".join(
             f"<h4 id={message.name}>{message.name}</h4>{_table(message)}" for message in shared

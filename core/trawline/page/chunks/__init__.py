@@ -1,0 +1,1 @@
+"""A page's Markdown in pieces of a bounded size, for retrieval."""
