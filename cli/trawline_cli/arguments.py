@@ -39,6 +39,12 @@ def _pattern(text: str) -> str:
 
 _COUNT = {"type": _positive(int), "metavar": "N"}
 _FLAG = {"action": "store_true"}
+_CHUNK_SIZE: dict[str, Any] = {
+    "type": int,
+    "default": 0,
+    "metavar": "N",
+    "help": "the most characters in a chunk (default 8000)",
+}
 _GLOBS = {"action": "append", "type": _pattern, "metavar": "GLOB"}
 
 
@@ -174,11 +180,14 @@ def _finding(command: Any) -> None:
     add("-o", "--output", default="-", metavar="PATH", help="a path, a URL such as s3://…, or -")
     add("--since", metavar="JOB", default="", help="only what changed after this job")
     add("--duplicates", **_FLAG, help="also the pages that search hides as duplicates")
+    add("--chunk-size", **_CHUNK_SIZE)
 
     add = command("changes", "data:changes", "print a collection's changes in order, as JSON Lines")
     add("--collection", metavar="NAME", default="")
     add("--after", metavar="CURSOR", default="", help="that of the last change that you applied")
     add("--duplicates", **_FLAG, help="also the pages that search hides as duplicates")
+    add("--chunks", **_FLAG, help="changes of chunks instead of pages, as for a vector store")
+    add("--chunk-size", **_CHUNK_SIZE)
 
     command("collections", "data:collections", "list the collections")
     command("recover", "data:recover", "give documents that have lost their collection one again")

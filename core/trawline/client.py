@@ -314,16 +314,29 @@ class Client:
         after: str = "",
         parts: api.PageParts | None = None,
         duplicates: bool = False,
+        chunks: bool = False,
+        chunk_size: int = 0,
     ) -> Iterator[api.Change]:
-        """What to put and delete to keep a copy in step. `after` is the last change's cursor."""
+        """What to put and delete to keep a copy in step. `after` is the last change's cursor.
+
+        Each change has a `page`, or with `chunks` a `chunk`.
+        """
         request = api.ListChangesRequest(
-            collection=collection, after=after, parts=parts, duplicates=duplicates
+            collection=collection, after=after, parts=parts, duplicates=duplicates, chunks=chunks
         )
+        from_plain(request, {"chunk_size": chunk_size})
         for response in self.calls.ListChanges(request):
             yield from response.changes
 
     def export(
-        self, collection: str, format: str, to: str, *, since: str = "", duplicates: bool = False
+        self,
+        collection: str,
+        format: str,
+        to: str,
+        *,
+        since: str = "",
+        duplicates: bool = False,
+        chunk_size: int = 0,
     ) -> int:
         """Write a collection to a path, `-` or an fsspec URL. Returns the number of pages."""
         from trawline.export import export
@@ -331,7 +344,7 @@ class Client:
         def pages(parts: api.PageParts) -> Iterator[api.Page]:
             return self.pages(collection, since=since, parts=parts, duplicates=duplicates)
 
-        return export(pages, format, to)
+        return export(pages, format, to, chunk_size)
 
     def try_url(self, url: str, rules: WrittenRules = ()) -> api.TryUrlResponse:
         return self.calls.TryUrl(api.TryUrlRequest(url=url, rules=read_rules(rules)))

@@ -55,7 +55,7 @@ def test_a_named_pipe_is_written_to(tmp_path):
 @pytest.mark.parametrize(
     ("format", "to", "message"),
     [
-        ("xlsx", "out", "unknown format 'xlsx'; the formats are jsonl, csv"),
+        ("xlsx", "out", "unknown format 'xlsx'; the formats are jsonl, chunks"),
         ("jsonl", "", "give a path"),
         ("jsonl", ".", "is a folder"),
         ("jsonl", "new/", "is a folder"),

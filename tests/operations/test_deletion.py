@@ -13,6 +13,7 @@ from tests.sweeper.jobs import submit_job
 from trawline.crawl.changes import changes_partition
 from trawline.errors import NotFound
 from trawline.settings import Settings
+from trawline.storage.catalog import chunks_table
 from trawline.storage.ports.index import RowFilter, Selection
 from trawline.storage.ports.log import Topic
 from trawline.storage.stores import Stores
@@ -119,14 +120,16 @@ def test_a_deleted_collection_takes_its_letters_changes_and_bytes_with_it(operat
         found = [
             *(letters, newest_changes(stores.log, id_), any(stores.index.last_seen.get(seen))),
             stores.catalog.saved_crawls.get(id_),
+            stores.state.scan(chunks_table(id_)),
         ]
         return list(map(bool, found))
 
     stores.catalog.saved_crawls.create(id_, SavedCrawl(seeds=Seeds(urls=[site.url()])))
-    assert leftovers() == [True] * 4
+    assert list(client.changes(first.collection, chunks=True))
+    assert leftovers() == [True] * 5
     assert operated.servers or files_holding(operated.folder / "data", traces)
     client.delete_collection(first.collection)
-    assert leftovers() == [False] * 4
+    assert leftovers() == [False] * 5
     assert files_holding(operated.folder / "data", traces) == set()
     assert len(operated.found("anchovy", neighbour)) == 31
 

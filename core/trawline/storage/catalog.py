@@ -125,6 +125,11 @@ class Catalog:
         raise NotFound(f"there is no collection {quoted(name)}; `trawline collections` lists them")
 
 
+def chunks_table(collection_id: str) -> str:
+    """The collection's feeds of chunks, and what each has given out."""
+    return f"chunks:{collection_id}"
+
+
 def scratch_table(job_id: str) -> str:
     """Fetchers' notes on a job (cookies, pages per host), dropped when it ends."""
     return f"scratch:{job_id}"

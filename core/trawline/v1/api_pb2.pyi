@@ -1924,25 +1924,78 @@ class PageParts(_message.Message):
     MARKDOWN_FIELD_NUMBER: _builtins.int
     LINKS_FIELD_NUMBER: _builtins.int
     RAW_FIELD_NUMBER: _builtins.int
+    CHUNKS_FIELD_NUMBER: _builtins.int
+    CHUNK_SIZE_FIELD_NUMBER: _builtins.int
     markdown: _builtins.bool
     links: _builtins.bool
     """`links` and `assets`."""
     raw: _builtins.bool
     """`body` and `headers`."""
+    chunks: _builtins.bool
+    chunk_size: _builtins.int
+    """The most characters of Markdown in a chunk: from 100 to 1,000,000. Default 8,000."""
     def __init__(
         self,
         *,
         markdown: _builtins.bool = ...,
         links: _builtins.bool = ...,
         raw: _builtins.bool = ...,
+        chunks: _builtins.bool = ...,
+        chunk_size: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["links", b"links", "markdown", b"markdown", "raw", b"raw"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["chunk_size", b"chunk_size", "chunks", b"chunks", "links", b"links", "markdown", b"markdown", "raw", b"raw"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___PageParts: _TypeAlias = PageParts  # noqa: Y015
+
+@_typing.final
+class Chunk(_message.Message):
+    """A section of a page's main content, or a part of a long one."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    URL_FIELD_NUMBER: _builtins.int
+    PAGE_URL_FIELD_NUMBER: _builtins.int
+    TITLE_FIELD_NUMBER: _builtins.int
+    HEADINGS_FIELD_NUMBER: _builtins.int
+    MARKDOWN_FIELD_NUMBER: _builtins.int
+    HASH_FIELD_NUMBER: _builtins.int
+    id: _builtins.str
+    """It does not change when other parts of the page do."""
+    url: _builtins.str
+    """The page's URL, with the section's anchor if it has one."""
+    page_url: _builtins.str
+    title: _builtins.str
+    """The page's."""
+    markdown: _builtins.str
+    hash: _builtins.str
+    """Covers `url`, `title`, `headings` and `markdown`."""
+    @_builtins.property
+    def headings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """From the outermost heading down to its own."""
+
+    def __init__(
+        self,
+        *,
+        id: _builtins.str = ...,
+        url: _builtins.str = ...,
+        page_url: _builtins.str = ...,
+        title: _builtins.str = ...,
+        headings: _abc.Iterable[_builtins.str] | None = ...,
+        markdown: _builtins.str = ...,
+        hash: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["hash", b"hash", "headings", b"headings", "id", b"id", "markdown", b"markdown", "page_url", b"page_url", "title", b"title", "url", b"url"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Chunk: _TypeAlias = Chunk  # noqa: Y015
 
 @_typing.final
 class Page(_message.Message):
@@ -1966,6 +2019,8 @@ class Page(_message.Message):
     ASSETS_FIELD_NUMBER: _builtins.int
     BODY_FIELD_NUMBER: _builtins.int
     HEADERS_FIELD_NUMBER: _builtins.int
+    CHUNKS_FIELD_NUMBER: _builtins.int
+    SECTIONS_FIELD_NUMBER: _builtins.int
     FIELD_TYPES_JSON_FIELD_NUMBER: _builtins.int
     FIELD_ERRORS_FIELD_NUMBER: _builtins.int
     STRUCTURED_DATA_JSON_FIELD_NUMBER: _builtins.int
@@ -2006,6 +2061,14 @@ class Page(_message.Message):
     @_builtins.property
     def headers(self) -> _containers.RepeatedCompositeFieldContainer[_crawl_pb2.Header]: ...
     @_builtins.property
+    def chunks(self) -> _containers.RepeatedCompositeFieldContainer[Global___Chunk]:
+        """The main content in pieces, in order."""
+
+    @_builtins.property
+    def sections(self) -> _containers.RepeatedCompositeFieldContainer[Global___Section]:
+        """With `chunks`: every section, also those that are only a heading and so have no chunk."""
+
+    @_builtins.property
     def field_errors(self) -> _containers.RepeatedCompositeFieldContainer[_page_pb2.FieldError]:
         """The first 20 values that do not fit their types."""
 
@@ -2030,13 +2093,15 @@ class Page(_message.Message):
         assets: _abc.Iterable[_builtins.str] | None = ...,
         body: _builtins.bytes = ...,
         headers: _abc.Iterable[_crawl_pb2.Header] | None = ...,
+        chunks: _abc.Iterable[Global___Chunk] | None = ...,
+        sections: _abc.Iterable[Global___Section] | None = ...,
         field_types_json: _builtins.str = ...,
         field_errors: _abc.Iterable[_page_pb2.FieldError] | None = ...,
         structured_data_json: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["aliases", b"aliases", "assets", b"assets", "body", b"body", "change_time", b"change_time", "collection", b"collection", "description", b"description", "fetch_time", b"fetch_time", "field_errors", b"field_errors", "field_types_json", b"field_types_json", "fields_json", b"fields_json", "headers", b"headers", "headings", b"headings", "language", b"language", "links", b"links", "markdown", b"markdown", "media_type", b"media_type", "removed", b"removed", "structured_data_json", b"structured_data_json", "text", b"text", "title", b"title", "url", b"url"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["aliases", b"aliases", "assets", b"assets", "body", b"body", "change_time", b"change_time", "chunks", b"chunks", "collection", b"collection", "description", b"description", "fetch_time", b"fetch_time", "field_errors", b"field_errors", "field_types_json", b"field_types_json", "fields_json", b"fields_json", "headers", b"headers", "headings", b"headings", "language", b"language", "links", b"links", "markdown", b"markdown", "media_type", b"media_type", "removed", b"removed", "sections", b"sections", "structured_data_json", b"structured_data_json", "text", b"text", "title", b"title", "url", b"url"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -2054,7 +2119,9 @@ class GetPageRequest(_message.Message):
     collection: _builtins.str
     """Default: the collection that fetched it last."""
     @_builtins.property
-    def parts(self) -> Global___PageParts: ...
+    def parts(self) -> Global___PageParts:
+        """Default: `markdown`, unless `mark` is given."""
+
     @_builtins.property
     def mark(self) -> Global___SearchRequest:
         """Make `saved_copy`, with this search's matches marked."""
@@ -2152,6 +2219,44 @@ class ExportResponse(_message.Message):
 Global___ExportResponse: _TypeAlias = ExportResponse  # noqa: Y015
 
 @_typing.final
+class DownloadRequest(_message.Message):
+    """What `Export` takes over HTTP, where it answers with a file."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    COLLECTION_FIELD_NUMBER: _builtins.int
+    FORMAT_FIELD_NUMBER: _builtins.int
+    SINCE_JOB_ID_FIELD_NUMBER: _builtins.int
+    DUPLICATES_FIELD_NUMBER: _builtins.int
+    CHUNK_SIZE_FIELD_NUMBER: _builtins.int
+    collection: _builtins.str
+    """May be left out when there is only one, or with `since_job_id`."""
+    format: _builtins.str
+    """As in `trawline export`. Default `jsonl`. A folder comes as a zip archive."""
+    since_job_id: _builtins.str
+    """Only what later jobs added, changed or removed."""
+    duplicates: _builtins.bool
+    """Also the pages that search hides as duplicates."""
+    chunk_size: _builtins.int
+    """For the format `chunks`, as in `PageParts`."""
+    def __init__(
+        self,
+        *,
+        collection: _builtins.str = ...,
+        format: _builtins.str = ...,
+        since_job_id: _builtins.str = ...,
+        duplicates: _builtins.bool = ...,
+        chunk_size: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["chunk_size", b"chunk_size", "collection", b"collection", "duplicates", b"duplicates", "format", b"format", "since_job_id", b"since_job_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DownloadRequest: _TypeAlias = DownloadRequest  # noqa: Y015
+
+@_typing.final
 class ListChangesRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -2159,12 +2264,18 @@ class ListChangesRequest(_message.Message):
     AFTER_FIELD_NUMBER: _builtins.int
     PARTS_FIELD_NUMBER: _builtins.int
     DUPLICATES_FIELD_NUMBER: _builtins.int
+    CHUNKS_FIELD_NUMBER: _builtins.int
+    CHUNK_SIZE_FIELD_NUMBER: _builtins.int
     collection: _builtins.str
     """May be left out when there is only one."""
     after: _builtins.str
     """The `cursor` of the last change that was applied. Default: from the start."""
     duplicates: _builtins.bool
     """Also the pages that search hides as duplicates."""
+    chunks: _builtins.bool
+    """Changes of chunks instead of pages. These have cursors of their own."""
+    chunk_size: _builtins.int
+    """With `chunks`, as in `PageParts`. Default: the size that `after` was given for."""
     @_builtins.property
     def parts(self) -> Global___PageParts: ...
     def __init__(
@@ -2174,10 +2285,12 @@ class ListChangesRequest(_message.Message):
         after: _builtins.str = ...,
         parts: Global___PageParts | None = ...,
         duplicates: _builtins.bool = ...,
+        chunks: _builtins.bool = ...,
+        chunk_size: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["parts", b"parts"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["after", b"after", "collection", b"collection", "duplicates", b"duplicates", "parts", b"parts"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["after", b"after", "chunk_size", b"chunk_size", "chunks", b"chunks", "collection", b"collection", "duplicates", b"duplicates", "parts", b"parts"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -2224,14 +2337,19 @@ class Change(_message.Message):
     ID_FIELD_NUMBER: _builtins.int
     CURSOR_FIELD_NUMBER: _builtins.int
     PAGE_FIELD_NUMBER: _builtins.int
+    CHUNK_FIELD_NUMBER: _builtins.int
     op: Global___Change.Op.ValueType
     id: _builtins.str
-    """The same for every change of one page."""
+    """The same for every change of one page, or of one chunk."""
     cursor: _builtins.str
     """Opaque."""
     @_builtins.property
     def page(self) -> Global___Page:
         """As it is now."""
+
+    @_builtins.property
+    def chunk(self) -> Global___Chunk:
+        """With `chunks`, in place of `page`. A deleted one has only `id` and `page_url`."""
 
     def __init__(
         self,
@@ -2240,10 +2358,11 @@ class Change(_message.Message):
         id: _builtins.str = ...,
         cursor: _builtins.str = ...,
         page: Global___Page | None = ...,
+        chunk: Global___Chunk | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["page", b"page"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["chunk", b"chunk", "page", b"page"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["cursor", b"cursor", "id", b"id", "op", b"op", "page", b"page"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["chunk", b"chunk", "cursor", b"cursor", "id", b"id", "op", b"op", "page", b"page"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

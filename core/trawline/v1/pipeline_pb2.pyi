@@ -646,6 +646,108 @@ class ChangeRecord(_message.Message):
 Global___ChangeRecord: _TypeAlias = ChangeRecord  # noqa: Y015
 
 @_typing.final
+class ChunkFeed(_message.Message):
+    """A collection's changes as chunks of one size. It is made when it is first read."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ID_FIELD_NUMBER: _builtins.int
+    END_FIELD_NUMBER: _builtins.int
+    id: _builtins.int
+    """Random, so that the cursors of a feed that was lost are refused."""
+    end: _builtins.int
+    """The furthest end of the changes that a reader has planned for."""
+    def __init__(
+        self,
+        *,
+        id: _builtins.int = ...,
+        end: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["end", b"end", "id", b"id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ChunkFeed: _TypeAlias = ChunkFeed  # noqa: Y015
+
+@_typing.final
+class ChunkHistory(_message.Message):
+    """The chunks of one page that a feed's readers may hold. A version is the offset of one of the
+    page's changes, plus 1.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class Entry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        HASH_FIELD_NUMBER: _builtins.int
+        FIRST_VERSION_FIELD_NUMBER: _builtins.int
+        VERSION_FIELD_NUMBER: _builtins.int
+        SERIAL_FIELD_NUMBER: _builtins.int
+        DISPUTED_FIELD_NUMBER: _builtins.int
+        key: _builtins.int
+        """The end of the chunk's id."""
+        hash: _builtins.int
+        """The start of its hash; 0 once it is deleted."""
+        first_version: _builtins.int
+        """The versions at which it first came and last changed."""
+        version: _builtins.int
+        serial: _builtins.int
+        """Orders the entries of one version."""
+        disputed: _builtins.bool
+        """Readers of one version saw it differently, so the next version sends it again."""
+        def __init__(
+            self,
+            *,
+            key: _builtins.int = ...,
+            hash: _builtins.int = ...,
+            first_version: _builtins.int = ...,
+            version: _builtins.int = ...,
+            serial: _builtins.int = ...,
+            disputed: _builtins.bool = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["disputed", b"disputed", "first_version", b"first_version", "hash", b"hash", "key", b"key", "serial", b"serial", "version", b"version"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    ENTRIES_FIELD_NUMBER: _builtins.int
+    PLANNED_FIELD_NUMBER: _builtins.int
+    RECORDED_FIELD_NUMBER: _builtins.int
+    FORGOTTEN_FIELD_NUMBER: _builtins.int
+    planned: _builtins.int
+    """The newest version that a reader has planned for, and the newest that one has recorded."""
+    recorded: _builtins.int
+    @_builtins.property
+    def entries(self) -> _containers.RepeatedCompositeFieldContainer[Global___ChunkHistory.Entry]:
+        """In the order of their serials."""
+
+    @_builtins.property
+    def forgotten(self) -> Global___ChunkHistory.Entry:
+        """The newest deletion that is no longer among the entries."""
+
+    def __init__(
+        self,
+        *,
+        entries: _abc.Iterable[Global___ChunkHistory.Entry] | None = ...,
+        planned: _builtins.int = ...,
+        recorded: _builtins.int = ...,
+        forgotten: Global___ChunkHistory.Entry | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["forgotten", b"forgotten"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["entries", b"entries", "forgotten", b"forgotten", "planned", b"planned", "recorded", b"recorded"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ChunkHistory: _TypeAlias = ChunkHistory  # noqa: Y015
+
+@_typing.final
 class SinkProgress(_message.Message):
     """How far a sink has come through one partition of the changes."""
 

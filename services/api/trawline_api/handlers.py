@@ -156,9 +156,10 @@ class Handlers:
         return export(self._stores, request)
 
     def ListChanges(self, request: api.ListChangesRequest) -> Iterator[api.ListChangesResponse]:
+        from trawline_api.pages.chunk_feed import list_chunk_changes
         from trawline_api.pages.export import list_changes
 
-        return list_changes(self._stores, request)
+        return (list_chunk_changes if request.chunks else list_changes)(self._stores, request)
 
     def TryUrl(self, request: api.TryUrlRequest) -> api.TryUrlResponse:
         from trawline_api.pages.parts import to_page

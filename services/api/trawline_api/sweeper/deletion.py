@@ -9,7 +9,7 @@ from trawline.crawl.documents import page_key
 from trawline.errors import NotFound, WrongState
 from trawline.runtime.batches import batched
 from trawline.runtime.dead_letters import waiting_letters
-from trawline.storage.catalog import Catalog
+from trawline.storage.catalog import Catalog, chunks_table
 from trawline.storage.ports.index import Selection
 from trawline.storage.ports.log import Log, Message, Topic
 from trawline.storage.stores import Stores
@@ -72,6 +72,7 @@ def remove_late_arrivals(stores: Stores, collection_ids: Set[str]) -> None:
     late = _remove_dead_letters(stores.log, collection_ids)
     for id_ in collection_ids:
         _remove_records(stores.catalog, id_)
+        stores.state.drop(chunks_table(id_))
         if id_ in late or any(stores.index.documents.scan(_every_document(id_))):
             _remove_pages(stores, id_)
             _erase_from_disk(stores, id_)
@@ -120,6 +121,7 @@ def _remove_pages(stores: Stores, collection_id: str) -> None:
     for job_id in stores.catalog.ended_jobs.missing(jobs):
         index.ledger.delete_job(job_id)
     delete_conclusions(stores, collection_id)
+    stores.state.drop(chunks_table(collection_id))
     index.last_seen.delete_collection(collection_id)
     index.documents.delete_collection(collection_id)
 
