@@ -18,7 +18,9 @@ _ENDING_WORK = frozenset(
     {"CancelJob", "DeleteJob", "DeleteCollection", "DropHeldChanges", "RecoverCollections"}
 )
 # Like the calls that only read, these are done once they return.
-_WITHOUT_PIPELINE = frozenset({"PauseJob", "TryUrl", "CreateKey", "RevokeKey"})
+_WITHOUT_PIPELINE = frozenset(
+    {"PauseJob", "TryUrl", "CreateKey", "RevokeKey", "SetSchedule", "DeleteSchedule"}
+)
 
 
 def local_calls(stores: Stores, at_terminal: bool) -> Calls:

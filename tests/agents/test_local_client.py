@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 
 import psutil
+import pyarrow.parquet
 import pytest
 
 from tests.deployment import environment, wait_until
@@ -19,12 +20,20 @@ from trawline.errors import InvalidInput, NotFound, Unavailable
 from trawline.v1.api_pb2 import SubmitUrlRequest
 from trawline.v1.crawl_pb2 import Job
 
-RULES = {"fields": {"name": "h1", "tags": {"css": "li", "many": True}}}
+RULES = {
+    "fields": {
+        "name": "h1",
+        "tags": {"css": "li", "many": True},
+        "price": {"css": "b", "type": "number"},
+    }
+}
 
 
 @pytest.fixture(scope="module")
 def shop():
-    site = Site({"/": page("A shop", "/lamp"), "/lamp": "<h1>Lamp</h1><li>brass<li>oil"})
+    site = Site(
+        {"/": page("A shop", "/lamp"), "/lamp": "<h1>Lamp</h1><li>brass<li>oil</li><b>1,250.50</b>"}
+    )
     yield site
     site.close()
 
@@ -82,6 +91,16 @@ def test_crawls_from_threads_and_under_an_event_loop(local, shop):
     local.delete_collection("two")
     with pytest.raises(NotFound, match="two"):
         local.search("brass", collection="two")
+
+
+def test_rules_as_values_give_the_parquet_exports_table(local, shop, tmp_path):
+    local.crawl(shop.url("/lamp"), collection="table", rate="max", rules=RULES)
+    table = local.table("table")
+    assert table.select(["name", "tags", "price"]).to_pylist() == [
+        {"name": "Lamp", "tags": ["brass", "oil"], "price": 1250.5}
+    ]
+    local.export("table", "parquet", str(tmp_path / "pages.parquet"))
+    assert table.equals(pyarrow.parquet.read_table(tmp_path / "pages.parquet"))
 
 
 def test_only_typed_seeds_may_be_private(local, shop):

@@ -5,7 +5,8 @@ import logging
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from types import SimpleNamespace
+from typing import Any, NamedTuple, cast
 
 from trawline.errors import (
     InvalidInput,
@@ -16,10 +17,11 @@ from trawline.errors import (
     Unavailable,
     WrongState,
 )
-from trawline.rpc.service import Calls, allows_search_keys
+from trawline.rpc.service import SERVICE, Calls, allows_search_keys
 from trawline.runtime import metrics
 from trawline.settings import Settings
 from trawline.storage.stores import Stores
+from trawline.v1.api_pb2 import CollectionSummary, ListCollectionsResponse
 from trawline.v1.pipeline_pb2 import StoredKey
 from trawline_api.keys.calls import KeyCalls, Limits
 from trawline_api.keys.rate_limit import visitor_of
@@ -45,7 +47,7 @@ class Caller(NamedTuple):
 class Access:
     def __init__(self, stores: Stores, calls: Calls) -> None:
         self._stores = stores
-        self._calls = calls
+        self.calls = calls
         self._limits = Limits()
 
     def admit(self, method: Any, caller: Caller) -> Call:
@@ -61,7 +63,7 @@ class Access:
         return hmac.compare_digest(_bearer_token(caller).encode(errors="replace"), token.encode())
 
     def operator_call(self, method: Any) -> Call:
-        call: Call = getattr(self._calls, method.name)
+        call: Call = getattr(self.calls, method.name)
         return call
 
     def key_of(self, caller: Caller, keys_only: bool = False) -> StoredKey:
@@ -84,9 +86,22 @@ class Access:
         if not allows_search_keys(method):
             raise PermissionDenied(f"a search key may not call {method.name}")
         visitor = visitor_of(caller.address, caller.forwarded_for)
-        calls = KeyCalls(self._stores.catalog, self._calls, self._limits, key, visitor)
+        calls = KeyCalls(self._stores.catalog, self.calls, self._limits, key, visitor)
         call: Call = getattr(calls, method.name)
         return _hiding_causes()(call)
+
+    def calls_for_agent(self, caller: Caller, key: StoredKey) -> Calls:
+        """A key's searches, and the names of its collections, which its facets give as well."""
+
+        @_hiding_causes()
+        def list_collections(_: object) -> ListCollectionsResponse:
+            own = self._stores.catalog.collections.get_many(key.collection_ids).values()
+            return ListCollectionsResponse(
+                collections=[CollectionSummary(name=c.name) for c in own]
+            )
+
+        search = self.key_call(SERVICE.methods_by_name["Search"], caller, key)
+        return cast(Calls, SimpleNamespace(Search=search, ListCollections=list_collections))
 
     def is_key_origin(self, origin: str) -> bool:
         with _hiding_causes():

@@ -1,4 +1,4 @@
-"""Runs the two HTTP servers: the whole API, and the search port, which is safe to publish."""
+"""Runs the HTTP servers: the whole API, the search port that is safe to publish, and MCP alone."""
 
 import asyncio
 import logging
@@ -13,17 +13,19 @@ from aiohttp import web
 from aiohttp.http import HttpProcessingError
 from aiohttp.typedefs import Handler
 
-from trawline.errors import TrawlineError
+from trawline.errors import NotFound, TrawlineError
 from trawline.net.listening import join_address, listen
 from trawline.rpc.service import MAX_MESSAGE_BYTES
 from trawline.settings import Settings
 from trawline_api.transport.access import THREADS, Access, missing_token
 from trawline_api.transport.http_api import HttpApi
+from trawline_api.transport.http_mcp import MCP_PATH, McpApi
 from trawline_api.transport.http_messages import error_response
 from trawline_api.transport.http_public import PublicApi
 
 DEFAULT_PORT = 8050
 DEFAULT_SEARCH_PORT = 8051
+DEFAULT_MCP_PORT = 8052
 # Longer than proxies keep a connection, so that they close it first.
 _IDLE_SECONDS = 130
 
@@ -46,7 +48,7 @@ def serve_http(settings: Settings, access: Access) -> AbstractContextManager[str
         usual_port=DEFAULT_PORT,
         missing_secret=missing_token(settings),
     )
-    return _serving(settings, listener, HttpApi(settings, access).handle)
+    return _serving(settings, listener, HttpApi(settings, access).handle, McpApi(settings, access))
 
 
 def serve_search(settings: Settings, access: Access) -> AbstractContextManager[str]:
@@ -54,17 +56,30 @@ def serve_search(settings: Settings, access: Access) -> AbstractContextManager[s
     listener = listen(
         settings.search_listen, "TRAWLINE_SEARCH_LISTEN", usual_port=DEFAULT_SEARCH_PORT
     )
-    return _serving(settings, listener, PublicApi(access, keys_only=True).handle)
+    mcp = McpApi(settings, access, keys_only=True)
+    return _serving(settings, listener, PublicApi(access, keys_only=True).handle, mcp)
+
+
+def serve_mcp(settings: Settings, access: Access, address: str) -> AbstractContextManager[str]:
+    async def nothing_else(_: web.Request) -> web.Response:
+        raise NotFound(f"this server has only {MCP_PATH}")
+
+    listener = listen(
+        address, "--http", usual_port=DEFAULT_MCP_PORT, missing_secret=missing_token(settings)
+    )
+    return _serving(settings, listener, nothing_else, McpApi(settings, access))
 
 
 @contextmanager
-def _serving(settings: Settings, listener: socket.socket, handle: Handler) -> Iterator[str]:
+def _serving(
+    settings: Settings, listener: socket.socket, handle: Handler, mcp: McpApi
+) -> Iterator[str]:
     tls = None
     if settings.tls_cert:
         tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
         tls.load_cert_chain(settings.tls_cert, settings.tls_key)
     runner = web.AppRunner(
-        _application(handle),
+        _application(handle, mcp),
         access_log=None,
         logger=_log,
         shutdown_timeout=1,
@@ -82,10 +97,10 @@ def _serving(settings: Settings, listener: socket.socket, handle: Handler) -> It
         loop.call_soon_threadsafe(loop.stop)
 
 
-def _application(handle: Handler) -> web.Application:
+def _application(handle: Handler, mcp: McpApi) -> web.Application:
     async def answer(request: web.Request) -> web.StreamResponse:
         try:
-            return await handle(request)
+            return await (mcp.handle if request.path.rstrip("/") == MCP_PATH else handle)(request)
         except TrawlineError as error:
             return error_response(error)
 
