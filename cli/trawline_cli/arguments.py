@@ -271,6 +271,9 @@ def _running(command: Any) -> None:
         add("--no-dashboard", **_FLAG, help="do not start it either")
     add = command("serve", "run:serve", "run one service of a cluster", prints_data=False)
     add("service", choices=["api", "fetcher", "parser", "indexer", "embedder", "ui"])
+    add = command("mcp", "mcp:mcp", "let an agent search and read, over MCP", prints_data=False)
+    add("--http", nargs="?", const="", metavar="HOST:PORT", help="not on standard input and output")
+    add("--allow-crawl", **_FLAG, help="let it crawl public sites too")
     command("doctor", "system:doctor", "check the stores, the workers and the lag")
     add = command(
         "dead-letters", "system:dead_letters", "list messages that could not be processed"

@@ -6,6 +6,7 @@ from types import TracebackType
 from typing import Any, Literal, Self
 
 from trawline.crawl.written_rules import WrittenRules, read_rules
+from trawline.export.formats import FORMATS
 from trawline.rpc.json_format import from_plain
 from trawline.rpc.service import Calls
 from trawline.settings import Settings
@@ -306,6 +307,13 @@ class Client:
         )
         for response in self.calls.Export(request):
             yield from response.pages
+
+    def table(self, collection: str = "", *, since: str = "", duplicates: bool = False) -> Any:
+        """A collection as a `pyarrow.Table`, with the columns of its Parquet export."""
+        from trawline.export.parquet import arrow_table  # Slow to import.
+
+        parts = api.PageParts(**dict.fromkeys(FORMATS["parquet"].parts, True))
+        return arrow_table(self.pages(collection, since=since, parts=parts, duplicates=duplicates))
 
     def changes(
         self,

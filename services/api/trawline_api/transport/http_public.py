@@ -58,7 +58,7 @@ class PublicApi:
             with measured(method.name):
                 key = await asyncio.to_thread(self._access.key_of, caller, self._keys_only)
                 call = self._access.key_call(method, caller, key)
-                response = await call_response(request, method, call, await _small_body(request))
+                response = await call_response(request, method, call, await small_body(request))
         except TrawlineError as error:
             response = error_response(error)
         if key and caller.origin and allows_search_keys(method):
@@ -74,7 +74,7 @@ def _readable_by(origin: str) -> dict[str, str]:
     }
 
 
-async def _small_body(request: web.Request) -> bytes:
+async def small_body(request: web.Request) -> bytes:
     try:
         async with asyncio.timeout(_BODY_SECONDS):
             await request.content.readexactly(MAX_REQUEST_BYTES + 1)
