@@ -92,7 +92,9 @@ def _read(fetched: Fetched, body: bytes, setup: ReadingSetup) -> tuple[str, Read
 def _outlinks(fetched: Fetched, reading: Reading) -> Outlinks:
     if reading.redirect:
         return Outlinks(redirect=reading.redirect)
-    if reading.canonical == fetched.link.url or len(reading.canonical) > MAX_URL_LENGTH:
+    # A shell names itself for all of its routes.
+    own_urls = (fetched.link.url, fetched.link.url.partition("#")[0])
+    if reading.canonical in own_urls or len(reading.canonical) > MAX_URL_LENGTH:
         reading.canonical = ""
     if "nofollow" in reading.directives:
         return Outlinks()

@@ -29,8 +29,11 @@ _SIGNS = (
     rb"|fetch\(|XMLHttpRequest|\.ajax\(|getJSON\(|ng-app|v-cloak|v-for|hx-trigger|<app-root"
 )
 _BYTES_SEARCHED = 8 << 10
-_MAX_ELEMENTS = 3000
+_NEAR_BYTES = 1000
+_MANY_ELEMENTS = 1000
 _SHORT_TEXT = 200
+# Beside this much of a page's own, what is still to load is comments or advertising.
+_LONG_TEXT = 3000
 
 _RUNS = "script:is(:not([type]), [type=''], [type=module], [type*=script i], [type*=babel])"
 _REFRESH = "meta[http-equiv=refresh i][content*=url i]:not(noscript *)"
@@ -56,21 +59,35 @@ _WRITES = re.compile(
 
 
 def has_script(body: bytes) -> bool:
-    return b"<script" in body or b"<SCRIPT" in body
+    return b"<script" in body or (b"<HTML" in body[:500] and b"<SCRIPT" in body)
 
 
 def look_at(body: bytes, content_type: str = "charset=utf-8") -> Look:
     """Every page passes here, so most are judged from a few of their bytes."""
-    if not has_script(body):
-        return _STATIC
-    if (start := body.find(b"<h1")) < 0:
-        start = max(0, body.find(b"<main"), body.find(b"<body"))
-    is_full = _PROSE.match(body, start) or body.count(b"</") > _MAX_ELEMENTS
-    if is_full and not _signs().search(body[start : start + _BYTES_SEARCHED]):
+    if not has_script(body) or _is_plainly_static(body):
         return _STATIC
     from trawline.page.readers.html import parse
 
     return _look_closely(parse(body, content_type))
+
+
+def _is_plainly_static(body: bytes) -> bool:
+    for opening in (b"<h1", b"<main", b"<body"):
+        start = body.find(opening)
+        if start >= 0 and _PROSE.match(body, start) and not _is_unseen_at(body, start):
+            has_sign = _signs().search(body[start : start + _BYTES_SEARCHED])
+            return not has_sign or body.count(b"</", start) > _MANY_ELEMENTS
+    return body.count(b"</") > _MANY_ELEMENTS and not _signs().search(body)
+
+
+def _is_unseen_at(body: bytes, at: int) -> bool:
+    """Whether that place is inside a script, or is a script's template or fallback."""
+    near = max(0, at - _NEAR_BYTES)
+    for name, start in ((b"script", 0), (b"noscript", near), (b"template", near)):
+        opened = body.rfind(b"<" + name, start, at)
+        if opened >= 0 and body.find(b"</" + name, opened, at) < 0:
+            return True
+    return False
 
 
 @cache
@@ -85,21 +102,21 @@ def _look_closely(document: "Document") -> Look:
     if not body or not document.select_one(_RUNS) or document.select_one(_REFRESH):
         return _STATIC
     has_frame = _remove(body, _FRAME)
-    code = "\n".join(script.text for script in document.select(_RUNS))
+    scripts = [script.text for script in document.select(_RUNS)]
+    code = "\n".join(scripts)
     _remove(body, _UNSEEN)
     text = " ".join(body.text.split())
-    is_loading = _says_loading(body)
+    is_loading = len(text) <= _LONG_TEXT and _says_loading(body)
     has_empty_root = any(map(_is_empty, body.select(_ROOTS)))
     has_nothing = _is_empty(body)
     is_shell = has_nothing and (has_empty_root or is_loading or not has_frame)
-    is_short = len(text) < _SHORT_TEXT
+    is_short, is_long = len(text) < _SHORT_TEXT, len(text) > _LONG_TEXT
+    has_gap = has_empty_root or is_loading or bool(document.select_one(_TEMPLATES))
     needs_scripts = (
         has_nothing
-        or has_empty_root
-        or is_loading
-        or bool(document.select_one(_TEMPLATES))
-        or _loads_more(body, code)
+        or (not is_long and (has_gap or _fills_an_element(body, code)))
         or (is_short and (bool(_WRITES.search(code)) or _has_place_to_fill(body)))
+        or any(map(_loads_on_scrolling, scripts))
     )
     return Look(is_shell, is_loading, needs_scripts, text if is_short else None)
 
@@ -122,12 +139,15 @@ def _says_loading(body: "Element") -> bool:
     return any(_PLACEHOLDER.fullmatch(leaf.text) and not leaf.closest(_HIDDEN) for leaf in leaves)
 
 
-def _loads_more(body: "Element", code: str) -> bool:
-    """Whether the page's inline scripts request data on scrolling, or for an empty element."""
-    if not _REQUESTS.search(code):
-        return False
+def _fills_an_element(body: "Element", code: str) -> bool:
+    """Whether the page's inline scripts request data, and name an element that is empty."""
     names = (each.attr("id") for each in body.select(_CONTAINERS) if _is_empty(each))
-    return bool(_SCROLLS.search(code)) or any(name and name in code for name in names)
+    return bool(_REQUESTS.search(code)) and any(name and name in code for name in names)
+
+
+def _loads_on_scrolling(script: str) -> bool:
+    """A long script is a library, which can do that and much else."""
+    return len(script) < _LONG_TEXT and bool(_REQUESTS.search(script) and _SCROLLS.search(script))
 
 
 def _has_place_to_fill(body: "Element") -> bool:

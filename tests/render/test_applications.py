@@ -1,0 +1,57 @@
+"""An application's pages are its routes, and each has what a fresh load of it would show."""
+
+import pytest
+
+from tests.render.pages import app, data
+from tests.web.crawling import texts
+
+NAMES = [f"p{number}" for number in range(9)]
+HASH = ("#/", "hashchange", "location.hash.slice(2)")
+HISTORY = ("/", "popstate", "location.pathname.slice(1)")
+
+
+def application(serve, router, draw, listens=True):
+    prefix, event, name = router
+    menu = "".join(f'<a href="{prefix}{each}"></a>' for each in NAMES)
+    script = f"""let first; const draw = async () => {{
+        const name = {name} || "home", text = await get("/data/" + name); first ??= text; {draw} }};
+        draw(); if ({int(listens)}) addEventListener("{event}", draw)"""
+    routes = {f"/data/{name}": data(f"text-{name}") for name in ("home", *NAMES)}
+    shell = app(script, f"<nav>{menu}</nav>")
+    return serve(routes | {f"/{name}": shell for name in ("", *NAMES)})
+
+
+def expected(prefix):
+    return {"/": "text-home"} | {f"/{prefix.lstrip('/')}{n}": f"text-{n}" for n in NAMES}
+
+
+def test_hash_routes_are_pages_that_share_one_download_of_the_shell(deployment, serve):
+    site = application(serve, HASH, "show(text)")
+    crawl = deployment.crawl(site.url("/#/"))
+    assert texts(deployment, crawl, site) == expected("#/")
+    assert deployment.found('"text-p4"', crawl) == [site.url("/#/p4")]
+    assert site.hits()["/"] <= 3
+
+
+@pytest.mark.parametrize(
+    ("router", "draw", "listens"),
+    [
+        (HISTORY, "show(text)", True),
+        (HISTORY, "show(text)", False),
+        (HASH, "add(text)", True),
+        (HASH, "show(first)", True),
+    ],
+    ids=["sound", "deaf", "appends", "remembers"],
+)
+def test_no_page_gets_what_the_last_one_left(embedded, serve, router, draw, listens):
+    site = application(serve, router, draw, listens)
+    crawl = embedded.crawl(site.url(), connections=1)
+    assert texts(embedded, crawl, site) == expected(router[0])
+
+
+def test_what_one_page_leaves_behind_is_noticed_after_many_sound_moves(embedded, serve):
+    draw = 'show(text); if (name > "p3" && loads.push(name) == 1) document.body.append(" " + name)'
+    site = application(serve, HASH, f"window.loads ??= []; {draw}")
+    found = texts(embedded, embedded.crawl(site.url(), connections=1), site)
+    assert len(found) == len(NAMES) + 1
+    assert all(set(text.split()[1:]) <= {target[3:]} for target, text in found.items())
