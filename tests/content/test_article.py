@@ -66,6 +66,16 @@ def test_opening_paragraphs_in_a_box_of_their_own_are_kept(opening):
     assert marks(f"{DATED}{description}<article>{H1}{opening}{rest}") == ["ONE", "TWO"]
 
 
+def test_the_text_goes_on_after_the_part_that_holds_the_headline():
+    parts = f"<div class=parte>{H1}{text('ONE', 9)}</div><div class=parte>{text('TWO')}</div>"
+    assert marks(f"{DATED}<article>{parts}</article>") == ["ONE", "TWO"]
+
+
+def test_paragraphs_before_a_fold_are_kept():
+    html = f"{DATED}{H1}<div>{text('ONE', 1)}<div class=resto>{text('TWO') * 5}</div></div>"
+    assert marks(html) == ["ONE", *["TWO"] * 5]
+
+
 @pytest.mark.parametrize(
     ("part", "is_kept"),
     [
@@ -77,6 +87,7 @@ def test_opening_paragraphs_in_a_box_of_their_own_are_kept(opening):
         ("<h2 class=subheader>PART</h2>", True),
         ("<figure><blockquote>PART</blockquote></figure>", True),
         ("<div><table><tr><td><a href=/a>PART</a><td>Três vitórias</table></div>", True),
+        ("<div class=overflow-hidden><h2>PART</h2></div>", True),
         ("<p><em>PART</em></p>", True),
     ],
 )

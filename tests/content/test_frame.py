@@ -51,6 +51,7 @@ def places_of(word, html):
         '<section><li>Text<div class="sidebar"><p class="sidebar-title">neap</div></section>',
         '<div class="card"><div class="card-header">neap</div></div>',
         '<div class="comment"><p>neap</div>',
+        '<div class="fr fs ft fu"><p>neap</div>',
         '<h2 class="belowNavbar"><a href=/neap>neap</a></h2>',
         '<ol><li class="belowNavbar"><p><a href=/neap>neap</a></ol>',
     ],

@@ -43,7 +43,7 @@ def find_article(
     near = [paragraph for paragraph in paragraphs if paragraph.box in scope]
     if inside.isdisjoint(paragraph.box for paragraph in near):
         return None
-    text = _whole_text(near, core, inside)
+    text = _whole_text(near, core, inside, _wrapper(core, headline))
     leads = [
         p.box
         for p in near[: near.index(text[0])]
@@ -77,15 +77,26 @@ def _scope(core: Box, cards: set[Box], headline: Element | None) -> set[Box]:
     """Where the rest of the text can be: in the same `article`, or under the same headline."""
     around_headline = set(headline.ancestors) if headline else set()
     lineage = list(islice(core.lineage(), _FURTHEST_CLIMB))
-    ends = (b for b in lineage if b.tag in ("article", "main") or b.element in around_headline)
+    ends = [box for box in lineage if box.tag == "article"]
+    ends += (box for box in lineage if box.tag == "main" or box.element in around_headline)
 
     def is_foreign(box: Box) -> bool:
         return box not in lineage and (box in cards or label_of(box) is Label.COMMENTS)
 
-    return set(next(ends, lineage[-1]).walk(is_foreign))
+    return set([*ends, lineage[-1]][0].walk(is_foreign))
 
 
-def _whole_text(near: list[Paragraph], core: Box, inside: set[Box]) -> list[Paragraph]:
+def _wrapper(core: Box, headline: Element | None) -> Box:
+    """Sites fold a text away after its opening paragraphs, which then stand one level up."""
+    parent = core.parent
+    if parent is None or headline is None or parent.element in headline.ancestors:
+        return core
+    return parent
+
+
+def _whole_text(
+    near: list[Paragraph], core: Box, inside: set[Box], wrapper: Box
+) -> list[Paragraph]:
     """Adverts, pictures and sections split a text. Its parts are set alike, or are long."""
     own = [p for p in near if p.box in inside]
     usual, around = _usual_setting(own), set(core.lineage())
@@ -101,7 +112,7 @@ def _whole_text(near: list[Paragraph], core: Box, inside: set[Box]) -> list[Para
 
     def belongs(paragraph: Paragraph) -> bool:
         container = paragraph.place.containers[0]
-        if container is core:
+        if container is core or (container is wrapper and paragraph.box.tag == usual[0][0]):
             return paragraph in alike or prose_size(paragraph.box) > 0
         if paragraph.box in inside:
             return paragraph in alike or parts[container] > half

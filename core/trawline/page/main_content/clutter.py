@@ -114,7 +114,7 @@ class Clutter:
         for box in reversed(kept):
             if box in self._holders or (is_line(box) and box.tag not in HEADINGS):
                 return
-            if box.tag in HEADINGS:
+            if box.tag in HEADINGS and not (box.parent and prose_size(box.parent)):
                 yield box
 
 

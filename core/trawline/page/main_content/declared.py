@@ -25,6 +25,7 @@ _MANUAL_OR_FORUM = re.compile(
     re.IGNORECASE,
 )
 _MANUAL_ADDRESS = re.compile(r"/(docs|documentation|manual|reference|wiki)[/.]")
+_DATED_ADDRESS = re.compile(r"/20\d\d/\d\d?/(\d\d?/)?[^/-]+-")
 _HOST = re.compile(r"//(?:www\.)?([^/]+)")
 # WordPress gives this class to the page of a post.
 _DATED = 'meta[property="article:published_time"], body.single-post'
@@ -46,6 +47,8 @@ def kind_of(document: Document) -> Kind:
         return Kind.DATED_ARTICLE
     if not _OTHER_TYPES.isdisjoint(types):
         return Kind.OTHER
+    if _DATED_ADDRESS.search(_address_of(document)):
+        return Kind.DATED_ARTICLE
     if og_type == "article" or document.select_one(_CALLED):
         return Kind.CALLED_ARTICLE
     if document.select_one(_MAY_BE_ARTICLE) or len(document.select(_FOREIGN_SCRIPT)) > 2:

@@ -69,7 +69,8 @@ _BY_NAME = {
     Label.EXTRA: r"""subscri|sign-?up|caption|credit|byline|author|teaser|gallery|slideshow
         |carousel|read-?(more|next|also)|timestamp|copyright|disclaimer|disclosure|login|no-?print
         |breaking|(?<![\w-])widget|\b(tags|meta|metadata|date|dateline|time|bio|cta|follow|rating
-        |print|btn|button|categories|topics|likes?|prev|previous|next|hidden|tooltip)\b""",
+        |print|btn|button|categories|topics|likes?|prev|previous|next|tooltip)\b
+        |(?<!\S)hidden(?!\S)""",
     Label.SIDEBAR: r"side-?bar|\b(aside|rail)\b",
     Label.HEADER: r"header|masthead|banner",
 }
@@ -112,7 +113,10 @@ def named_claim(element: Element, *, by_id: bool = True) -> Claim | None:
 def claim_of_names(names: str) -> Claim | None:
     if not _HAS_WORD.search(names):  # Makes the cache's misses cheap for ids such as `id-1.9.3`.
         return None
-    spelled = (_WORD_BREAK.sub("-", name).lower() for name in names.split())
+    listed = names.split()
+    if sum(len(name) <= 2 for name in listed) > 2:  # Generated names, which hit `ft` by chance.
+        listed = [name for name in listed if len(name) > 2]
+    spelled = (_WORD_BREAK.sub("-", name).lower() for name in listed)
     words = " ".join(name for name in spelled if not _DESCRIPTIVE.match(name))
     return next((claim for claim, pattern in _PATTERNS if pattern.search(words)), None)
 

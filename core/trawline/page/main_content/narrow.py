@@ -11,12 +11,14 @@ from trawline.page.main_content.boxes import Box, measure
 from trawline.page.main_content.clutter import Clutter
 from trawline.page.main_content.declared import Kind, host_of, kind_of, meta_values
 from trawline.page.main_content.headline import find_headline
+from trawline.page.main_content.labels import Label
 from trawline.page.main_content.layout import Layout, lay_out
-from trawline.page.main_content.shapes import find_cards
+from trawline.page.main_content.shapes import find_cards, label_of
 from trawline.page.main_content.sizes import size
 from trawline.page.readers.reading import Selectors
 
 _SHORTEST_TEXT = {Kind.DATED_ARTICLE: 50, Kind.CALLED_ARTICLE: 130, Kind.MAY_BE_ARTICLE: 900}
+_LONG_TEXT = 1500
 _PERMALINK = 'a[href^="#"]:not([href="#"]):is(h1 > *, h2 > *, h3 > *)'
 
 
@@ -67,8 +69,9 @@ def _is_one_of_many(article: Article, cards: set[Box], kind: Kind) -> bool:
     around = list(article.paragraphs[0].lineage())
     if text_size < _SHORTEST_TEXT[kind] or not cards.isdisjoint(around):
         return True
-    if kind is Kind.DATED_ARTICLE:
+    if kind is Kind.DATED_ARTICLE or (kind is Kind.CALLED_ARTICLE and text_size > _LONG_TEXT):
         return False
     scope = next((box for box in around if box.tag == "article"), around[-1])
-    outermost = (c for box in scope.walk(cards.__contains__) for c in box.children if c in cards)
+    plain = scope.walk(lambda box: box in cards or label_of(box) is Label.COMMENTS)
+    outermost = (child for box in plain for child in box.children if child in cards)
     return sum(card.size for card in outermost) > 2 * text_size

@@ -99,6 +99,8 @@ def is_captioned_picture(box: Box) -> bool:
         return False
     if not box.element.select_one("img") or (box.tag == "li" and box.own_size):
         return False
+    if box.tag != "li" and sum(prose_size(line) > _SHORT_LINE / 2 for line in box.walk()) > 1:
+        return False
     # A picture that has its caption does not claim the paragraph beside it too.
     is_text = box.size > _LONGEST_CAPTION or box.element.select_one("figcaption")
     return not box.element.select_one(_NOT_IN_CAPTIONS + (", p, br" if is_text else ""))
