@@ -6,6 +6,7 @@ parsel and lxml are imported on first use, because most crawls have no rules.
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 import turbohtml
@@ -128,6 +129,7 @@ class Extractor:
 
     def __init__(self, rules: Sequence[Rule]) -> None:
         self._rules = [(Globs([rule.match or "*"]), rule) for rule in rules]
+        _load_libraries([field for rule in rules for field in rule.fields])
 
     def selectors(self, url: str) -> Selectors:
         """Of the matching rules, the last `content` and every `remove`."""
@@ -159,6 +161,18 @@ class Extractor:
 
     def _matching(self, url: str) -> list[Rule]:
         return [rule for globs, rule in self._rules if globs.first_match(url)]
+
+
+def _load_libraries(fields: Sequence[Field]) -> None:
+    """Now, so that the first page's time limit is not spent on imports."""
+    for field in fields:
+        import_module("parsel")
+        import_module("turbohtml.etree")
+        if field.regex:
+            import_module("re2")
+        if field.type:
+            import_module("babel")
+        _load_libraries(field.fields)
 
 
 def _types(fields: Sequence[Field]) -> dict[str, object]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from html import escape
 
-from anydoc import Block, Cell, Document, Inline, List, Table
+from anydoc import Block, Cell, CellSlot, Document, Inline, List, Table
 
 from trawline.page.readers.office import marks
 
@@ -15,11 +15,16 @@ _TAGS_OF_MARKS = {
     ord(marks.SUB_END): "</sub>",
 }
 _MARKED = re.compile(f"[{marks.SUP}-{marks.SUB_END}]")
+# Each cell is an element, and a tree has room for only so many.
+MAX_TABLE_CELLS = 100_000
 _LIST_TYPES = {"lower_alpha": "a", "upper_alpha": "A", "lower_roman": "i", "upper_roman": "I"}
 
 
 def words_of(inlines: Iterable[Inline] | None) -> str:
-    return "".join(inline.text or words_of(inline.content) for inline in inlines or ())
+    return "".join(
+        " " if inline.kind == "line_break" else inline.text or words_of(inline.content)
+        for inline in inlines or ()
+    )
 
 
 def heading(level: int, anchor: str, html: str) -> str:
@@ -30,6 +35,7 @@ class HtmlWriter:
     def __init__(self, document: Document) -> None:
         self._notes = document.notes
         self._note_numbers = {note.id: n for n, note in enumerate(self._notes, 1)}
+        self._room_for_cells = MAX_TABLE_CELLS
 
     def blocks(self, blocks: Iterable[Block] | None) -> str:
         return "".join(map(self._block, blocks or ()))
@@ -82,11 +88,14 @@ class HtmlWriter:
         return f'<ol start="{listed.start}" type="{kind}">{"".join(items)}</ol>'
 
     def _table(self, table: Table) -> str:
-        rows, header_rows = [], max(table.header_rows, 1)
+        grid, rows, header_rows = table.grid, [], max(table.header_rows, 1)
         if table.kind == "layout":
-            cells = (slot.cell for row in table.grid for slot in row)
+            cells = (slot.cell for row in grid for slot in row)
             return "".join(self.blocks(cell.blocks) for cell in cells if cell)
-        for number, row in enumerate(table.grid):
+        if (size := sum(map(len, grid))) > self._room_for_cells:
+            return _as_lines(grid)
+        self._room_for_cells -= size
+        for number, row in enumerate(grid):
             tag = "th" if number < header_rows else "td"
             rows.append("".join([self._cell(tag, cell) for slot in row if (cell := slot.cell)]))
         return f"<table><tr>{'</tr><tr>'.join(rows)}</tr></table>"
@@ -121,6 +130,23 @@ class HtmlWriter:
             return html
         href = f"#{target.value}" if target.kind == "anchor" else target.value
         return f'<a href="{escape(href)}">{html}</a>'
+
+
+def _as_lines(grid: list[list[CellSlot]]) -> str:
+    lines = (" | ".join([_cell_words(slot.cell) for slot in row]) for row in grid)
+    return f"<pre>{escape(chr(10).join(lines)).translate(_TAGS_OF_MARKS)}</pre>"
+
+
+def _cell_words(cell: Cell | None) -> str:
+    return " ".join([_block_words(block) for block in cell.blocks]) if cell else ""
+
+
+def _block_words(block: Block) -> str:
+    if listed := block.list:
+        return " ".join(_block_words(inner) for item in listed.items for inner in item.blocks)
+    if table := block.table:
+        return " ".join(_cell_words(slot.cell) for row in table.grid for slot in row)
+    return block.text or words_of(block.content) or " ".join(map(_block_words, block.blocks or ()))
 
 
 def _styled(text: Inline) -> str:

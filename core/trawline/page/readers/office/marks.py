@@ -11,17 +11,18 @@ from trawline.page.readers.office.package import Package
 SUP, SUP_END, SUB, SUB_END, SLIDE, HIDDEN_SLIDE = map(chr, range(0x10FF00, 0x10FF06))
 
 _AROUND = {"sup": (SUP, SUP_END), "sub": (SUB, SUB_END)}
-_SIGNS_OF_SHIFT = (b'"superscript"', b'"subscript"', b"baseline=")
+_SIGNS = (b'"superscript"', b'"subscript"', b"baseline=", b":vanish")
 ODF_STYLE = "{urn:oasis:names:tc:opendocument:xmlns:style:1.0}"
 ODF_TEXT = "{urn:oasis:names:tc:opendocument:xmlns:text:1.0}"
 
 
 def mark_raised_and_lowered(package: Package) -> None:
+    """Also takes out the text that Word hides."""
     if "content.xml" in package:
         _mark_spans(package)
         return
     for name in package.xml_names():
-        if any(sign in package.read(name) for sign in _SIGNS_OF_SHIFT):
+        if any(sign in package.read(name) for sign in _SIGNS):
             _mark_runs(package.xml(name))
 
 
@@ -37,7 +38,11 @@ def _mark_runs(root: Any) -> None:
         written = (
             properties.get("baseline", "") if alignment is None else attribute(alignment, "val")
         )
-        if shift := _shift(written):
+        hidden = properties.find("{*}vanish")
+        if hidden is not None and attribute(hidden, "val") not in ("0", "false", "off"):
+            for text in properties.itersiblings("{*}t"):
+                text.text = ""
+        elif shift := _shift(written):
             for text in properties.itersiblings("{*}t"):
                 text.text = (text.text or "").join(_AROUND[shift])
 

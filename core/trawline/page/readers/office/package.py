@@ -15,7 +15,7 @@ from trawline.page.signatures import COMPOUND_FILE_START, ZIP_START, is_encrypte
 MAX_PARTS = 20_000
 # Pictures and other media are never unpacked, and do not count.
 MAX_UNPACKED_BYTES = 100 << 20
-MAX_TAGS = 4_000_000
+MAX_TAGS = 2_500_000
 
 _XML_PARTS = (".xml", ".rels", "mimetype")
 _ENCRYPTED_FLAG = 1

@@ -27,12 +27,12 @@ def parse(body: bytes, content_type: str) -> Document:
     (_mark_odp if "content.xml" in package else _mark_pptx)(package)
     properties, document = properties_of(package), convert(package)
     writer = HtmlWriter(document)
-    slides = (
-        _slide(writer, number, blocks)
-        for number, (mark, blocks) in enumerate(_split(document.blocks), 1)
-        if mark == SLIDE and blocks
-    )
-    return as_tree(properties, "".join(slides))
+    numbered = enumerate(_split(document.blocks), 1)
+    shown = {number: blocks for number, (mark, blocks) in numbered if mark == SLIDE and blocks}
+    first = next(iter(shown.values()), [])
+    lines = (words_of(block.content).strip() for block in first)
+    properties.setdefault("title", next(filter(None, lines), "")[:200])
+    return as_tree(properties, "".join(_slide(writer, *slide) for slide in shown.items()))
 
 
 def _split(blocks: list[Block]) -> list[tuple[str, list[Block]]]:
