@@ -8,6 +8,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from xml.parsers import expat
 
 import can_ada
@@ -48,6 +49,8 @@ class Sitemap:
     sitemaps: list[str]
     # Why reading stopped early, if it did. The lists hold what came before.
     damage: str = ""
+    # When pages last changed, for those whose entries say.
+    times: dict[str, float] = field(default_factory=dict)
 
 
 def read_sitemap(body: bytes, url: str) -> Sitemap | None:
@@ -148,7 +151,17 @@ def _read_xml(xml: str, kind: str, url: str, damage: str) -> Sitemap | None:
     if kind == "sitemapindex":
         return Sitemap([], [listed for listed in urls if listed != url], damage)
     # RDF carries much besides RSS 1.0.
-    return Sitemap(urls, [], damage) if urls or kind != "rdf" else None
+    return Sitemap(urls, [], damage, _times(reader.dates)) if urls or kind != "rdf" else None
+
+
+def _times(dates: Iterable[tuple[tuple[str, str], str]]) -> dict[str, float]:
+    times = {}
+    for link, date in dates:
+        with suppress(ValueError, OverflowError):
+            moment = datetime.fromisoformat(date)
+            seconds = moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+            times.update(dict.fromkeys(_absolute([link]), seconds))
+    return times
 
 
 def _escape_ampersand(match: re.Match[str]) -> str:
@@ -171,6 +184,7 @@ class _EntryReader:
 
     def __init__(self, entry_name: str, url: str) -> None:
         self.links: list[tuple[str, str]] = []
+        self.dates: list[tuple[tuple[str, str], str]] = []
         self.finished = False
         self._entry_name = entry_name
         self._open = [_Element("", "", url)]
@@ -215,5 +229,7 @@ class _EntryReader:
         fallback = fields.get("guid", (base, own_text))
         if link := fields.get("loc") or fields.get("link"):
             self.links.append(link)
+            if date := fields.get("lastmod") or fields.get("updated"):
+                self.dates.append((link, date[1]))
         elif _has_scheme(fallback[1]):
             self.links.append(fallback)

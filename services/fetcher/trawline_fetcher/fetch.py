@@ -68,6 +68,9 @@ async def fetch(
         fetched.sitemaps.extend(map(page_url, robots.sitemaps[:1000]))
     if prior and link.kind in _PAGE_KINDS:
         fetched.prior.CopyFrom(prior)
+        if link.not_due and not link.chain:
+            fetched.not_modified = True
+            return fetched
     answer = await _get_page(downloader, fetched, url, sleep)
     fetched.fetch_time = time.time()
     if isinstance(answer, Failure):

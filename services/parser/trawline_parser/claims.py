@@ -1,19 +1,22 @@
 """Claims a batch's links in one call for each job, behind a cache of those already claimed."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from trawline.crawl.accounting import OUTCOME_NAMES
+from trawline.crawl.adaptive import mark_not_due
 from trawline.crawl.links import MAX_REDIRECTS, TOO_MANY_REDIRECTS
 from trawline.crawl.reasons import Reason
 from trawline.crawl.scope import claim
 from trawline.storage.ports.log import Message
-from trawline.storage.ports.state import LAST_RESORT, STAGES, Claim
+from trawline.storage.ports.state import STAGES, Claim
 from trawline.storage.stores import Stores
 from trawline.v1.crawl_pb2 import FAILED, Job
-from trawline.v1.pipeline_pb2 import Entry, JobRecord, Link, Seeds
+from trawline.v1.pipeline_pb2 import Entry, Fetched, JobRecord, Link, Seeds
 from trawline_parser.batch_reader import Page
+from trawline_parser.endless.memory import Memory
+from trawline_parser.interpret import Outlinks
 from trawline_parser.links import JobLinks
 from trawline_parser.pool import Result
 
@@ -54,19 +57,30 @@ class Claimer:
         self, read: Sequence[tuple[Page, Result]], live: Mapping[str, JobRecord]
     ) -> list[Message]:
         """Call it last: its messages must be published, or the cache would hide their links."""
-        claims: dict[str, list[Claim]] = defaultdict(list)
+        by_job: dict[str, list[tuple[Fetched, Outlinks]]] = defaultdict(list)
         learned: dict[str, set[str]] = defaultdict(set)
         for record in live.values():
             self._forget_if_state_went_back(record)
         for page, result in read:
-            job_id = page.fetched.job_id
-            if job := self._job(live.get(job_id)):
-                claims[job_id] += _claims(job, page, result, learned[job_id])
+            by_job[page.fetched.job_id].append((page.fetched, result.outlinks))
         messages = []
-        for job_id, own in claims.items():
-            messages += claim(self._stores.state, live[job_id].job, own)
+        for job_id, pages in by_job.items():
+            if job := self._job(live.get(job_id)):
+                memory = Memory(self._stores.state, job_id)
+                claims = list(_claims(job, pages, memory, learned[job_id]))
+                memory.save()
+                claims = self._with_due_pages(live[job_id], claims)
+                messages += claim(self._stores.state, live[job_id].job, claims)
         self._remember(learned)
         return messages
+
+    def _with_due_pages(self, record: JobRecord, claims: list[Claim]) -> list[Claim]:
+        if not record.overdue_time:
+            return claims
+        links = [Link.FromString(each.entry) for each in claims]
+        mark_not_due(self._stores.index, record, links)
+        pairs = zip(claims, links, strict=True)
+        return [each._replace(entry=link.SerializeToString()) for each, link in pairs]
 
     def _job(self, record: JobRecord | None) -> _Job | None:
         if record is None or record.job.state == Job.CANCELLED:
@@ -99,13 +113,22 @@ class Claimer:
                 job.known |= links
 
 
-def _claims(job: _Job, page: Page, result: Result, learned: set[str]) -> list[Claim]:
-    known, source = job.known, page.fetched.link
-    unknown = [url for url in result.outlinks.links if url not in known and url not in learned]
-    # What is out of scope is not remembered: it may be in scope along another seed's route.
-    new = [url for url in unknown if job.links.in_scope(url, source)]
-    claims = list(job.links.claims(page.fetched, result.outlinks, new))
-    # Nor is what was skipped for its route or its label, as another page's link may differ.
-    skipped = {Link.FromString(each.entry).url for each in claims if each.depth == LAST_RESORT}
-    learned.update(url for url in new if url not in skipped)
-    return claims
+def _claims(
+    job: _Job, pages: Sequence[tuple[Fetched, Outlinks]], memory: Memory, learned: set[str]
+) -> Iterator[Claim]:
+    known, links = job.known, job.links
+    offers = [links.offer_of(fetched.link, outlinks, memory) for fetched, outlinks in pages]
+    memory.load(key for offer in offers if offer for key in offer.usual_keys())
+    for (fetched, outlinks), offer in zip(pages, offers, strict=True):
+        yield from links.claims_besides_links(fetched, outlinks)
+        if (source := fetched.link).kind == Link.RECHECK:
+            continue
+        if offer:
+            offer.judge()
+        for url in [url for url in outlinks.links if url not in known and url not in learned]:
+            # What is out of scope is not remembered: it may be in scope along another seed's route.
+            if links.in_scope(url, source):
+                own, is_final = links.claim_link(source, outlinks, url, offer, memory)
+                if is_final:
+                    learned.add(url)
+                yield own

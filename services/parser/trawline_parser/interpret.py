@@ -6,17 +6,17 @@ from typing import NamedTuple
 from trawline.crawl.documents import header
 from trawline.crawl.reasons import Reason
 from trawline.crawl.sitemaps import SitemapError, read_sitemap
-from trawline.crawl.urls import MAX_URL_LENGTH, resolve
+from trawline.crawl.urls import MAX_URL_LENGTH, page_url, resolve
 from trawline.errors import one_line
 from trawline.page.media_types import readable_type
 from trawline.page.readers.reading import Reading
 from trawline.storage.compression import decompress
 from trawline.v1.crawl_pb2 import FAILED, SKIPPED
 from trawline.v1.pipeline_pb2 import Entry, Fetched, Link, Position
+from trawline_parser.endless.checksums import Checksums, text_checksums
 from trawline_parser.entries import bodiless_entry, gone_entry, page_entry, refused_entry
 from trawline_parser.processing import ReadingSetup, Refusal, process, read_page
 from trawline_parser.soft_404 import is_soft_404, names_404
-from trawline_parser.traps import text_checksums
 
 MAX_LINKS = 50_000
 
@@ -29,7 +29,8 @@ class Outlinks(NamedTuple):
     # What a sitemap lists.
     listed_pages: Sequence[str] = ()
     listed_sitemaps: Sequence[str] = ()
-    checksums: int = 0
+    listed_times: Mapping[str, float] = {}
+    checksums: Checksums | None = None
     # The links that would act on the site, and those that might, each with the sign of it.
     actions: Mapping[str, str] = {}
     doubtful_actions: Mapping[str, str] = {}
@@ -79,7 +80,10 @@ def _sitemap(fetched: Fetched, body: bytes) -> tuple[Outlinks, str] | None:
     )
     detail = f"lists {len(pages):,} pages and {len(sitemaps):,} sitemaps"
     damage = f"; then {sitemap.damage}" if sitemap.damage else ""
-    return Outlinks(listed_pages=pages, listed_sitemaps=sitemaps), detail + damage
+    times = {page_url(url): time for url, time in sitemap.times.items()}
+    return Outlinks(
+        listed_pages=pages, listed_sitemaps=sitemaps, listed_times=times
+    ), detail + damage
 
 
 def _read(fetched: Fetched, body: bytes, setup: ReadingSetup) -> tuple[str, Reading]:
@@ -101,7 +105,7 @@ def _outlinks(fetched: Fetched, reading: Reading) -> Outlinks:
     links = reading.links[:MAX_LINKS]
     if reading.canonical:
         links.append(reading.canonical)
-    checksums = text_checksums(fetched.link.url, reading.text)
+    checksums = text_checksums(fetched.link, reading)
     return Outlinks(
         links,
         checksums=checksums,

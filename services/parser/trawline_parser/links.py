@@ -4,15 +4,20 @@ from collections.abc import Iterator
 
 from trawline.crawl.links import MAX_REDIRECTS, redirected
 from trawline.crawl.reasons import Reason
+from trawline.crawl.rounds import DOUBTED, PROMISING, depth_of_round, has_rounds
 from trawline.crawl.scope import Scope, claim_for
 from trawline.crawl.urls import MAX_URL_LENGTH, fingerprint, origin_of
 from trawline.page.actions import action_in_url
 from trawline.storage.ports.state import LAST_RESORT, Claim
 from trawline.v1.pipeline_pb2 import Fetched, JobRecord, Link, Seeds
 from trawline_parser import traps
+from trawline_parser.endless.addresses import grows, is_open_ended
+from trawline_parser.endless.memory import Memory
+from trawline_parser.endless.offers import Offer
 from trawline_parser.interpret import Outlinks
 
 MAX_SITEMAP_NESTING = 5
+_NOTHING_NEW = "the pages like it had stopped giving new content or new items"
 
 
 class JobLinks:
@@ -22,26 +27,45 @@ class JobLinks:
         self._scope = Scope(job.options, seeds.urls)
         self._signed_in = record.has_credentials
         self._by_level = job.options.depth > 0
+        self._has_rounds = has_rounds(job.options)
+        self._is_adaptive = bool(record.overdue_time)
 
-    def claims(self, fetched: Fetched, outlinks: Outlinks, new_links: list[str]) -> Iterator[Claim]:
-        """`new_links` are those of `outlinks.links` that are not already known to be claimed."""
+    def offer_of(self, page: Link, outlinks: Outlinks, memory: Memory) -> Offer | None:
+        """None for a page that is not compared with others."""
+        if not (self._has_rounds and outlinks.checksums) or page.kind == Link.RECHECK:
+            return None
+        links, actions = outlinks.links, outlinks.actions
+        harmless = [url for url in links if url not in actions] if actions else links
+        return Offer(page, harmless, outlinks.checksums, memory)
+
+    def claims_besides_links(self, fetched: Fetched, outlinks: Outlinks) -> Iterator[Claim]:
         page = fetched.link
         if outlinks.redirect and (target := self.redirect(fetched, outlinks.redirect)):
             yield _claim(target)
-        if page.kind == Link.RECHECK:
-            return
         if page.is_seed or outlinks.listed_pages or outlinks.listed_sitemaps:
             yield from map(_claim, self._from_sitemaps(fetched, outlinks))
-        if not new_links:
-            return
-        trails = traps.Trails(page, outlinks.links, outlinks.checksums)
-        for url in new_links:
-            link = self._onward(page, url, page.depth + 1)
-            trails.extend(link)
-            doubtful = self._signed_in and outlinks.doubtful_actions.get(url)
-            self._judge(link, outlinks.actions.get(url) or doubtful or "")
-            # A depth limit counts the shortest route, so the next level waits for this one.
-            yield _claim(link, self._by_level and link.skip_reason in ("", Reason.DEPTH_LIMIT))
+
+    def claim_link(
+        self, page: Link, outlinks: Outlinks, url: str, offer: Offer | None, memory: Memory
+    ) -> tuple[Claim, bool]:
+        """Also whether the claim is final, so that no other page's link could improve on it."""
+        link = self._onward(page, url, page.depth + 1)
+        doubtful = self._signed_in and outlinks.doubtful_actions.get(url)
+        self._judge(link, outlinks.actions.get(url) or doubtful or "")
+        if offer and not link.skip_reason and not offer.vouches_for(url):
+            link.skip_reason, link.skip_detail = Reason.TRAP, _NOTHING_NEW
+            link.is_promising = offer.has_new_items
+            link.is_trial = link.is_promising or not offer.is_dead_end
+        if link.skip_reason:
+            hold = self._by_level and link.skip_reason == Reason.DEPTH_LIMIT
+            return _claim(link, hold), link.skip_reason not in _BY_ITS_PAGE
+        # A depth limit counts the shortest route, so the next level waits for this one.
+        if self._by_level:
+            return _claim(link, hold=True), True
+        if self._has_rounds and ((final := is_open_ended(url)) or (offer and grows(page.url, url))):
+            return _claim(link, hold=True)._replace(depth=depth_of_round(memory.round + 1)), final
+        # A sitemap's dates must be known before any page that it lists is passed over.
+        return _claim(link, hold=self._is_adaptive and page.depth == 1), True
 
     def in_scope(self, url: str, page: Link) -> bool:
         return self._scope.contains(url, page.landing)
@@ -57,6 +81,7 @@ class JobLinks:
             if not self.in_scope(url, page) and url not in link.chain:
                 return None
             self._judge(link)
+        link.is_trial &= not link.skip_reason
         return link
 
     def _from_sitemaps(self, fetched: Fetched, outlinks: Outlinks) -> Iterator[Link]:
@@ -81,7 +106,9 @@ class JobLinks:
                 yield link
         for url in outlinks.listed_pages:
             if self.in_scope(url, page):
-                yield self._judge(self._onward(page, url, page.depth))
+                link = self._onward(page, url, page.depth)
+                link.sitemap_time = outlinks.listed_times.get(url, 0)
+                yield self._judge(link)
 
     def _onward(self, page: Link, url: str, depth: int) -> Link:
         return Link(url=url, depth=depth, parent=page.url, seed=page.seed, landing=page.landing)
@@ -96,16 +123,18 @@ class JobLinks:
                 link.url = f"{link.url[:200]}…{fingerprint(link.url)}"
         elif action and not self._scope.names(link.url):
             link.skip_reason, link.skip_detail = Reason.ACTION, action
-        elif not self._options.follow_traps and (rule := traps.trap_in(link.url, link.trail)):
+        elif not self._options.follow_traps and (rule := traps.trap_in(link.url)):
             link.skip_reason, link.skip_detail = Reason.TRAP, rule
         return link
 
 
 _SITEMAPS = (Link.SITEMAP, Link.GUESSED_SITEMAP)
+_BY_ITS_PAGE = (Reason.TRAP, Reason.ACTION)
 
 
 def _claim(link: Link, hold: bool = False) -> Claim:
     """A link that is skipped for its route or its label gives way to any other link to its URL."""
-    if link.skip_reason in (Reason.TRAP, Reason.ACTION):
-        return claim_for(link, hold=True)._replace(depth=LAST_RESORT)
+    if link.skip_reason in _BY_ITS_PAGE:
+        doubted = PROMISING if link.is_promising else DOUBTED
+        return claim_for(link, hold=True)._replace(depth=doubted if link.is_trial else LAST_RESORT)
     return claim_for(link, hold)

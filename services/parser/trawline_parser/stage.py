@@ -7,7 +7,7 @@ from trawline.crawl.reasons import Reason
 from trawline.runtime.dead_letters import dead_letter, decode
 from trawline.storage.ports.log import Message, Record, Topic
 from trawline.storage.stores import Stores
-from trawline.v1.crawl_pb2 import FAILED, SKIPPED
+from trawline.v1.crawl_pb2 import FAILED, SKIPPED, UNCHANGED
 from trawline.v1.pipeline_pb2 import Entry, Fetched, JobRecord, SlowPage
 from trawline_parser.batch_reader import BatchReader, Page
 from trawline_parser.claims import Claimer
@@ -106,6 +106,8 @@ class Parse:
             for number, (page, result) in enumerate(read)
             if page.fetched.HasField("prior")
         }
+        for answer in answers.values():
+            _note_asking(answer.fetched, answer.entry)
         accept_or_pass_on(self._stores, list(answers.values()))
         entries = {number: answer.entry.SerializeToString() for number, answer in answers.items()}
         return [
@@ -119,6 +121,16 @@ class Parse:
             return self._stores.catalog.find_job(page.fetched.job_id)
         record = live.get(page.fetched.job_id)
         return record if record and record.phase < JobRecord.CLOSING else None
+
+
+def _note_asking(fetched: Fetched, entry: Entry) -> None:
+    """An adaptive refresh goes by when the site was last asked, and by the sitemap's date then."""
+    if fetched.link.not_due and fetched.not_modified and not fetched.attempts:
+        entry.ClearField("seen")
+        if entry.row.record.outcome == UNCHANGED:
+            entry.row.record.reason = Reason.NOT_DUE
+    elif entry.HasField("seen"):
+        entry.seen.sitemap_time = fetched.link.sitemap_time
 
 
 def _to_slow_topic(page: Page) -> Message:

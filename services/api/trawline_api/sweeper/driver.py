@@ -7,6 +7,7 @@ from functools import partial
 
 from trawline.crawl.accounting import OUTCOME_NAMES, READ
 from trawline.crawl.reasons import Reason
+from trawline.crawl.rounds import ROUND_ZERO
 from trawline.errors import Unavailable, one_line
 from trawline.storage.ports.state import KEPT, STAGES, Stage
 from trawline.storage.stores import Stores
@@ -120,7 +121,7 @@ class Driver:
             return self._step(self._close_lost_urls, record)
         if record.job.state == Job.CANCELLED:
             return self._step_for_cancelled(record, counters)
-        return self._step_for_running(record.job, counters)
+        return self._step_for_running(record, counters)
 
     def _step_for_cancelled(self, record: JobRecord, counters: Mapping[str, int]) -> Step | None:
         stages = STAGES if self._progress.seconds() > _CANCEL_WAIT_SECONDS else _UNFETCHED
@@ -128,7 +129,8 @@ class Driver:
             return None
         return self._step(lambda _: self._urls.skip(stages, Reason.CANCELLED), record)
 
-    def _step_for_running(self, job: Job, counters: Mapping[str, int]) -> Step | None:
+    def _step_for_running(self, record: JobRecord, counters: Mapping[str, int]) -> Step | None:
+        job = record.job
         if not count_active(counters):
             return Step(Kind.RELEASE, self._urls.release_next_level)
         if counters["claimed"] and self._claimed.is_due():
@@ -136,7 +138,9 @@ class Driver:
         if not counters["held"] or room_left(job, counters) <= 0:
             return None
         if job.options.depth < 0:
-            return Step(Kind.RELEASE, self._urls.release_any_depth)
+            # An adaptive job's links wait until its sitemaps are read.
+            waits = record.overdue_time or (self._stores.state.held_depth(job.id) or 0) > ROUND_ZERO
+            return None if waits else Step(Kind.RELEASE, self._urls.release_any_depth)
         if not counters["fetched"] and self._progress.is_due():
             return Step(Kind.RELEASE, self._urls.release_around_waiting_hosts)
         return None

@@ -7,6 +7,7 @@ from secrets import token_hex
 from trawline.crawl.accounting import REVISITS, amounts_of, settle
 from trawline.crawl.links import dispatch, new_row, ticket_of, visit_of
 from trawline.crawl.reasons import Reason
+from trawline.crawl.rounds import PROMISING, ROUND_ZERO, has_rounds
 from trawline.crawl.scope import claim_for
 from trawline.crawl.urls import host_of
 from trawline.crawl.waiting_note import waiting_key
@@ -18,6 +19,7 @@ from trawline.storage.stores import Stores
 from trawline.v1.crawl_pb2 import FAILED, SKIPPED, Job
 from trawline.v1.pipeline_pb2 import Link, Row
 from trawline_api.sweeper.in_flight import has_results_in_flight
+from trawline_api.sweeper.rounds import begin_round, plan_trials
 
 _RELEASE_AT_ONCE = 2000
 # A URL whose result is lost yet again fails, so that its job ends.
@@ -46,13 +48,20 @@ class OpenUrls:
         shallowest = self._state.held_depth(self._job.id) or 0
         if count_active(counters) or self._state.counters(self._job.id) != counters:
             return  # Another sweeper released a level while this one was frozen.
-        too_deep = 0 < options.depth < shallowest or shallowest == LAST_RESORT
-        if too_deep or room_left(self._job, counters) <= 0:
+        has_room = room_left(self._job, counters) > 0
+        if has_room and not (0 < options.depth < shallowest or shallowest >= PROMISING):
+            begin_round(self._state, self._job, shallowest)
+            self._release(shallowest if options.depth > 0 else max(shallowest, ROUND_ZERO))
+        elif not (has_room and self._plan_trials()):
             self.skip(("held",), Reason.PAGE_LIMIT, f"--max-pages {options.max_pages}")
-        elif options.depth > 0:
-            self._release(shallowest)
-        else:
-            self.release_any_depth()
+
+    def _plan_trials(self) -> bool:
+        return has_rounds(self._job.options) and plan_trials(self._state, self._job, self._held())
+
+    def _held(self) -> Iterator[Link]:
+        """All of them, even if the lease goes: a choice among some would be another choice."""
+        for entries in self._batches(("held",), lambda: True):
+            yield from map(Link.FromString, entries)
 
     def release_around_waiting_hosts(self) -> None:
         """Let other hosts go one level ahead of those that are down or have asked for a wait.
@@ -79,7 +88,7 @@ class OpenUrls:
 
     def release_any_depth(self) -> None:
         """Take up the room that the page limit has left."""
-        self._release(LAST_RESORT - 1)
+        self._release(ROUND_ZERO)
 
     def _release(self, depth: int) -> None:
         job, count = self._job, _RELEASE_AT_ONCE
@@ -132,9 +141,11 @@ class OpenUrls:
     def _fetched(self) -> set[bytes]:
         return {entry for entries in self._batches(("fetched",)) for entry in entries}
 
-    def _batches(self, stages: Sequence[Stage]) -> Iterator[list[bytes]]:
+    def _batches(
+        self, stages: Sequence[Stage], goes_on: Callable[[], bool] | None = None
+    ) -> Iterator[list[bytes]]:
         cursor = ""
-        while self._is_leading():
+        while (goes_on or self._is_leading)():
             entries, cursor = self._state.entries(self._job.id, stages, cursor)
             if entries:
                 yield entries

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
+from trawline.crawl.adaptive import mark_not_due
 from trawline.crawl.links import seed_checksum, ticket_of
 from trawline.crawl.scope import Scope, claim, claim_for
 from trawline.runtime.batches import batched
@@ -20,8 +21,10 @@ def _seeds_of(stores: Stores, job_id: str) -> Seeds:
     return stores.catalog.seeds.get(job_id) or Seeds()
 
 
-def _claim_all(stores: Stores, job: Job, links: Iterable[Link]) -> None:
+def _claim_all(stores: Stores, record: JobRecord, links: Iterable[Link]) -> None:
+    job = record.job
     for batch in batched(links, _BATCH):
+        mark_not_due(stores.index, record, [link for link in batch if link.kind == Link.RECHECK])
         messages = claim(stores.state, job, [claim_for(link) for link in batch], keep_all=True)
         if job.state != Job.CANCELLED:
             publish_or_replace(stores.log, messages)
@@ -41,7 +44,7 @@ def claim_seeds(stores: Stores, record: JobRecord) -> None:
         for batch in batched(links, _BATCH):
             claim(stores.state, job, [claim_for(link, hold=True) for link in batch], keep_all=True)
     else:
-        _claim_all(stores, job, links)
+        _claim_all(stores, record, links)
 
 
 def _failures(stores: Stores, job_id: str, scope: Scope) -> Iterator[Link]:
@@ -82,4 +85,4 @@ def claim_unlinked_pages(stores: Stores, record: JobRecord) -> None:
         if not scope.objection(d.url, d.depth)
         if not action_in_url(d.url, record.has_credentials) or scope.names(d.url)
     )
-    _claim_all(stores, job, links)
+    _claim_all(stores, record, links)

@@ -1,0 +1,1 @@
+"""Endless URL spaces, known by their pages having nothing new."""

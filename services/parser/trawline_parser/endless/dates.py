@@ -1,0 +1,77 @@
+"""Finds dates in any language, by the year that is in them."""
+
+import re
+from collections.abc import Sequence
+from functools import cache
+
+from trawline.crawl.urls import target_of
+
+# Also those of the Persian, Islamic and Thai calendars.
+_YEARS = r"(?:14|19|20|21|25)\d\d"
+_YEAR = re.compile(rf"(?<!\d){_YEARS}(?!\d)")
+_NUMERIC_DATE = re.compile(
+    rf"(?<!\d)(?:{_YEARS}[-/_.,]W?\d\d?|\d\d?[-/_.]{_YEARS}"
+    rf"|{_YEARS}(?:0[1-9]|1[0-2])(?:[0-3]\d)?|[12]\d{{9}}(?:000)?)(?!\d)"
+)
+_FOUR_DIGITS = re.compile(r"[12][0-9]{3}")
+# A date that is spelt out lies within these many words of its year.
+_WORDS_BEFORE = re.compile(r"\S{0,12}(?: \S{1,15}){0,5}")
+_WORDS_AFTER = re.compile(r"\S{0,12}(?: \S{1,15}){0,3}")
+_REST_OF_NUMBERS = re.compile(r"[\d/.:TWZ+-]*")
+_SMALL_NUMBER = re.compile(r"(?<!\d)\d\d?(?!\d)")
+_DAYS_IN_A_GRID = 28
+# A page that names more is a list of things, and no calendar.
+_MAX_YEARS = 200
+
+
+def has_numeric_date(url: str) -> bool:
+    return bool(_NUMERIC_DATE.search(target_of(url)))
+
+
+def has_year(url: str) -> bool:
+    return bool(_YEAR.search(target_of(url)))
+
+
+def is_dated(url: str, links: Sequence[str]) -> bool:
+    years = _YEAR.findall(target_of(url))
+    return has_numeric_date(url) or any(not _is_id(year, [url, *links]) for year in years)
+
+
+def without_dates(text: str, urls: Sequence[str]) -> str:
+    """`urls` are the page's own and those that it links to."""
+    is_id = cache(lambda year: _is_id(year, urls))
+    kept, position = [], 0
+    for found in _FOUR_DIGITS.finditer(text):
+        start, year = found.start(), found[0]
+        if start < position:
+            continue
+        if _NUMERIC_DATE.search(text, max(0, start - 3), start + 14):
+            before = after = _REST_OF_NUMBERS
+        elif _YEAR.match(text, start) and not is_id(year):
+            before, after = _WORDS_BEFORE, _WORDS_AFTER
+        else:
+            continue
+        backwards = text[max(position, start - 100) : start][::-1]
+        kept.append(text[position : start - _end_of(before, backwards, 0)])
+        position = _end_of(after, text, found.end())
+        if len(kept) > _MAX_YEARS:
+            break
+    if not kept:
+        return text
+    rest = "".join(kept) + text[position:]
+    without_days, days = _SMALL_NUMBER.subn("", rest)
+    return without_days if days >= _DAYS_IN_A_GRID else rest
+
+
+def _end_of(pattern: re.Pattern[str], text: str, start: int) -> int:
+    found = pattern.match(text, start)
+    return found.end() if found else start
+
+
+def _is_id(year: str, urls: Sequence[str]) -> bool:
+    """It names a single page, with those below it, as in `/item/2027`."""
+    having = [url for url in urls if year in url and year in _YEAR.findall(target_of(url))]
+    shortest = min(having, key=len, default="")
+    return bool(having) and all(
+        url.startswith(shortest) and not has_numeric_date(url) for url in having
+    )

@@ -1,0 +1,132 @@
+"""Whether a page offers anything new, and so which of its links are worth following."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from zlib import crc32
+
+from trawline.crawl.rounds import found_key
+from trawline.crawl.urls import origin_of
+from trawline.v1.pipeline_pb2 import Link
+from trawline_parser.endless import dates
+from trawline_parser.endless.addresses import (
+    added_by,
+    grows,
+    longer_forms,
+    name_of,
+    runs_in,
+    shape_of,
+    words_of,
+)
+from trawline_parser.endless.checksums import Checksums
+from trawline_parser.endless.filters import refining_links
+from trawline_parser.endless.memory import Memory
+
+# New numbers count only if the host gave new words or items in the last span of so many rounds.
+ROUNDS_OF_NUMBERS = 500
+
+
+class Offer:
+    """One page's text and links. Call `judge` before asking about its links."""
+
+    def __init__(
+        self, page: Link, links: Sequence[str], checksums: Checksums, memory: Memory
+    ) -> None:
+        self._page, self._url, self._all_links, self._memory = page, page.url, links, memory
+        self._origin = origin_of(page.url)
+        self._seed = crc32(self._origin.encode())
+        self._text_keys = [self._key(f"words:{checksums[0]}"), self._key(f"all:{checksums[1]}")]
+        self._may_filter = "?" in page.url or any(longer_forms(page.url, links))
+        self._has_new_text = self.has_new_items = self._is_new_in_listing = False
+        self._refining: set[str] = set()
+
+    def usual_keys(self) -> list[str]:
+        """What `judge` will look up in any case, so that a batch can load it in one call."""
+        if not self._may_filter:
+            return self._text_keys
+        runs = (name_of(words) for _, words in runs_in(self._url))
+        return [*self._text_keys, *map(self._key, (*self._items, *runs))]
+
+    def judge(self) -> None:
+        """Compare the page with those of earlier rounds, and remember what it has."""
+        memory = self._memory
+        has_words, has_numbers = (memory.add([key]) for key in self._text_keys)
+        # Most pages have new words and no filters, and are spared the look at their links.
+        if self._may_filter or not has_words:
+            self.has_new_items = memory.add([self._key(item) for item in self._items])
+        if self._may_filter:
+            self._refining = refining_links(self._url, self._links, self._first_rounds)
+        if self._goes_on(self.has_new_items or (has_words and not self._refining)):
+            self._has_new_text = has_numbers
+            if self._refining or not (self.has_new_items or has_numbers):
+                self._is_new_in_listing = self._add_to_listing()
+        if self._page.is_trial and self._is_find():
+            memory.add([found_key(self._page)])
+
+    def vouches_for(self, link: str) -> bool:
+        """Each choice of filters has a text of its own, so that is no reason to try more."""
+        if (self.has_new_items or self._has_new_text) and link not in self._refining:
+            return True
+        return (self.has_new_items or self._is_new_in_listing) and shape_of(link) == self._shape
+
+    @cached_property
+    def is_dead_end(self) -> bool:
+        """It leads only to longer forms of itself, as a site does that answers every path."""
+        folder = self._url[: self._url.rfind("/") + 1]
+        is_nested = "?" not in self._url and not self._is_dated and folder.count("/") > 3
+        return all(
+            grows(self._url, link)
+            or (is_nested and link.startswith(folder) and "/" in link[len(folder) :])
+            for link in self._links
+        )
+
+    def _is_find(self) -> bool:
+        has_own = self._has_new_text or self._is_new_in_listing
+        return self.has_new_items or (has_own and not self._refining)
+
+    def _goes_on(self, has_more_than_numbers: bool) -> bool:
+        """False once the host has long given nothing but new numbers, as a counter does."""
+        span = self._memory.round // ROUNDS_OF_NUMBERS
+        if has_more_than_numbers:
+            self._memory.add([self._key(f"span:{span}")])
+            return True
+        return not span or bool(self._memory.known([self._key(f"span:{span - 1}")]))
+
+    def _add_to_listing(self) -> bool:
+        """True if it is new among pages that differ from it in numbers: one listing's pages."""
+        if self._is_dated or self._shape not in map(shape_of, self._links):
+            return False
+        offered = [self._text_keys[1], *self._items]
+        return self._memory.add([self._key(f"{self._shape}/{each}") for each in offered])
+
+    def _first_rounds(self, items: list[str]) -> dict[str, int]:
+        keys = {item: self._key(item) for item in items}
+        known = self._memory.known(list(keys.values()))
+        return {item: known[key] for item, key in keys.items() if key in known}
+
+    @cached_property
+    def _items(self) -> set[str]:
+        """What the links add to the page's URL, but for steps to other numbers and dates."""
+        own = words_of(self._url)
+        return {
+            added_by(link, own)
+            for link in self._links
+            if not (dates.has_numeric_date(link) or (self._is_dated and dates.has_year(link)))
+            if shape_of(link) != self._shape
+        } - {""}
+
+    @cached_property
+    def _links(self) -> list[str]:
+        start = f"{self._origin}/"
+        return [link for link in self._all_links if link.startswith(start) and link != self._url]
+
+    @cached_property
+    def _shape(self) -> str:
+        return shape_of(self._url)
+
+    @cached_property
+    def _is_dated(self) -> bool:
+        return dates.is_dated(self._url, self._links)
+
+    def _key(self, text: str) -> str:
+        """Each host has a memory of its own."""
+        return f"offer:{crc32(text.encode(), self._seed):x}"

@@ -1,0 +1,3 @@
+from tests.sweeper.conftest import stores
+
+__all__ = ["stores"]
