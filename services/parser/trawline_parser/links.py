@@ -11,7 +11,7 @@ from trawline.page.actions import action_in_url
 from trawline.storage.ports.state import LAST_RESORT, Claim
 from trawline.v1.pipeline_pb2 import Fetched, JobRecord, Link, Seeds
 from trawline_parser import traps
-from trawline_parser.endless.addresses import grows, is_open_ended
+from trawline_parser.endless.addresses import is_open_ended, leads_deeper
 from trawline_parser.endless.memory import Memory
 from trawline_parser.endless.offers import Offer
 from trawline_parser.interpret import Outlinks
@@ -62,8 +62,9 @@ class JobLinks:
         # A depth limit counts the shortest route, so the next level waits for this one.
         if self._by_level:
             return _claim(link, hold=True), True
-        if self._has_rounds and ((final := is_open_ended(url)) or (offer and grows(page.url, url))):
-            return _claim(link, hold=True)._replace(depth=depth_of_round(memory.round + 1)), final
+        is_open = self._has_rounds and is_open_ended(url)
+        if is_open or (offer and leads_deeper(page.url, url)):
+            return _claim(link, hold=True)._replace(depth=depth_of_round(memory.round + 1)), is_open
         # A sitemap's dates must be known before any page that it lists is passed over.
         return _claim(link, hold=self._is_adaptive and page.depth == 1), True
 

@@ -43,6 +43,13 @@ def grows(url: str, link: str) -> bool:
     return 0 < len(own) < len(other) and set(other).issuperset(own)
 
 
+def leads_deeper(url: str, link: str) -> bool:
+    """It grows the URL, or goes into a folder beside the page, as a relative link may for ever."""
+    folder = url[: url.rfind("/") + 1]
+    is_nested = link.startswith(folder) and "/" in link[len(folder) :]
+    return (is_nested and folder.count("/") > 3 and not is_open_ended(url)) or grows(url, link)
+
+
 def longer_forms(url: str, links: Sequence[str]) -> Iterator[str]:
     """The links that grow the URL. Every page passes here, so most are ruled out unsplit."""
     if raw_words := list(filter(None, _RAW_WORD.findall(target_of(url)))):
@@ -54,7 +61,7 @@ def longer_forms(url: str, links: Sequence[str]) -> Iterator[str]:
 
 
 def added_by(link: str, own: Words) -> str:
-    """What a link says beyond its page's own words: the same for a filter wherever it is offered."""
+    """What a link has beyond its page's words. For a filter, that is the same on every page."""
     rest = list(words_of(link))
     for word in own:
         if word in rest:

@@ -10,7 +10,7 @@ from trawline.v1.pipeline_pb2 import Link
 from trawline_parser.endless import dates
 from trawline_parser.endless.addresses import (
     added_by,
-    grows,
+    leads_deeper,
     longer_forms,
     name_of,
     runs_in,
@@ -71,13 +71,7 @@ class Offer:
     @cached_property
     def is_dead_end(self) -> bool:
         """It leads only to longer forms of itself, as a site does that answers every path."""
-        folder = self._url[: self._url.rfind("/") + 1]
-        is_nested = "?" not in self._url and not self._is_dated and folder.count("/") > 3
-        return all(
-            grows(self._url, link)
-            or (is_nested and link.startswith(folder) and "/" in link[len(folder) :])
-            for link in self._links
-        )
+        return all(leads_deeper(self._url, link) for link in self._links)
 
     def _is_find(self) -> bool:
         has_own = self._has_new_text or self._is_new_in_listing

@@ -1,0 +1,3 @@
+from tests.sweeper.conftest import clock, stores
+
+__all__ = ["clock", "stores"]
