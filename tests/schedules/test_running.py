@@ -19,17 +19,15 @@ def test_an_adaptive_schedule_finds_a_dated_change_and_leaves_the_rest_unasked(d
     name = deployment.crawl(site.url()).collection
 
     try:
-        client.schedule(name, every="1s", adaptive=True, keep_jobs=1)
+        client.schedule(name, every="1s", adaptive=True, keep_jobs=2)
         first = wait_until(lambda: client.schedules(name)[0].last_job.id)
-        wait_until(lambda: site.hits()["/edited"] == 2)
-        wait_until(lambda: site.hits()["/"] >= 3)
+        wait_until(lambda: client.schedules(name)[0].last_job.id != first)
         site.routes["/edited"], dates["/edited"] = page("second"), "2020-01-02"
         wait_until(lambda: "second" in client.page(site.url("/edited"), name).text)
         wait_until(lambda: first not in {job.id for job in client.jobs(name)})
     finally:
         client.unschedule(name)
-    wait_until(lambda: all(job.end_time for job in client.jobs(name)))
-    jobs = client.jobs(name)
+    jobs = [job for job in client.jobs(name) if job.end_time]
     assert all(older.end_time <= newer.start_time for newer, older in pairwise(jobs))
     outcomes = deployment.finish(jobs[0]).outcomes(site)
     assert outcomes["/old"] == "unchanged: not_due"

@@ -8,6 +8,7 @@ import pytest
 
 from tests.sweeper.jobs import submit_job
 from trawline.errors import WrongState
+from trawline.storage.job_secrets import get_secrets
 from trawline.storage.stores import Stores
 from trawline.v1 import api_pb2 as api
 from trawline.v1.crawl_pb2 import Credentials, Job
@@ -49,7 +50,7 @@ def sweep(stores, clock, after=0):
 
 def last_cookie(stores):
     [status] = list_schedules(stores, "site")
-    return stores.catalog.secrets.get(status.last_job.id).credentials.cookies["session"]
+    return get_secrets(stores, status.last_job.id).credentials.cookies["session"]
 
 
 @pytest.fixture
