@@ -62,12 +62,11 @@ class Link(_message.Message):
     SEED_FIELD_NUMBER: _builtins.int
     LANDING_FIELD_NUMBER: _builtins.int
     NESTING_FIELD_NUMBER: _builtins.int
-    TRAIL_FIELD_NUMBER: _builtins.int
     UNCONDITIONAL_FIELD_NUMBER: _builtins.int
     SITEMAP_TIME_FIELD_NUMBER: _builtins.int
     NOT_DUE_FIELD_NUMBER: _builtins.int
-    IS_WATCHED_FIELD_NUMBER: _builtins.int
     IS_TRIAL_FIELD_NUMBER: _builtins.int
+    IS_PROMISING_FIELD_NUMBER: _builtins.int
     url: _builtins.str
     depth: _builtins.int
     """1 for a seed. The depth remaining is the job's limit less this."""
@@ -92,16 +91,14 @@ class Link(_message.Message):
     """When the sitemap that listed it says that it last changed."""
     not_due: _builtins.bool
     """An adaptive refresh takes its stored page as unchanged, with no request."""
-    is_watched: _builtins.bool
-    """It may belong to an endless URL space, so what its page offers is compared with others."""
     is_trial: _builtins.bool
     """Only pages with nothing new link to it, and it is requested in case that was chance."""
+    is_promising: _builtins.bool
+    """A trial that adds a filter to a page that had new items."""
     @_builtins.property
     def chain(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The URLs that redirected here, in order."""
 
-    @_builtins.property
-    def trail(self) -> Global___Trail: ...
     def __init__(
         self,
         *,
@@ -117,66 +114,19 @@ class Link(_message.Message):
         seed: _builtins.int = ...,
         landing: _builtins.str = ...,
         nesting: _builtins.int = ...,
-        trail: Global___Trail | None = ...,
         unconditional: _builtins.bool = ...,
         sitemap_time: _builtins.float = ...,
         not_due: _builtins.bool = ...,
-        is_watched: _builtins.bool = ...,
         is_trial: _builtins.bool = ...,
+        is_promising: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["trail", b"trail"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["chain", b"chain", "depth", b"depth", "is_seed", b"is_seed", "is_trial", b"is_trial", "is_watched", b"is_watched", "kind", b"kind", "landing", b"landing", "nesting", b"nesting", "not_due", b"not_due", "parent", b"parent", "request_url", b"request_url", "seed", b"seed", "sitemap_time", b"sitemap_time", "skip_detail", b"skip_detail", "skip_reason", b"skip_reason", "trail", b"trail", "unconditional", b"unconditional", "url", b"url"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["chain", b"chain", "depth", b"depth", "is_promising", b"is_promising", "is_seed", b"is_seed", "is_trial", b"is_trial", "kind", b"kind", "landing", b"landing", "nesting", b"nesting", "not_due", b"not_due", "parent", b"parent", "request_url", b"request_url", "seed", b"seed", "sitemap_time", b"sitemap_time", "skip_detail", b"skip_detail", "skip_reason", b"skip_reason", "unconditional", b"unconditional", "url", b"url"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Link: _TypeAlias = Link  # noqa: Y015
-
-@_typing.final
-class Trail(_message.Message):
-    """What the last pages of a route had in common; it gives endless URL spaces away."""
-
-    DESCRIPTOR: _descriptor.Descriptor
-
-    LOOKS_FIELD_NUMBER: _builtins.int
-    REPEATS_FIELD_NUMBER: _builtins.int
-    REFINED_FIELD_NUMBER: _builtins.int
-    OFFERED_FIELD_NUMBER: _builtins.int
-    ECHO_FIELD_NUMBER: _builtins.int
-    ECHOES_FIELD_NUMBER: _builtins.int
-    repeats: _builtins.int
-    """Pages in a row that repeated one of those."""
-    offered: _builtins.int
-    """A bit for each query parameter that the last page offered to change."""
-    echo: _builtins.int
-    """Checksum of the last page's text and of its links to folders below it."""
-    echoes: _builtins.int
-    """Pages in a row that had that checksum again."""
-    @_builtins.property
-    def looks(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
-        """Checksums of their text without numbers and dates."""
-
-    @_builtins.property
-    def refined(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Query parameters that were changed one at a time."""
-
-    def __init__(
-        self,
-        *,
-        looks: _abc.Iterable[_builtins.int] | None = ...,
-        repeats: _builtins.int = ...,
-        refined: _abc.Iterable[_builtins.str] | None = ...,
-        offered: _builtins.int = ...,
-        echo: _builtins.int = ...,
-        echoes: _builtins.int = ...,
-    ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
-    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["echo", b"echo", "echoes", b"echoes", "looks", b"looks", "offered", b"offered", "refined", b"refined", "repeats", b"repeats"]  # noqa: Y015
-    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
-
-Global___Trail: _TypeAlias = Trail  # noqa: Y015
 
 @_typing.final
 class FrontierBatch(_message.Message):
