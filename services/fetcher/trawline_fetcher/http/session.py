@@ -95,8 +95,7 @@ class Session:
         headers = CIMultiDict(self._common)
         headers.update(extra)
         from_script = headers.pop("Cookie", "")
-        jar = self.jars.get(site_of(url)) if self.jars else None
-        if jar and (cookies := jar.header(url)):
+        if self.jars and (cookies := self.cookies(url)):
             headers["Cookie"] = cookies
         if self.is_signed_in and origin in self.seed_origins:
             self._add_credentials(headers, origin)
@@ -116,6 +115,10 @@ class Session:
         # The site's own value wins, since it may have renewed the session.
         if cookies := _merged(headers.get("Cookie", ""), *given, from_site):
             headers["Cookie"] = cookies
+
+    def cookies(self, url: str) -> str:
+        jar = self.jars.get(site_of(url))
+        return jar.header(url) if jar else ""
 
     def script_cookies(self, url: str) -> list[tuple[str, str]]:
         jar = self.jars.get(site_of(url))

@@ -13,6 +13,10 @@ class Unanswered(SignInError):
     """The password may have arrived, but nothing says whether it was right."""
 
 
+class Unreachable(SignInError):
+    """A host on the way does not answer for now."""
+
+
 class Refused(SignInError):
     """The site judged the login wrong. Sending it again could lock the account."""
 

@@ -9,7 +9,7 @@ from trawline_fetcher.http.answers import Answer, Failure, Response
 from trawline_fetcher.http.headers import REDIRECTS, location
 from trawline_fetcher.http.session import Request
 from trawline_fetcher.login.destinations import check_destination
-from trawline_fetcher.login.errors import NeedsBrowser, SignInError, Unanswered, shown
+from trawline_fetcher.login.errors import NeedsBrowser, SignInError, Unanswered, Unreachable, shown
 from trawline_fetcher.login.forms import Form, relay_form
 from trawline_fetcher.login.page import Page
 from trawline_fetcher.politeness.downloader import Downloader
@@ -38,7 +38,8 @@ class HttpTab:
             if answer.status not in (307, 308) or not (target := _target(request, answer)):
                 break
             request = request._replace(url=target)
-        check_answered(request, answer)
+        if form.asks_password:
+            check_answered(request, answer)
         if answer.status in _NOT_FOR_FORMS:
             raise NeedsBrowser(f"{shown(request.url)} takes no plain form ({describe(answer)})")
         return await self._follow(request, answer)
@@ -46,7 +47,7 @@ class HttpTab:
     async def _follow(self, request: Request, answer: Answer) -> Page:
         for _ in range(_MAX_HOPS):
             if isinstance(answer, Failure) or may_be_outage(answer):
-                raise SignInError(f"{shown(request.url)}: {describe(answer)}")
+                raise error_for(request, answer)
             if target := _target(request, answer):
                 keeps_body = answer.status in (307, 308)
                 request = request._replace(url=target) if keeps_body else Request(target)
@@ -62,9 +63,14 @@ class HttpTab:
         downloader = self._downloader
         robots = await downloader.for_host_of(request.url).robots(origin_of(request.url))
         if isinstance(robots, Failure) and robots.reason != Reason.ROBOTS_UNREACHABLE:
-            raise SignInError(f"{shown(request.url)}: {robots.detail}")
+            raise error_for(request, robots)
         send = downloader.send_with_retries if request.method == "GET" else downloader.send
         return await send(request, html_limit)
+
+
+def error_for(request: Request, answer: Answer) -> SignInError:
+    kind = Unreachable if may_be_outage(answer) else SignInError
+    return kind(f"{shown(request.url)}: {describe(answer)}")
 
 
 def check_answered(request: Request, answer: Answer) -> None:

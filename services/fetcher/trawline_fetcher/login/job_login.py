@@ -9,7 +9,7 @@ from trawline.v1.pipeline_pb2 import LoginState
 from trawline_fetcher.http.answers import Failure
 from trawline_fetcher.http.cookies import CookieJar
 from trawline_fetcher.http.session import Session
-from trawline_fetcher.login.errors import Refused, SignInError, Unanswered
+from trawline_fetcher.login.errors import Refused, SignInError, Unanswered, Unreachable
 from trawline_fetcher.login.shared import Unshared
 from trawline_fetcher.login.sign_in import SignIn
 from trawline_fetcher.login.signs import Signs
@@ -18,7 +18,7 @@ from trawline_fetcher.politeness.downloader import Downloader
 # Sites commonly lock an account at the third wrong password.
 _MAX_UNANSWERED = 2
 _MAX_UNANSWERED_ONCE_ACCEPTED = 5
-_PAUSE_SECONDS = 1
+_PAUSE_SECONDS = 0.5
 _NOT_SENT_AGAIN = "It is not sent again until it changes, or you crawl with --force"
 
 log = logging.getLogger("trawline")
@@ -81,15 +81,19 @@ class JobLogin:
     async def _sign_in(self, downloader: Downloader) -> LoginState:
         if cause := await self._shared.earlier_refusal():
             raise SignInError(f"in an earlier job, {cause}. {_NOT_SENT_AGAIN}")
-        for _ in range(_MAX_UNANSWERED_ONCE_ACCEPTED):
+        # A site is waited for only once it has let the job in, as with its pages.
+        clock = asyncio.get_running_loop().time
+        deadline = clock() + (downloader.patience if self.state.sign_ins else 0)
+        while True:
             try:
                 return await SignIn(downloader, self._count_attempt).run()
-            except Unanswered as error:
+            except Unanswered:
                 if self._is_out_of_attempts():
                     raise
-                last = error
+            except Unreachable:
+                if clock() >= deadline:
+                    raise
             await asyncio.sleep(_PAUSE_SECONDS * 2**self.state.unanswered)
-        raise last
 
     def _is_out_of_attempts(self) -> bool:
         limit = _MAX_UNANSWERED_ONCE_ACCEPTED if self.state.sign_ins else _MAX_UNANSWERED

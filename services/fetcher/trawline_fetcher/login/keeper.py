@@ -3,11 +3,10 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
 from trawline.crawl.reasons import Reason
-from trawline.crawl.urls import origin_of
 from trawline_fetcher.http.answers import Failure
 from trawline_fetcher.http.session import Session, site_of
 from trawline_fetcher.login.errors import SignInError
@@ -32,8 +31,19 @@ _MAX_CLOSED_URLS = 1000
 class _Attempt(Generic[T]):
     result: T
     sign_ins: int
+    cookies: str
     # The strongest sign that the session has ended, if any.
     sign: Seen | None
+
+
+@dataclass(slots=True)
+class _Remedies:
+    """What has been tried for one page."""
+
+    # What led to each.
+    sign_ins: list[Finding] = field(default_factory=list)
+    provider: bool = False
+    new_cookies: bool = False
 
 
 class Keeper:
@@ -56,15 +66,15 @@ class Keeper:
                 await self._login.renew(downloader)
         if session.failure:
             return session.failure
-        made = await self._make(attempt)
+        made = await self._make(url, attempt)
         if made.sign:
             async with self._lock:
                 made = await self._settle(downloader, url, attempt, made)
         return (session.failure if made.sign else None) or self._wall(url, made) or made.result
 
-    async def _make(self, attempt: Callable[[Watch], Awaitable[T]]) -> _Attempt[T]:
+    async def _make(self, url: str, attempt: Callable[[Watch], Awaitable[T]]) -> _Attempt[T]:
         watch, sign_ins = Watch(self._login.signs), self._session.sign_ins
-        result = await attempt(watch)
+        cookies, result = self._session.cookies(url), await attempt(watch)
         signs = []
         for seen in filter(self._needs_session, watch.seen):
             if not seen.look.doubt and sign_ins == self._session.sign_ins:
@@ -73,7 +83,7 @@ class Keeper:
                 signs.append(seen)
         # A request tells more than the page that it led to, since it can be made again.
         strongest = max(signs, key=lambda s: (bool(s.look.status), s.look.doubt), default=None)
-        return _Attempt(result, sign_ins, strongest)
+        return _Attempt(result, sign_ins, cookies, strongest)
 
     def _needs_session(self, seen: Seen) -> bool:
         site = site_of(seen.request.url)
@@ -93,26 +103,42 @@ class Keeper:
         made: _Attempt[T],
     ) -> _Attempt[T]:
         """Make the attempt again until it raises no doubt, or the session is not to blame."""
-        login, findings, has_followed = self._login, list[Finding](), False
+        tried = _Remedies()
         for _ in range(_MAX_ATTEMPTS):
-            await login.catch_up()
-            if not (sign := made.sign) or self._session.failure:
+            await self._login.catch_up()
+            if not made.sign or self._session.failure:
                 break
-            if made.sign_ins == self._session.sign_ins:
-                finding = await self._ask_witness(downloader, sign)
-                if not has_followed and finding != Finding.ENDED and _leads_away(sign):
-                    has_followed = await _follow(downloader, sign)
-                elif self._should_sign_in(url, sign, finding, findings):
-                    findings.append(finding)
-                    await login.renew(downloader)
-                else:
-                    self._note_closed(sign)
-                    break
+            is_current = made.sign_ins == self._session.sign_ins
+            if is_current and not await self._try_remedy(downloader, url, made, made.sign, tried):
+                self._note_closed(made.sign)
+                break
             if not self._session.failure:
-                made = await self._make(attempt)
-        if findings and findings[0] != Finding.ENDED:
-            await login.note_use(was_in_vain=bool(made.sign))
+                made = await self._make(url, attempt)
+        if tried.sign_ins and tried.sign_ins[0] != Finding.ENDED:
+            await self._login.note_use(was_in_vain=bool(made.sign))
         return made
+
+    async def _try_remedy(
+        self, downloader: Downloader, url: str, made: _Attempt[T], sign: Seen, tried: _Remedies
+    ) -> bool:
+        """False if another attempt could not turn out better."""
+        finding = await self._ask_witness(downloader, sign)
+        if finding == Finding.ALIVE:
+            # The cookies that work may be newer than those that the attempt was made with.
+            is_stale = not tried.new_cookies and made.cookies != self._session.cookies(url)
+            tried.new_cookies = True
+            return is_stale
+        if not tried.provider and self._login.signs.leads_to_provider(sign.request.url, sign.look):
+            tried.provider = True
+            with suppress(SignInError):  # While the provider knows us, it needs no password.
+                await HttpTab(downloader).open(sign.request.url)
+            return True
+        if not self._should_sign_in(url, sign, finding, tried.sign_ins):
+            return False
+        tried.sign_ins.append(finding)
+        tried.provider = False
+        await self._login.renew(downloader)
+        return True
 
     async def _ask_witness(self, downloader: Downloader, sign: Seen) -> Finding:
         witness = self._witnesses.of(sign.request.url, sign.by_script)
@@ -125,7 +151,7 @@ class Keeper:
         self, url: str, sign: Seen, finding: Finding, earlier: Sequence[Finding]
     ) -> bool:
         state = self._login.state
-        if finding == Finding.ALIVE or len(earlier) >= _MAX_SIGN_INS_FOR_A_PAGE:
+        if len(earlier) >= _MAX_SIGN_INS_FOR_A_PAGE:
             return False
         if finding != Finding.UNKNOWN:
             return finding == Finding.ENDED or state.in_vain < _MAX_IN_VAIN
@@ -149,16 +175,3 @@ class Keeper:
         if self._is_form_itself(url):
             return Failure(Reason.LOGIN_PAGE, "", sign.look.status)
         return Failure(Reason.LOGIN_WALL, "it asks for a login even signed in", sign.look.status)
-
-
-def _leads_away(sign: Seen) -> bool:
-    target = sign.look.target
-    is_foreign = target and origin_of(target) != origin_of(sign.request.url)
-    return bool(is_foreign) and sign.look.doubt >= Doubt.FAIR and sign.request.method == "GET"
-
-
-async def _follow(downloader: Downloader, sign: Seen) -> bool:
-    """With single sign-on, a trip to the provider and back gives a session with no password."""
-    with suppress(SignInError):
-        await HttpTab(downloader).open(sign.request.url)
-    return True

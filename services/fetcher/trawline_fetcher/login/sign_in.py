@@ -3,7 +3,9 @@
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Protocol
 
+from trawline.crawl.urls import origin_of
 from trawline.v1.pipeline_pb2 import LoginState, SeenForm
+from trawline_fetcher.http.answers import Failure
 from trawline_fetcher.login.destinations import check_destination
 from trawline_fetcher.login.errors import NeedsBrowser, Refused, SignInError, shown
 from trawline_fetcher.login.forms import Form, login_form
@@ -127,6 +129,9 @@ class SignIn:
         """
         walls = []
         for url in self._seeds:
+            robots = await downloader.for_host_of(url).robots(origin_of(url))
+            if isinstance(robots, Failure) or robots.forbidding_rule(url):
+                continue
             try:
                 page = await HttpTab(downloader).open(url)
             except SignInError:

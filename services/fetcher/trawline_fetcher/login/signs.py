@@ -46,6 +46,16 @@ class Signs:
     def is_login_page(self, url: str) -> bool:
         return any(_is_same_page(url, known) for known in self._login_urls)
 
+    def leads_to_provider(self, url: str, look: Look) -> bool:
+        """Whether a redirect may start a single sign-on, with the form on another host."""
+        if not look.target or look.doubt < Doubt.FAIR:
+            return False
+        providers = self._providers_for(url)
+        return bool(providers) and origin_of(look.target) in (*providers, origin_of(url))
+
+    def _providers_for(self, url: str) -> set[str]:
+        return {origin_of(form.page_url) for form in self._forms} - {origin_of(url)}
+
     def look_of(self, url: str, response: Response) -> Look:
         status = response.status
         if status in REDIRECTS and (target := location(url, response.headers)):
@@ -68,7 +78,8 @@ class Signs:
             return Doubt.FAIR if is_home else Doubt.STRONG
         if status in (301, 308):
             return Doubt.NONE
-        return Doubt.FAIR if looks_like_login(target) else Doubt.SLIGHT
+        is_likely = looks_like_login(target) or origin_of(target) in self._providers_for(url)
+        return Doubt.FAIR if is_likely else Doubt.SLIGHT
 
     def of_page(self, body: bytes, content_type: str) -> Doubt:
         # The cheap signs come first, since every page passes here.

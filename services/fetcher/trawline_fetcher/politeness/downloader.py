@@ -55,6 +55,7 @@ class Downloader:
     ) -> None:
         self.session = session
         self.network = throttles.network
+        self.patience = throttles.patience
         self.sender = sender or Sender(session, throttle, may_send)
         self._throttle = throttle
         self._throttles = throttles
