@@ -1,6 +1,5 @@
 """Finding the form, filling it in, and where it may be sent. These fetch one page, with no job."""
 
-from itertools import pairwise
 from urllib.parse import parse_qsl
 
 import pytest
@@ -127,8 +126,8 @@ def test_single_sign_on_keeps_each_hosts_rate_and_gives_the_password_to_the_prov
     assert len(provider.attempts) == 1
     assert not any(b"s3cret" in request.body for request in app.site.requests)
     assert not any(cookie(request, "idp") for request in app.site.requests)
-    starts = [request.start for request in provider.site.requests]
-    assert sum(b - a for a, b in pairwise(starts[1:])) >= (len(starts) - 4) / 25
+    first, *others = provider.site.requests
+    assert others[-1].start - first.start >= (len(others) - 1) / 25
 
 
 def test_signing_in_at_the_provider_first_also_works(members):

@@ -111,7 +111,8 @@ def test_a_wrong_password_fails_the_job_and_is_sent_once(deployment, members, se
 
 def test_a_password_that_is_changed_during_the_crawl_fails_it(embedded, members):
     own = members(pages=20, lifetime=8)
-    own.pages["/p0"] = lambda _: setattr(own, "password", "another") or page("members only")
+    home = own.pages["/"]
+    own.pages["/"] = lambda _: setattr(own, "password", "another") or home
     crawl = embedded.crawl(own.url(), login=own.login())
     assert (crawl.state, len(own.attempts)) == ("failed", 2)
     assert set(crawl.outcomes().values()) == {"indexed", "failed: login_failed"}

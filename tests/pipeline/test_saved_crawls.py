@@ -9,7 +9,7 @@ from bench.cluster import delete_namespace
 from trawline import Client
 from trawline.errors import InvalidInput, NotFound, WrongState
 from trawline.settings import Settings
-from trawline.storage.job_secrets import get_secrets
+from trawline.storage.job_secrets import get_secrets, note_fetcher_key
 from trawline.storage.stores import Stores
 from trawline.v1.api_pb2 import SubmitUrlRequest
 from trawline.v1.crawl_pb2 import Credentials, Job
@@ -199,3 +199,45 @@ def test_deleting_pages_needs_a_pattern(api, match):
     own.submit()
     with pytest.raises(InvalidInput, match="pattern"):
         own.client.delete_pages("c", match)
+
+
+def form_login(password):
+    fields = {"username": "ann", "password": password}
+    return Credentials(login={"url": f"{SEED}login", "fields": fields})
+
+
+def test_a_form_login_by_reference_needs_no_key(api):
+    own = api()
+    references = {"credentials": {"login": {"fields": {"password": "${PASSWORD}"}}}}
+    own.submit(credentials=form_login("hunter2"), references=references)
+    assert b"hunter2" not in own.saved().SerializeToString()
+    with pytest.raises(WrongState, match="variable PASSWORD to sign in"):
+        own.refresh(variables={})
+    for password in ("hunter3", "hunter4"):
+        assert own.refresh(variables={"PASSWORD": password})[2].credentials == form_login(password)
+
+
+def test_a_jobs_credentials_are_encrypted_with_a_key_that_its_fetchers_have(api):
+    own = api(secret_key=KEY)
+    for number, fetcher in enumerate((own, api())):
+        note_fetcher_key(fetcher.stores)
+        job = own.submit(credentials=form_login(f"hunter{number}")).job
+        is_readable = b"hunter" in own.catalog.secrets.get(job.id).SerializeToString()
+        assert is_readable == (fetcher is not own and own.stores.settings.is_cluster)
+        assert get_secrets(fetcher.stores, job.id).credentials == form_login(f"hunter{number}")
+
+
+@pytest.mark.parametrize(
+    ("login", "problem"),
+    [
+        ({"fields": {"a": "b"}}, "login.url must be"),
+        ({"url": SEED}, "login.fields must name"),
+        ({"url": "ftp://a/", "fields": {"a": "b"}}, "login.url: .* not an http"),
+        ({"url": "http://a:b@127.0.0.1:1/", "fields": {"a": "b"}}, "use basic_auth"),
+        ({"url": SEED, "fields": {"a": "b"}, "hosts": ["*"]}, "login.hosts takes"),
+    ],
+)
+def test_a_bad_form_login_is_refused(tmp_path, login, problem):
+    own = Api({"TRAWLINE_DATA": str(tmp_path)})
+    with closing(own.stores), pytest.raises(InvalidInput, match=problem):
+        own.client.submit(SEED, login=login)

@@ -16,7 +16,6 @@ _BUTTONS = ("submit", "image")
 _OTHER_PURPOSE = re.compile(
     r"regist|sign[-_ ]?up|subscri|newsletter|search|forgot|reset|recover|contact|comment", re.I
 )
-_SCRIPT_SENDS_IT = re.compile(r"submit|password", re.I)
 
 
 class Form:
@@ -68,16 +67,18 @@ class Form:
         has_names = all(control.attr("name") for control in self.filled.values())
         return self._setting("method").lower() == "post" and has_names and bool(self.action())
 
-    def may_need_scripts(self) -> bool:
-        """Whether a script seems to take part in sending it."""
-        scripts = self.page.document.select("script")
-        hidden = (c for c in self._controls if type_of(c) == "hidden")
-        return bool(
-            self._element.attr("onsubmit")
-            or (self._button is not None and self._button.attr("onclick"))
-            or (scripts and (self._button is None or any(not c.attr("value") for c in hidden)))
-            or any(_SCRIPT_SENDS_IT.search(script.text) for script in scripts)
-        )
+    def shows_need_of_scripts(self) -> bool:
+        """It has a handler, or on a page with scripts no button or a token left blank."""
+        if self._element.attr("onsubmit"):
+            return True
+        if self._button is not None and self._button.attr("onclick"):
+            return True
+        has_blank = any(type_of(c) == "hidden" and not c.attr("value") for c in self._controls)
+        has_script = self.page.document.select_one("script") is not None
+        return has_script and (self._button is None or has_blank)
+
+    def passwords(self) -> list[str]:
+        return [self._fields[key] for key, control in self.filled.items() if is_password(control)]
 
     def _labels(self) -> str:
         button = self._button

@@ -6,6 +6,7 @@ from trawline.crawl.reasons import Reason
 from trawline.crawl.urls import origin_of, request_url
 from trawline.page.actions import action_in_url
 from trawline_fetcher.http.answers import Answer, Failure, Response
+from trawline_fetcher.http.client import BodyLimit
 from trawline_fetcher.http.headers import REDIRECTS, location
 from trawline_fetcher.http.session import Request
 from trawline_fetcher.login.destinations import check_destination
@@ -59,13 +60,16 @@ class HttpTab:
         raise SignInError(f"{shown(request.url)} redirects too often")
 
     async def _send(self, request: Request) -> Answer:
-        """robots.txt is read for its Crawl-delay alone: the user has asked for these pages."""
-        downloader = self._downloader
-        robots = await downloader.for_host_of(request.url).robots(origin_of(request.url))
-        if isinstance(robots, Failure) and robots.reason != Reason.ROBOTS_UNREACHABLE:
-            raise error_for(request, robots)
-        send = downloader.send_with_retries if request.method == "GET" else downloader.send
-        return await send(request, html_limit)
+        return await send_step(self._downloader, request, html_limit)
+
+
+async def send_step(downloader: Downloader, request: Request, limit_for: BodyLimit) -> Answer:
+    """robots.txt is read for its Crawl-delay alone: the user has asked for these pages."""
+    robots = await downloader.for_host_of(request.url).robots(origin_of(request.url))
+    if isinstance(robots, Failure) and robots.reason != Reason.ROBOTS_UNREACHABLE:
+        return robots
+    send = downloader.send_with_retries if request.method == "GET" else downloader.send
+    return await send(request, limit_for)
 
 
 def error_for(request: Request, answer: Answer) -> SignInError:

@@ -75,7 +75,7 @@ class JobLogin:
         else:
             old, self.state = self.state, new
             new.sign_ins, new.in_vain = old.sign_ins + 1, old.in_vain
-            new.private_url = old.private_url
+            new.is_proven, new.private_url = old.is_proven, old.private_url
             log.info("signed in", extra={"job": self._session.id})
 
     async def _sign_in(self, downloader: Downloader) -> LoginState:
@@ -113,9 +113,10 @@ class JobLogin:
             self.state.in_vain = self.state.in_vain + 1 if was_in_vain else 0
             await self._shared.save(self.state)
 
-    async def note_private(self, url: str) -> None:
-        if not self.state.private_url:
+    async def note_proof(self, private_url: str) -> None:
+        """Something has opened only when signed in: this page, or else a script's request."""
+        if not self.state.is_proven or (private_url and not self.state.private_url):
             async with self._shared.turn():
                 await self.catch_up()
-                self.state.private_url = url
+                self.state.is_proven, self.state.private_url = True, private_url
                 await self._shared.save(self.state)

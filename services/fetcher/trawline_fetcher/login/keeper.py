@@ -24,7 +24,7 @@ T = TypeVar("T")
 _MAX_SIGN_INS_FOR_A_PAGE = 2
 _MAX_ATTEMPTS = 12
 _MAX_IN_VAIN = 5
-_MAX_CLOSED_URLS = 1000
+_MAX_CLOSED = 1000
 
 
 @dataclass(slots=True)
@@ -55,7 +55,7 @@ class Keeper:
         # Held while the session is in doubt. No other attempt starts meanwhile.
         self._lock = asyncio.Lock()
         # What scripts ask for in vain however the job is signed in.
-        self._closed_urls: set[str] = set()
+        self._closed: set[int] = set()
 
     async def run(
         self, downloader: Downloader, url: str, attempt: Callable[[Watch], Awaitable[T]]
@@ -91,7 +91,7 @@ class Keeper:
         return site in self._sites or site in self._session.login_sites or has_token
 
     def _is_worth_a_look(self, seen: Seen) -> bool:
-        if seen.by_script and seen.request.url.partition("?")[0] in self._closed_urls:
+        if seen.by_script and _identity(seen) in self._closed:
             return False
         return self._witnesses.of(seen.request.url, seen.by_script).is_worth_asking(seen.look)
 
@@ -110,7 +110,6 @@ class Keeper:
                 break
             is_current = made.sign_ins == self._session.sign_ins
             if is_current and not await self._try_remedy(downloader, url, made, made.sign, tried):
-                self._note_closed(made.sign)
                 break
             if not self._session.failure:
                 made = await self._make(url, attempt)
@@ -127,6 +126,8 @@ class Keeper:
             # The cookies that work may be newer than those that the attempt was made with.
             is_stale = not tried.new_cookies and made.cookies != self._session.cookies(url)
             tried.new_cookies = True
+            if not is_stale:
+                self._note_closed(sign)
             return is_stale
         if not tried.provider and self._login.signs.leads_to_provider(sign.request.url, sign.look):
             tried.provider = True
@@ -134,6 +135,8 @@ class Keeper:
                 await HttpTab(downloader).open(sign.request.url)
             return True
         if not self._should_sign_in(url, sign, finding, tried.sign_ins):
+            if finding == Finding.UNKNOWN and tried.sign_ins:
+                self._note_closed(sign)
             return False
         tried.sign_ins.append(finding)
         tried.provider = False
@@ -144,7 +147,7 @@ class Keeper:
         witness = self._witnesses.of(sign.request.url, sign.by_script)
         finding = await witness.ask(downloader, self._login.signs)
         if witness.private:
-            await self._login.note_private(witness.private.url)
+            await self._login.note_proof("" if sign.by_script else witness.private.url)
         return finding
 
     def _should_sign_in(
@@ -158,14 +161,14 @@ class Keeper:
         if earlier or sign.look.doubt == Doubt.SLIGHT or self._is_form_itself(url):
             return False
         # Until something has opened only when signed in, the password may yet be wrong.
-        return state.in_vain < (_MAX_IN_VAIN if state.private_url else 1)
+        return state.in_vain < (_MAX_IN_VAIN if state.is_proven else 1)
 
     def _is_form_itself(self, url: str) -> bool:
         return self._login.signs.is_login_page(url) and url not in self._login.state.open_urls
 
     def _note_closed(self, sign: Seen) -> None:
-        if sign.by_script and sign.look.status and len(self._closed_urls) < _MAX_CLOSED_URLS:
-            self._closed_urls.add(sign.request.url.partition("?")[0])
+        if sign.by_script and sign.look.status and len(self._closed) < _MAX_CLOSED:
+            self._closed.add(_identity(sign))
 
     def _wall(self, url: str, made: _Attempt[T]) -> Failure | None:
         """What to give in place of the form, which is no page of the site."""
@@ -175,3 +178,7 @@ class Keeper:
         if self._is_form_itself(url):
             return Failure(Reason.LOGIN_PAGE, "", sign.look.status)
         return Failure(Reason.LOGIN_WALL, "it asks for a login even signed in", sign.look.status)
+
+
+def _identity(seen: Seen) -> int:
+    return hash((seen.request.url, seen.request.body, seen.look))

@@ -19,6 +19,8 @@ class Page:
     def __init__(self, url: str, body: bytes, content_type: str, status: int = 200) -> None:
         self.url = url
         self.status = status
+        self.body = body
+        self.content_type = content_type
         # It is the very answer to a form, with no redirect between.
         self.was_posted_to = False
         self.document = parse(body, content_type)

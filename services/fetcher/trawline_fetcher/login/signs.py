@@ -13,7 +13,12 @@ from trawline_fetcher.http.headers import REDIRECTS, location
 LOGIN_URL = re.compile(r"(?<![a-z])(?:log|sign)[-_]?(?:in|on)(?![a-z])|\b(?:sso|o?auth)\b", re.I)
 PASSWORD_FIELD = re.compile(rb"type=[\"']?password", re.I)
 LOGIN_TITLE = re.compile(rb"<title[^<]{0,200}?(?:log|sign)[- ]?(?:in|on)\b", re.I)
-_LEAVES_AT_ONCE = re.compile(rb"http-equiv=.?refresh|location(?:\.\w+)?\s*[=(]|\.submit\(", re.I)
+_LEAVES_AT_ONCE = re.compile(
+    rb"(?:http-equiv=.?refresh|location(?:\.href)?\s*=(?!=)|location\.(?:replace|assign)\()[^;>]*"
+    rb"(?:;\s*url=[^>]*)?|SAMLRequest",
+    re.I,
+)
+_GRAPHQL_REFUSAL = re.compile(rb'.{0,200}?"errors".{0,1000}?unauth(?:enticated|ori)', re.I | re.S)
 _SMALL_PAGE_BYTES = 4096
 # 419 and 440 are what Laravel and IIS say of an ended session.
 _MAYBE_SIGNED_OUT = (403, 419, 440)
@@ -69,7 +74,8 @@ class Signs:
         content_type = response.headers.get("Content-Type", "html")
         if response.body and "html" in content_type.lower():
             return Look(self.of_page(response.body, content_type), status)
-        return Look(Doubt.NONE, status)
+        is_refusal = "json" in content_type and _GRAPHQL_REFUSAL.match(response.body or b"")
+        return Look(Doubt.FAIR if is_refusal else Doubt.NONE, status)
 
     def _of_redirect(self, url: str, target: str, status: int) -> Doubt:
         if self.is_login_page(target):
@@ -94,8 +100,9 @@ class Signs:
             return doubt
         if has_password and LOGIN_TITLE.match(body, body.find(b"<title")):
             return Doubt.FAIR
-        leaves = len(body) < _SMALL_PAGE_BYTES and _LEAVES_AT_ONCE.search(body)
-        return Doubt.FAIR if leaves and looks_like_login(body.decode("latin-1")) else Doubt.NONE
+        ways_out = _LEAVES_AT_ONCE.findall(body) if len(body) < _SMALL_PAGE_BYTES else ()
+        leaves = any(looks_like_login(way.decode("latin-1")) for way in ways_out)
+        return Doubt.FAIR if leaves else Doubt.NONE
 
 
 def looks_like_login(text: str) -> bool:

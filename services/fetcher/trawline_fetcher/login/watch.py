@@ -36,11 +36,11 @@ class Watch:
                 self._add(Seen(request, look, by_script=True))
 
     def note_page(self, url: str, html: bytes) -> None:
-        """The page as the browser ended up showing it."""
+        """The page as the browser ended up showing it, or with no `html` where it left for."""
         if not self._signs:
             return
         doubt = self._signs.of_page(html, "text/html; charset=utf-8")
-        if not doubt and self._signs.is_login_page(url):
+        if not html and self._signs.is_login_page(url):
             doubt = Doubt.FAIR
         if doubt:
             self._add(Seen(Request(url), Look(doubt), by_script=True))

@@ -34,7 +34,7 @@ class FormTab:
 
     async def open(self, url: str) -> None:
         await self._tab.load(url)
-        await self._settle()
+        await self.settle()
 
     async def html(self) -> bytes:
         return self._html
@@ -47,7 +47,7 @@ class FormTab:
         if await self._tab.evaluate("__trawlineForm.clickSubmit()") is False:
             await self._tab.call("Input.dispatchKeyEvent", type="keyDown", text="\r", **_ENTER)
             await self._tab.call("Input.dispatchKeyEvent", type="keyUp", **_ENTER)
-        await self._settle()
+        await self.settle()
 
     async def _fill(self, selector: str, value: str) -> None:
         match await self._tab.evaluate(f"__trawlineForm.focus({json.dumps(selector)})"):
@@ -58,7 +58,7 @@ class FormTab:
             case _:
                 raise RenderError(f"the page has no field {selector}")
 
-    async def _settle(self) -> None:
+    async def settle(self) -> None:
         snapshot = await Settling(self._tab, self._downloader).loaded()
         self.url, self._html = snapshot.url, snapshot.html
         self._storage |= await read_storage(self._tab)
