@@ -36,6 +36,8 @@ def read(
         reading = reader_of(media_type).read(body, content_type)
     reading.own_markup += lasting_part(reading.metadata)
     _add_headers(reading, fetched, agent)
+    if fetched.ignores_robots:
+        reading.directives.clear()
     if extract_fields:  # Before the language loses its region, which settles the order in dates.
         reading.extract_fields = partial(extract_fields, reading.language)
     declared = _LANGUAGE.match(reading.language)

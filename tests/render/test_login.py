@@ -2,7 +2,7 @@
 
 import json
 
-from tests.login.members import FORM, PASSWORD, posted
+from tests.login.members import FORM, PASSWORD, Members, posted
 from tests.site import Reply
 
 APP = """<!doctype html><title>App</title><div id="root"></div><script>
@@ -52,8 +52,8 @@ def token_app(own, spy, api="/api/login"):
     return own.login() | {"url": own.url("/signin")}
 
 
-def test_an_application_signs_in_again_when_its_token_ends(deployment, members, serve):
-    own, spy = members(pages=5), serve()
+def test_an_application_signs_in_again_when_its_token_ends(embedded, serve):
+    own, spy = Members(serve, pages=5), serve()
     login, last = token_app(own, spy), own.pages["/p2"]
 
     class EndsTheToken(dict):
@@ -62,15 +62,15 @@ def test_an_application_signs_in_again_when_its_token_ends(deployment, members, 
             return self.setdefault(target, last)
 
     own.pages = EndsTheToken({t: text for t, text in own.pages.items() if t != "/p2"})
-    crawl = deployment.crawl(own.url(), login=login, connections=1)
+    crawl = embedded.crawl(own.url(), login=login, connections=1)
     assert crawl.outcomes(own.site) == own.all_indexed()
-    assert len(deployment.found("members", crawl)) == 6
+    assert len(embedded.found("members", crawl)) == 6
     assert len(own.attempts) == 2
     assert not spy.hits()
 
 
-def test_a_wrong_password_is_typed_once(embedded, members, serve):
-    own = members()
+def test_a_wrong_password_is_typed_once(embedded, serve):
+    own = Members(serve)
     login = token_app(own, serve())
     login["fields"]["password"] = "hunter2"
     crawl = embedded.crawl(own.url(), login=login)
@@ -78,15 +78,15 @@ def test_a_wrong_password_is_typed_once(embedded, members, serve):
     assert len(own.attempts) == 1
 
 
-def test_a_script_cannot_send_the_form_to_another_host(embedded, members, serve):
-    own, other = members(), serve()
+def test_a_script_cannot_send_the_form_to_another_host(embedded, serve):
+    own, other = Members(serve), serve()
     crawl = embedded.crawl(own.url(), login=token_app(own, other, api=other.url("/login")))
     assert f"would send the password to {other.host}" in crawl.job.error
     assert not other.hits()
 
 
-def test_a_plain_form_to_which_a_script_adds_a_field(embedded, members):
-    own = members(form=FORM + '<script src="/proof.js"></script>')
+def test_a_plain_form_to_which_a_script_adds_a_field(embedded, serve):
+    own = Members(serve, form=FORM + '<script src="/proof.js"></script>')
     script = """document.querySelector("form").addEventListener("submit", (event) =>
       event.target.insertAdjacentHTML("beforeend", "<input type=hidden name=proof value=42>"))"""
     own.site.routes["/proof.js"] = Reply(script, type="text/javascript")
