@@ -28,7 +28,7 @@ class Reason(StrEnum):
         "forbidden by robots.txt",
         "ask the site's owner to allow your --user-agent; on your own, use --ignore-robots",
     )
-    NOINDEX = "noindex", "the site asks not to index it"
+    NOINDEX = "noindex", "the site asks not to index it", "on your own, use --ignore-robots"
     LOGIN_PAGE = "login_page", "the form that the crawl signs in with"
     REDIRECT = "redirect", "redirects to another URL"
     SITEMAP = "sitemap", "a sitemap, read for its links"

@@ -1148,6 +1148,7 @@ class LoginState(_message.Message):
     PRIVATE_URL_FIELD_NUMBER: _builtins.int
     FAILURE_FIELD_NUMBER: _builtins.int
     OPEN_URLS_FIELD_NUMBER: _builtins.int
+    IS_PROVEN_FIELD_NUMBER: _builtins.int
     sign_ins: _builtins.int
     """Counts the successful sign-ins."""
     browser_storage: _builtins.bytes
@@ -1159,6 +1160,8 @@ class LoginState(_message.Message):
     """A URL that has been seen to open only when signed in."""
     failure: _builtins.str
     """Why signing in failed. Once set, the job makes no more requests."""
+    is_proven: _builtins.bool
+    """Something has opened only when signed in, so the password is known to be right."""
     @_builtins.property
     def jars(self) -> _containers.ScalarMap[_builtins.str, _builtins.bytes]:
         """Cookie jars by registered domain, as the last sign-in left them."""
@@ -1183,10 +1186,11 @@ class LoginState(_message.Message):
         private_url: _builtins.str = ...,
         failure: _builtins.str = ...,
         open_urls: _abc.Iterable[_builtins.str] | None = ...,
+        is_proven: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["browser_storage", b"browser_storage", "failure", b"failure", "forms", b"forms", "in_vain", b"in_vain", "jars", b"jars", "open_urls", b"open_urls", "private_url", b"private_url", "sign_ins", b"sign_ins", "unanswered", b"unanswered"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["browser_storage", b"browser_storage", "failure", b"failure", "forms", b"forms", "in_vain", b"in_vain", "is_proven", b"is_proven", "jars", b"jars", "open_urls", b"open_urls", "private_url", b"private_url", "sign_ins", b"sign_ins", "unanswered", b"unanswered"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
