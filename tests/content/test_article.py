@@ -13,6 +13,7 @@ from trawline.page.markdown.convert import html_to_markdown
 TITLE = "<title>Os barcos voltam ao mar - Diário</title>"
 H1 = "<h1>Os barcos voltam ao mar</h1>"
 CALLED = f'{TITLE}<meta property="og:type" content="article">'
+CALLED += "<link rel=canonical href=https://site.example/a>"
 DATED = f'{CALLED}<meta property="article:published_time" content="2020-01-01">'
 SENTENCE = "O porto reabriu na terça-feira, depois de uma semana de tempestades na costa. "
 
@@ -92,8 +93,7 @@ def test_paragraphs_before_a_fold_are_kept():
     ],
 )
 def test_what_stands_between_the_paragraphs(part, is_kept):
-    head = f"{DATED}<link rel=canonical href=https://site.example/a>"
-    html = f"{head}{H1}<div>{text('ONE')}{text('TWO')}{part}{text('END')}</div>"
+    html = f"{DATED}{H1}<div>{text('ONE')}{text('TWO')}{part}{text('END')}</div>"
     assert marks(html) == ["ONE", "TWO", *["PART"] * is_kept, "END"]
 
 
@@ -102,6 +102,9 @@ def test_what_stands_between_the_paragraphs(part, is_kept):
     [
         "<div class=s><img src=a.png><p>ITEM{n} {text}</div>",
         "<div class=s><h2>ITEM{n} dos melhores barcos</h2><p>{text}<p><a href=/{n}>Ver</a></div>",
+        "<div class=s><h2><a href=//loja.example>ITEM{n} dos melhores barcos</a> (novo, em madeira)"
+        "</h2><p>{text}</div>",
+        "<div class=s><blockquote><p>ITEM{n} {text}</p><a href=/{n}>Ana</a></blockquote></div>",
     ],
 )
 def test_an_article_in_steps_keeps_them_all(step):
@@ -131,7 +134,7 @@ def test_a_listing_or_a_thread_keeps_its_introduction_and_every_item(head, items
 )
 def test_a_shop_a_forum_and_a_manual_stay_whole_though_called_articles(head):
     html = f"<main>{H1}<div>PRICE</div><div>{text('ONE') * 5}</div><ul><li><a href=/b>NEXT</a></ul>"
-    assert marks(CALLED + head + html) == ["PRICE", *["ONE"] * 5, "NEXT"]
+    assert marks(head + CALLED + html) == ["PRICE", *["ONE"] * 5, "NEXT"]
 
 
 def random_markup(rng, numbers, depth=0):

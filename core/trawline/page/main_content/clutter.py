@@ -12,7 +12,9 @@ from trawline.page.main_content.shapes import (
     is_captioned_picture,
     is_line,
     label_of,
+    links_within_site,
     prose_size,
+    wraps_content,
 )
 from trawline.page.tags import BLOCKS, HEADINGS
 
@@ -82,7 +84,7 @@ class Clutter:
         if box.tag == "img" or box in self._cards:
             return True
         if (self._has_captions or box.tag == "figure") and is_captioned_picture(box):
-            return not _wraps_content(box)
+            return not wraps_content(box)
         return _is_labelled(box) or self._is_link_list(box) or self._is_notice(box)
 
     def _is_notice(self, box: Box) -> bool:
@@ -106,8 +108,7 @@ class Clutter:
             return False
         if box.parent and box.parent.tag == "td" and box.parent not in self._flows:
             return False
-        targets = (link.attr("href") or "" for link in box.element.select("a[href]"))
-        return box.tag not in TEXT_TAGS or any("//" not in t or self._host in t for t in targets)
+        return box.tag not in TEXT_TAGS or links_within_site(box.element, self._host)
 
     def _trailing_headings(self, kept: list[Box]) -> Iterator[Box]:
         """A heading with no text after it introduced something that is left out."""
@@ -141,15 +142,5 @@ def _is_labelled(box: Box) -> bool:
         # Words within a sentence stay, even when marked up as a date or an author.
         return label in (Label.CONTROL, Label.NOTICE)
     if label in (Label.EXTRA, Label.PROMOTION):
-        return not _wraps_content(box)
+        return not wraps_content(box)
     return label is not None
-
-
-def _wraps_content(box: Box) -> bool:
-    """Whether the box is mostly a quotation, a table or code, as an embedded post is."""
-    inner = box
-    for _ in range(4):
-        inner = max(inner.children, key=lambda child: child.size, default=box)
-        if inner.tag in ("blockquote", "table", "pre"):
-            return inner.size > box.size / 3
-    return False

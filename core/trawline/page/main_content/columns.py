@@ -25,17 +25,18 @@ def frame_beside(
 ) -> Iterator[Element]:
     """`spine` is the page's heading and its ancestors below the body."""
     for step in reversed(spine[1:]):
+        is_named = bool(_MAIN_ID.fullmatch(step.attr("id") or ""))
         before = _neighbours(step.previous_siblings, known)
         after = _neighbours(step.next_siblings, known)
         if not before and not after:
             continue
+        if not is_named and not holds_at_least(step, _SHORT_TEXT):
+            return
         found = [block for block in before if _is_masthead(block, title)]
         regions = [block for block in before + after if _is_region(block, step)]
-        if _MAIN_ID.fullmatch(step.attr("id") or ""):
+        if is_named:
             found += (e for e in regions if not _PART_OF_TEXT_ID.search(e.attr("id") or ""))
             yield from (block for block in found if not holds_at_least(block, _FEW_WORDS))
-        elif not holds_at_least(step, _SHORT_TEXT):
-            return
         found += filter(_is_menu_with_notes, regions)
         found += (block for block in after if is_link_block(block) or _is_imprint(block))
         if found and (held := size(step)) > size(body) / 2:
@@ -56,8 +57,8 @@ def links_home(element: Element) -> bool:
 
 
 def _neighbours(siblings: Iterator[Node], known: set[Element]) -> list[Element]:
-    nearest = (node for node in islice(siblings, _NEIGHBOURS) if isinstance(node, Element))
-    return [element for element in nearest if element.tag in BLOCKS and element not in known]
+    nearest = islice(siblings, _NEIGHBOURS)
+    return [e for e in nearest if isinstance(e, Element) and e.tag in BLOCKS and e not in known]
 
 
 def _is_masthead(block: Element, title: str) -> bool:
@@ -84,4 +85,4 @@ def _is_menu_with_notes(block: Element) -> bool:
 
 
 def _is_imprint(block: Element) -> bool:
-    return not holds_at_least(block, _SHORT_TEXT) and "©" in block.text
+    return "©" in block.text and not holds_at_least(block, _SHORT_TEXT)

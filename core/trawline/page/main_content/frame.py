@@ -28,7 +28,7 @@ _NOT_FRAME = (Label.COMMENTS, Label.EXTRA)
 _TAGS = {tag for tag, label in BY_TAG.items() if label not in _NOT_FRAME} | {"noscript"}
 # The ids of other tags are nearly always link targets, and a manual has many.
 _MARKED = "[role]:not([role^=tab]), [id]:is(div, [id*=footer i], [id*=sidebar i])"
-_MARKED_IN_BODY = "[role], [id]:is(div, section, ul, ol, table, td, p, form)"
+_MARKED_IN_BODY = "[role], [id]:is(div, section, ul, ol, table, td, p, form):not(.sect1, .sect2)"
 _CLASSES = XPath("descendant::*/@class")
 # DocBook's and older Sphinx's sections are `div` elements.
 _SECTION = "section, .section, .chapter, .appendix, .preface, .sect1, .sect2, .sect3"
@@ -57,7 +57,7 @@ def find_frame(area: Element, title: str) -> set[Element]:
         elif judge.is_frame(element, claim):
             frame.add(element)
     if area.tag == "body":
-        frame |= frame_around_title(area, title, frame, headers)
+        return frame | frame_around_title(area, title, frame, headers)
     return frame.union(_contents_beside_article(area))
 
 

@@ -118,7 +118,10 @@ def claim_of_names(names: str) -> Claim | None:
         listed = [name for name in listed if len(name) > 2]
     spelled = (_WORD_BREAK.sub("-", name).lower() for name in listed)
     words = " ".join(name for name in spelled if not _DESCRIPTIVE.match(name))
-    return next((claim for claim, pattern in _PATTERNS if pattern.search(words)), None)
+    for claim, pattern in _PATTERNS:
+        if pattern.search(words):
+            return claim
+    return None
 
 
 def _is_note(aside: Element) -> bool:

@@ -29,12 +29,13 @@ def content_layout(document: Document, selectors: Selectors) -> Layout:
     if layout.is_chosen or kind is Kind.OTHER or _is_technical(layout):
         return layout
     page, headline = measure(layout), find_headline(document, layout.frame)
-    cards = find_cards(page)
+    host = host_of(document)
+    cards = find_cards(page, host)
     descriptions = meta_values(document, "description", "og:description")
     article = find_article(page, cards, headline, descriptions)
     if article is None or _is_one_of_many(article, cards, kind):
         return layout
-    clutter = Clutter(article, cards, host_of(document))
+    clutter = Clutter(article, cards, host)
     areas = layout.areas if clutter.body is page else [clutter.body.element]
     left_out = {box.element for box in clutter.find()}
     if headline and all(box.element != headline for box in article.paragraphs[0].lineage()):

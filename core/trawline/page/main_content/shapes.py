@@ -17,6 +17,7 @@ _LONGEST_CAPTION = 400
 _FEWEST_CARDS = 3
 _LINES_TRIED = 12
 _NOT_IN_CAPTIONS = "blockquote, table, pre, h1, h2, p + p"
+_NEVER_CARDS = TEXT_TAGS - {"li", "dl"}
 _DIGITS = re.compile(r"\d+")
 
 Style = tuple[str, str]
@@ -53,12 +54,12 @@ def _holds_paragraphs(box: Box) -> bool:
     return sum(child.tag == "p" and child.size > _SHORT_LINE for child in box.children) > 3
 
 
-def find_cards(page: Box) -> set[Box]:
+def find_cards(page: Box, host: str) -> set[Box]:
     """Teasers, comments and posts: siblings from one template, each with a link or a time."""
     cards: set[Box] = set()
     for parent in page.walk():
         for group in _alike_children(parent):
-            found = list(filter(_is_card, group))
+            found = [box for box in group if _is_card(box, host)]
             if len(found) >= max(_FEWEST_CARDS, 0.7 * len(group)):
                 cards.update(found)
     return cards
@@ -67,25 +68,44 @@ def find_cards(page: Box) -> set[Box]:
 def _alike_children(parent: Box) -> list[list[Box]]:
     alike = defaultdict(list)
     for box in parent.children if len(parent.children) >= _FEWEST_CARDS else ():
-        if box.size > box.own_size and box.tag not in ("tr", "td", "blockquote", "table"):
+        if box.size > box.own_size and box.tag not in _NEVER_CARDS:
             first = next(child for child in box.children if child.size)
             alike[style_of(box), style_of(first)].append(box)
     return [group for group in alike.values() if len(group) >= _FEWEST_CARDS]
 
 
-def _is_card(box: Box) -> bool:
+def _is_card(box: Box, host: str) -> bool:
     lines = list(islice(filter(is_line, box.walk()), _LINES_TRIED))
-    if len(lines) < 2:
+    is_outline = all(line.tag == "li" for line in lines)
+    if len(lines) < 2 or is_outline or wraps_content(box):
         return False
     if headings := [line for line in lines if line.tag in HEADINGS and line.size > 20]:
         # A section of the text has a plain heading, or goes on for longer than a teaser.
-        return _is_link(headings[0]) and sum(prose_size(line) > 50 for line in lines) < 3
+        is_short = sum(prose_size(line) > 50 for line in lines) < 3
+        link = headings[0].element.closest("a") or headings[0].element
+        return is_short and _is_link(headings[0]) and links_within_site(link, host)
     labels = (line for line in lines[:3] if line.own_size < _SHORT_LINE)
     return any(_is_link(line) or line.element.select_one("time") for line in labels)
 
 
 def _is_link(line: Box) -> bool:
     return line.own_link_size > line.own_size / 4 or bool(line.element.closest("a[href]"))
+
+
+def links_within_site(element: Element, host: str) -> bool:
+    """Whether any of its links does. With no `host`, all do."""
+    targets = (link.attr("href") for link in element.iter_elements("a", include_self=True))
+    return any(target and ("//" not in target or host in target) for target in targets)
+
+
+def wraps_content(box: Box) -> bool:
+    """Whether the box is mostly a quotation, a table or code, as an embedded post is."""
+    inner = box
+    for _ in range(4):
+        inner = max(inner.children, key=lambda child: child.size, default=box)
+        if inner.tag in ("blockquote", "table", "pre"):
+            return inner.size > box.size / 3
+    return False
 
 
 def is_captioned_picture(box: Box) -> bool:
