@@ -69,6 +69,9 @@ services:
   fetcher:
     <<: *service
     command: [serve, fetcher]
+    # With these, Docker's seccomp filter lets Chromium make the namespaces of its sandbox. The
+    # process does not get them: it is not root, and can gain no privileges.
+    cap_add: [SYS_ADMIN, SYS_CHROOT]
 
   parser:
     <<: *service

@@ -55,7 +55,7 @@ SHOWN = {
         ),
         BATCHES,
     ),
-    "/polls": (app('show("live"); setInterval(() => get("/second"), 100)'), "live"),
+    "/polls": (app('show("live"); setInterval(() => get("/second").catch(show), 99)'), "live"),
     "/animated": (app('show("moving"); (function f() { requestAnimationFrame(f) })()'), "moving"),
     "/dialog": (app('alert("hello"); show(confirm("Delete?") ? "yes" : "no")'), "no"),
     "/cookie-then-reload": (

@@ -69,6 +69,7 @@ def test_a_shell_is_known(html):
         f"{PROSE}<div id=app></div>{SCRIPT}",
         f"{PROSE}<div>Loading reviews...</div>{SCRIPT}",
         f"<h1>Products</h1><ul id=products></ul>{SCRIPT}",
+        f"{PROSE}<template x-for='item in items'><p x-text=item></template>{SCRIPT}",
         "<p>Redirecting</p><script>location.href = '/new'</script>",
         f"<div ng-app>{{{{ name }}}}</div>{SCRIPT}",
     ],

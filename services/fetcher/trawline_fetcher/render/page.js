@@ -3,6 +3,8 @@
 // Timers run on a clock that only the fetcher advances, and only while no request is open. So a
 // page's delays cost no time, and its timeouts do not expire while a request waits for its turn.
 (() => {
+  // Pages take these names for things of their own.
+  const { Map, Set, Text, Element, Event, Promise, scrollTo } = window;
   const QUIET_MS = 25;
   const SHORT_MS = 500;
   const UNREAD = "style, noscript, script:not([type*='ld+json'])";

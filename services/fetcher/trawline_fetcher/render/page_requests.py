@@ -13,7 +13,7 @@ from trawline_fetcher.http.session import Request, site_of
 from trawline_fetcher.login.watch import Watch
 from trawline_fetcher.politeness.downloader import Downloader
 from trawline_fetcher.render.cache import Cache
-from trawline_fetcher.render.traffic import DATA, DOCUMENT, STYLE, PageRequest
+from trawline_fetcher.render.traffic import DATA, DOCUMENT, STYLE, Ignored, PageRequest
 from trawline_fetcher.render.writes import why_not_a_read
 
 _MAX_REQUESTS = 2000
@@ -60,6 +60,11 @@ class PageRequests:
         if preflight := preflight_answer(request):
             return preflight
         self._asked[request.url, request.body] += 1
+        if (
+            len(self._asked) > _MAX_REQUESTS
+            or self._asked[request.url, request.body] > _MAX_REPEATS
+        ):
+            raise Ignored
         answer = self._refusal(request) or await self._get(request)
         is_missed = isinstance(answer, Failure) or answer.status >= 400
         if is_missed and request.kind != STYLE and len(self.misses) < _MAX_MISSES:
@@ -84,11 +89,9 @@ class PageRequests:
         return answer if isinstance(answer, Response) and answer.status < 400 else None
 
     def _refusal(self, request: PageRequest) -> Failure | None:
-        session, asked = self._session, self._asked
+        session = self._session
         if why := why_not_a_read(request, session.is_signed_in):
             return Failure(Reason.ACTION, why)
-        if len(asked) > _MAX_REQUESTS or asked[request.url, request.body] > _MAX_REPEATS:
-            return Failure(Reason.TOO_LARGE, "the page makes too many requests")
         is_foreign = not session.is_privileged(origin_of(self._url))
         if is_foreign and session.is_privileged(origin_of(request.url)):
             return Failure(Reason.PRIVATE_ADDRESS, "it is closed to other sites' scripts")

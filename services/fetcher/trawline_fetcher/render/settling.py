@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from typing import NamedTuple
 
 from trawline_fetcher.politeness.downloader import Downloader
 from trawline_fetcher.render.shells import look_at
@@ -23,13 +24,20 @@ _PATIENCE_TURNS = 8
 _LONGEST_WAIT = 4
 
 
+class _Progress(NamedTuple):
+    text_length: int = -1
+    requests: int = 0
+    open_requests: int = 0
+
+
 class Settling:
     def __init__(self, tab: Tab, downloader: Downloader) -> None:
         self._tab = tab
         self._downloader = downloader
         self._options = downloader.session.options
         self._started = self._checked = time.monotonic()
-        self._text_length = -1
+        self._requests = 0
+        self._progress = _Progress()
 
     async def snapshot(self) -> Snapshot:
         return await self._tab.snapshot(self._options.max_page_bytes)
@@ -78,16 +86,27 @@ class Settling:
             await self._give_up_on_polls()
 
     async def _give_up_on_polls(self) -> None:
-        now = time.monotonic()
-        if self._downloader.why_waiting() or self._tab.traffic.is_loading_code():
+        traffic, now = self._tab.traffic, time.monotonic()
+        is_held_up = traffic.count == self._requests and self._downloader.why_waiting()
+        self._requests = traffic.count
+        if is_held_up or traffic.is_loading_code():
             self._started = self._checked = now
         elif now > self._checked + _PATIENCE_SECONDS + self._turns(_PATIENCE_TURNS):
-            snapshot = await self.snapshot()
-            look = look_at(snapshot.html)
-            is_still = snapshot.text_length <= self._text_length
-            if (is_still and not (look.is_shell or look.is_loading)) or self._is_overdue():
-                self._tab.traffic.stop_waiting_for_data()
-            self._checked, self._text_length = now, snapshot.text_length
+            if not await self._is_getting_somewhere() or self._is_overdue():
+                traffic.stop_waiting_for_data()
+            self._checked = now
+
+    async def _is_getting_somewhere(self) -> bool:
+        traffic, snapshot, last = self._tab.traffic, await self.snapshot(), self._progress
+        self._progress = _Progress(snapshot.text_length, traffic.count, traffic.open_requests())
+        look = look_at(snapshot.html)
+        return (
+            look.is_shell
+            or look.is_loading
+            or snapshot.text_length > last.text_length
+            or traffic.open_requests() < last.open_requests
+            or (look.short_text is not None and traffic.count > last.requests)
+        )
 
     def _is_overdue(self) -> bool:
         longest = _LONGEST_WAIT * self._options.timeout_seconds + self._turns(_MAX_SCROLLS)

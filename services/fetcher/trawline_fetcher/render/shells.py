@@ -26,7 +26,7 @@ _PROSE = re.compile(
 )
 _SIGNS = (
     rb"id=[\"']?(?:root|app|__next|__nuxt)[\"' >]|>\s*(?:Loading|loading|Please wait)|aria-busy"
-    rb"|fetch\(|XMLHttpRequest|\.ajax\(|getJSON\(|ng-app|v-cloak|v-for|hx-trigger|<app-root"
+    rb"|fetch\(|XMLHttpRequest|\.ajax\(|getJSON\(|ng-app|v-cloak|[vx]-for|hx-trigger|<app-root"
 )
 _BYTES_SEARCHED = 8 << 10
 _NEAR_BYTES = 1000
@@ -42,10 +42,10 @@ _UNSEEN = "script, style, noscript, svg, template:not([shadowrootmode]), title"
 _HIDDEN = "[hidden], [style*='display:none'], [style*='display: none']"
 _MEDIA = "img, video, audio, iframe, object, embed, input, a[href]"
 _ROOTS = "#root, #app, #__next, #__nuxt, #___gatsby, #svelte, app-root, main, [role=main]"
-_CONTAINERS = ":is(div, section, article, ul, ol, table, tbody, p):is([id], [class])"
+_CONTAINERS = ":is(div, section, p):is([id], [class]), article, ul, ol, table, tbody"
 _TEMPLATES = (
-    "[ng-app], [v-cloak], [v-for], [hx-get]:is([hx-trigger*=load], [hx-trigger*=revealed],"
-    " [hx-trigger*=intersect])"
+    "[ng-app], [v-cloak], [v-for], [x-for],"
+    " [hx-get]:is([hx-trigger*=load], [hx-trigger*=revealed], [hx-trigger*=intersect])"
 )
 _PLACEHOLDER = re.compile(
     r"\W*(?:(?:loading|please wait)(?: \w+){0,2}\s*(?:\.\.\.|…)|loading|please wait)\W*", re.I
@@ -104,6 +104,7 @@ def _look_closely(document: "Document") -> Look:
     has_frame = _remove(body, _FRAME)
     scripts = [script.text for script in document.select(_RUNS)]
     code = "\n".join(scripts)
+    has_template = bool(document.select_one(_TEMPLATES))
     _remove(body, _UNSEEN)
     text = " ".join(body.text.split())
     is_loading = len(text) <= _LONG_TEXT and _says_loading(body)
@@ -111,7 +112,7 @@ def _look_closely(document: "Document") -> Look:
     has_nothing = _is_empty(body)
     is_shell = has_nothing and (has_empty_root or is_loading or not has_frame)
     is_short, is_long = len(text) < _SHORT_TEXT, len(text) > _LONG_TEXT
-    has_gap = has_empty_root or is_loading or bool(document.select_one(_TEMPLATES))
+    has_gap = has_empty_root or is_loading or has_template
     needs_scripts = (
         has_nothing
         or (not is_long and (has_gap or _fills_an_element(body, code)))

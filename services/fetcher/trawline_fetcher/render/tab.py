@@ -71,15 +71,13 @@ class Tab:
 
     async def set_cookies(self, url: str, cookies: Iterable[tuple[str, str]]) -> None:
         for name, value in cookies:
-            cookie = {"url": origin_of(url), "name": name, "value": value, "path": "/"}
             with suppress(CommandRefused):
-                await self._browser_call("Storage.setCookies", cookies=[cookie])
+                await self.call(
+                    "Network.setCookie", url=f"{origin_of(url)}/", name=name, value=value
+                )
 
     async def cookies(self) -> list[Fields]:
-        return list((await self._browser_call("Storage.getCookies"))["cookies"])
-
-    async def _browser_call(self, method: str, **fields: Any) -> Fields:
-        return await self._devtools.call("", method, browserContextId=self._context, **fields)
+        return list((await self.call("Storage.getCookies"))["cookies"])
 
     @contextmanager
     def serving(self, serve: Serve, seconds: float) -> Iterator[None]:
@@ -131,9 +129,9 @@ class Tab:
     async def call(self, method: str, /, **fields: Any) -> Fields:
         reply = asyncio.ensure_future(self._devtools.call(self._session, method, **fields))
         try:
-            # The page's time does not run while it waits for its document or a script.
+            # The page's time does not run while it waits for an answer.
             while not (await asyncio.wait([reply], timeout=self._seconds))[0]:
-                if not self.traffic.is_loading_code():
+                if not self.traffic.open_requests():
                     raise RenderError(f"its scripts kept the tab busy for {self._seconds:g} s")
             return reply.result()
         finally:

@@ -35,6 +35,10 @@ class PageRequest(NamedTuple):
     body: bytes | None
 
 
+class Ignored(Exception):
+    """The request is left open, since a refusal might make the page show an error."""
+
+
 # Gives None to refuse the request.
 Serve = Callable[[PageRequest], Awaitable[Response | None]]
 
@@ -67,6 +71,9 @@ class Traffic:
     def stop_waiting_for_data(self) -> None:
         self._waits_for_data = False
         self._reported.clear()
+
+    def open_requests(self) -> int:
+        return len(self._serving)
 
     def is_loading_code(self) -> bool:
         return any(kind != DATA for kind in self._serving.values())
@@ -115,17 +122,23 @@ class Traffic:
         if request is None or self._serve is None:
             self._refuse(fields["requestId"])
             return
-        task = asyncio.create_task(self._answer(fields["requestId"], self._serve, request))
+        task = asyncio.create_task(self._answer(fields, self._serve, request))
         self._serving[task] = request.kind
         self.count += self._waits_for_data
         task.add_done_callback(partial(self._ended, fields["requestId"]))
         self._note_change()
 
-    async def _answer(self, id_: str, serve: Serve, request: PageRequest) -> None:
-        if (response := await serve(request)) is None:
-            self._refuse(id_)
+    async def _answer(self, fields: Fields, serve: Serve, request: PageRequest) -> None:
+        try:
+            response = await serve(request)
+        except Ignored:
+            self._reported.discard(fields.get("networkId", ""))
+            return
+        if response is None:
+            self._refuse(fields["requestId"])
         else:
-            self._tell("Fetch.fulfillRequest", requestId=id_, **_for_browser(response))
+            answer = _for_browser(response)
+            self._tell("Fetch.fulfillRequest", requestId=fields["requestId"], **answer)
 
     def _ended(self, id_: str, task: asyncio.Task[None]) -> None:
         error = asyncio.CancelledError() if task.cancelled() else task.exception()

@@ -53,9 +53,10 @@ class Visit:
         # A second call follows a new sign-in, and the shell may name the old one.
         shell, self._is_shell_fresh = self._shell if self._is_shell_fresh else None, False
         session = self._session
-        for _ in range(_ATTEMPTS):
+        for attempt in range(_ATTEMPTS):
+            owner = None if attempt else (session.id, session.sign_ins)
             try:
-                async with self._renderer.tab(session.id, (session.id, session.sign_ins)) as tab:
+                async with self._renderer.tab(session.id, owner) as tab:
                     return await self._in_tab(tab, watch, shell)
             except NoBrowser:
                 raise
@@ -67,7 +68,6 @@ class Visit:
 
     async def _in_tab(self, tab: Tab, watch: Watch, shell: Response | None) -> Rendered:
         session, last_shell = self._session, tab.shell
-        await _prepare(tab, session, self._url)
         show = partial(self._show, tab, watch, shell)
         tab.shell = name = shell and (session.id, origin_of(self._url), hash(shell.body))
         application = self._renderer.application(name) if name and name == last_shell else None
@@ -91,6 +91,7 @@ class Visit:
         settling = Settling(tab, self._downloader)
         try:
             with tab.serving(requests.serve, self._session.options.timeout_seconds):
+                await _prepare(tab, self._session, self._url)
                 await go(self._url)
                 snapshot = await settling.loaded()
                 if _is_elsewhere(snapshot.url, self._url):
@@ -116,7 +117,7 @@ class Visit:
 
 
 async def _prepare(tab: Tab, session: Session, url: str) -> None:
-    if not tab.pages:
+    if tab.pages == 1:
         restore_storage(tab, session.browser_storage)
     if cookies := session.script_cookies(url):
         await tab.set_cookies(url, cookies)
