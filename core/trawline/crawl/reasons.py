@@ -33,7 +33,11 @@ class Reason(StrEnum):
     REDIRECT = "redirect", "redirects to another URL"
     SITEMAP = "sitemap", "a sitemap, read for its links"
     MEDIA_TYPE = "media_type", "not HTML, text, Markdown, PDF, an Office document or EPUB"
-    NEEDS_JAVASCRIPT = "needs_javascript", "empty without JavaScript", "see `trawline doctor`"
+    NEEDS_JAVASCRIPT = (
+        "needs_javascript",
+        "empty without JavaScript",
+        "install the browser (pip install '.[render]', and Chromium); `trawline doctor` checks it",
+    )
     NO_TEXT = "no_text", "holds no text"
     DROPPED = "dropped", "dropped by a processor", "change TRAWLINE_PROCESSORS"
     CANCELLED = "cancelled", "the job was cancelled first", "crawl again"

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from trawline.crawl.reasons import LIMITS, REASONS
+from trawline.crawl.reasons import LIMITS, REASONS, Reason
 from trawline.rpc.json_format import enum_name
-from trawline.v1.crawl_pb2 import Job
+from trawline.v1.crawl_pb2 import CrawlOptions, Job
 from trawline.wording import plural, sentence
 
 
@@ -39,6 +39,8 @@ def _limits(job: Job) -> Iterator[Remark]:
     for reason in (REASONS[counted.reason] for counted in job.reasons):
         if reason in LIMITS:
             yield Remark("warn", f"Some links were {reason.meaning}.", reason.remedy)
+        elif reason == Reason.NEEDS_JAVASCRIPT and job.options.render == CrawlOptions.AUTO:
+            yield Remark("warn", f"Some pages were {reason.meaning}.", reason.remedy)
     if job.unrecorded_links:
         links = plural(job.unrecorded_links, "more link")
         yield Remark("neutral", f"The ledger has no row for about {links} past the limits.")
