@@ -111,6 +111,17 @@ def test_readers_that_overlap_each_other_and_the_indexer_all_end_in_step(shelf, 
         assert store.apply(shelf.changes(store)).chunks == shelf.exported()
 
 
+def test_a_reader_that_is_behind_hides_no_new_chunk_from_another(shelf, monkeypatch):
+    monkeypatch.setattr(streaming, "_PAGES_PER_TURN", 1)
+    shelf.write("a", {"X": "<p>one"}).write("b", {"X": "<p>two"}).publish()
+    store, slow = Store().apply(shelf.changes()), shelf.changes()
+    next(slow)
+    shelf.write("b", {"X": "<p>two", "Y": "<p>three"}).publish()
+    list(shelf.changes())
+    list(slow)
+    assert store.apply(shelf.changes(store)).chunks == shelf.exported()
+
+
 def test_a_change_that_compaction_moves_past_the_end_of_a_read_is_not_lost(shelf, monkeypatch):
     shelf.write("a", {"X": "<p>one", "Y": "<p>two"}).write("b", {"X": "<p>three"}).publish()
     Store().apply(shelf.changes())

@@ -15,7 +15,8 @@ _GAPS = (
     re.compile(r" +"),
 )
 _MARKUP = re.compile(r"\\[!-/:-;=-@\[-`{-~]|([\\`*\[\]$<])")
-_CHARACTERS = re.compile(r"(?:\\.|&#?\w{1,6};|.){1,2}")
+_CHARACTER = r"(?:\\.|&#?\w{1,6};|.)"
+_LONGEST_CHARACTER = 9
 
 
 def split_prose(text: str, size: int) -> Iterator[tuple[str, str]]:
@@ -38,8 +39,9 @@ def as_plain_text(markdown: str) -> str:
 
 
 def _split_as_plain_text(gap: str, text: str, size: int) -> Iterator[tuple[str, str]]:
+    slices = re.compile(f"{_CHARACTER}{{1,{min(100, size // _LONGEST_CHARACTER)}}}")
     for word_gap, word in _split(gap, text, text, size, _GAPS):
-        parts = [word] if len(word) <= size else _CHARACTERS.findall(word)
+        parts = [word] if len(word) <= size else slices.findall(word)
         yield from (("" if number else word_gap, part) for number, part in enumerate(parts))
 
 

@@ -36,9 +36,11 @@ class ChunkCursor(NamedTuple):
             return moved
         return moved._replace(skipped_from=self.skipped_to, skipped_to=end)
 
+    def is_before(self, entry: ChunkHistory.Entry) -> bool:
+        return (self.version, self.serial) < (entry.version, entry.serial)
+
     def needs(self, entry: ChunkHistory.Entry) -> bool:
-        is_ahead = (entry.version, entry.serial) > (self.version, self.serial)
-        return is_ahead and (bool(entry.hash) or self._may_hold(entry))
+        return self.is_before(entry) and (bool(entry.hash) or self._may_hold(entry))
 
     def _may_hold(self, entry: ChunkHistory.Entry) -> bool:
         was_skipped = self.skipped_from < entry.first_version and entry.version <= self.skipped_to

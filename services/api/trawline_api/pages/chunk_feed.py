@@ -138,7 +138,9 @@ class _Reader:
             if history.planned < last:
                 history = self._histories.update(key, partial(plan_for, last)) or history
             versions = {e.version for e in self._needed(history, url) if e.version <= last}
-            if versions or history.recorded < last:
+            # A reader that was behind may have noted as deleted a chunk that is there.
+            in_doubt = any(e.disputed and self._cursor.is_before(e) for e in history.entries)
+            if versions or in_doubt or history.recorded < last:
                 yield from (_Visit(version, url, last) for version in versions | {last})
 
     def _needed(self, history: ChunkHistory, url: str) -> Iterable[ChunkHistory.Entry]:
