@@ -7,6 +7,7 @@ import sys
 from bench import (
     completeness,
     crawl,
+    export,
     features,
     politeness,
     scale,
@@ -21,6 +22,7 @@ from deploy.stack import StackError
 # Each module has `configure(parser)` and `main(options)`, and its docstring is its help.
 BENCHMARKS = {
     "crawl": crawl,
+    "export": export,
     "features": features,
     "scale": scale,
     "completeness": completeness,

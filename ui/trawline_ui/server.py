@@ -15,6 +15,7 @@ from streamlit.web.bootstrap import load_config_options
 from trawline.net.listening import is_loopback
 from trawline.settings import Settings
 from trawline_ui.app import LINKS_SCRIPT, STATIC, main
+from trawline_ui.download import DOWNLOAD_PATH, send_download
 from trawline_ui.gate import Gate
 
 _OPTIONS = {
@@ -39,7 +40,7 @@ _OPTIONS = {
 
 def serve(listener: socket.socket) -> None:
     script = Route(LINKS_SCRIPT, lambda _: FileResponse(STATIC / Path(LINKS_SCRIPT).name))
-    app = st.App(main, routes=[script])
+    app = st.App(main, routes=[script, Route(DOWNLOAD_PATH, send_download)])
     load_config_options(_OPTIONS)
     password = Settings.from_environment().ui_password
     gate = Gate(app, password, loopback_only=is_loopback(listener.getsockname()[0]))

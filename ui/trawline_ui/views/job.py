@@ -12,6 +12,7 @@ from trawline.v1.crawl_pb2 import Job
 from trawline_ui import address
 from trawline_ui.address import link
 from trawline_ui.connection import client
+from trawline_ui.download import download_links
 from trawline_ui.markup import draw, empty_state, errors_shown, figures, notice, tag
 from trawline_ui.views import ledger
 from trawline_ui.views.progress import pages, progress_bar, rate_chart, state_badge
@@ -84,7 +85,8 @@ def _heading(job: Job) -> Markup:
     if pages(job):
         facts.append(link("Search these pages", address.to("/", collection=job.collection)))
     heading = tag("h1", job.collection, " ", state_badge(job))
-    return heading + tag("p.facts", *(tag("span", fact) for fact in facts))
+    heading += tag("p.facts", *(tag("span", fact) for fact in facts))
+    return heading + download_links(job.collection) if job.end_time and pages(job) else heading
 
 
 def _controls(job: Job) -> Callable[[str], Job] | None:
