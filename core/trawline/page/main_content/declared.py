@@ -33,10 +33,18 @@ _CALLED = 'meta[property^="article:"], [itemprop~="articleBody"]'
 _MAY_BE_ARTICLE = 'meta[property^="og:"], script[type="application/ld+json"], article'
 # Adverts and widgets come with scripts from other hosts.
 _FOREIGN_SCRIPT = 'script[src*="//"]'
+# Every crawled page is asked its kind. Most manuals have none of these, which are quick to find.
+_ANY_SIGN = (
+    "meta[property]",
+    "article",
+    "script:is([type*=json i], [src*='//'])",
+    "body.single-post",
+    "[itemtype], [itemprop]",
+)
 
 
 def kind_of(document: Document) -> Kind:
-    if _is_manual_or_forum(document):
+    if not any(map(document.select_one, _ANY_SIGN)) or _is_manual_or_forum(document):
         return Kind.OTHER
     types = [*_linked_types(document), *_item_types(document)]
     og_type = "".join(meta_values(document, "og:type")[:1]).lower()
