@@ -13,11 +13,14 @@ MAX_ITEMS = 500
 MAX_CHARACTERS = 1_000_000
 
 _WRAPPER = re.compile(r"^[\s/*]*(?:<!--|<!\[CDATA\[)(?:\s*\*/)?|(?:/[/*]\s*)?(?:-->|\]\]>)[\s/*]*$")
-_STRING_OR_LAST_COMMA = re.compile(r'("(?:[^"\\]|\\.)*+")|,(?=\s*[]}])', re.DOTALL)
+_STRING_OR_LAST_COMMA = re.compile(r'("(?:[^"\\]|\\.)*+"?)|,(?=\s*[]}])', re.DOTALL)
 _SCHEMA_ORG = re.compile(r"^https?://(?:www\.)?schema\.org/")
 # Sites write the time of each request into these, and a new version into each file's address.
-_VOLATILE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ][\d:.+Z-]*)?|\?[\w=&%.-]+")
+# Each starts with a plain character, which makes the search several times quicker.
+_DAY_AND_TIME = re.compile(r"-\d\d-\d\d(?:[T ][\d:.+Z-]*)?")
+_QUERY = re.compile(r"\?[\w=&%.-]+")
 _DEEPEST = 100
+_MICRODATA = "[itemscope]"
 # A long value of one of these repeats the page's text.
 _WHOLE_TEXT = ("articleBody", "text", "mainContentOfPage")
 _LONGEST_BODY = 5_000
@@ -57,6 +60,8 @@ def _is_too_deep(value: object, text: str) -> bool:
 
 
 def add_microdata(metadata: Metadata, document: Document, base: str) -> None:
+    if not document.select_one(_MICRODATA):
+        return
     try:
         for item in document.microdata(base):
             if not item.properties:  # Themes mark their parts with a type alone.
@@ -105,7 +110,8 @@ def lasting_part(metadata: Metadata | None) -> str:
     properties = (f"{each.name}={each.value}" for each in metadata.open_graph)
     # Other microdata is mostly visible text, and may lie in the frame.
     offer = next((item for item in metadata.microdata if '"offers":' in item), "")
-    return _VOLATILE.sub("", "".join([*metadata.json_ld, offer, *properties]))
+    text = "".join([*metadata.json_ld, offer, *properties])
+    return _QUERY.sub("", _DAY_AND_TIME.sub("", text))
 
 
 def structured_data_json(metadata: Metadata) -> str:

@@ -9,6 +9,7 @@ from trawline.page.tags import BLOCKS
 
 _UNSEEN = frozenset({"script", "style", "template"})
 _STRUCK_OUT = frozenset({"del", "s", "strike"})
+_SPACE_BEFORE_CENTS = re.compile(rf"(?<=\d)(?=[ .,]*{SPLIT})[ .,{SPLIT}]+(?=\d\d(?!\d))")
 _SPLIT_IN_VAIN = re.compile(rf"(?<![\d{SPLIT}]){SPLIT}+|{SPLIT}+(?!\d)")
 
 
@@ -35,4 +36,6 @@ def number_text(root: Any) -> str:
     text = visible_text(root, _UNSEEN | _STRUCK_OUT, SPLIT)
     if not any(map(str.isdecimal, text)):  # The field asks for the old price itself.
         text = visible_text(root, _UNSEEN, SPLIT)
+    if root.find(".//sup") is not None:  # Templates put line breaks around raised cents.
+        text = _SPACE_BEFORE_CENTS.sub(lambda gap: gap[0].replace(" ", ""), text)
     return _SPLIT_IN_VAIN.sub("", text)

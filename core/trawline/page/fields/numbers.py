@@ -9,15 +9,16 @@ from trawline.page.fields.notation import DoesNotFit, Notation
 SPLIT = "\u2063"
 
 _SAME_AS = str.maketrans("，．٬٫’ʼ−－＄￥￡", ",.'.''--$¥£")
+_OTHER_DIGIT = re.compile(r"[^\D0-9]")
 _CURRENCY = (
-    r"(?:[$£-¥₠-₿฿֏円元원]|(?<![^\W\d])(?:[A-Z]{3}|(?i:kr|zł|kč|ft|lei|rs|rp|rm|fr|tl|đ|euros?"
+    r"(?:R\$|[$£-¥₠-₿฿֏円元원]|(?<![^\W\d])(?:[A-Z]{3}|(?i:kr|zł|kč|ft|lei|rs|rp|rm|fr|tl|đ|euros?"
     r"|руб|грн|лв)|R)(?![^\W\d])\.?)"
 )
 _NUMBER = re.compile(r"(?:(?<![\w.,])[.,])?\d+(?:[.,']\d+| \d{3}(?!\d))*")
 _CURRENCY_BEFORE = re.compile(rf"{_CURRENCY} ?-?$")
 _CURRENCY_AFTER = re.compile(rf"(?:[.,][-–—]+)? ?{_CURRENCY}|[.,][-–—]")
 _CENTS_APART = re.compile(rf"(?<=\d)(?:{SPLIT}|(€) ?)(\d\d)(?![\d%]|[.,]\d)")
-_MINUS_BEFORE = re.compile(rf"(?:(?<![\w-])|{_CURRENCY})[-–](?:{_CURRENCY} ?)?$")
+_MINUS_BEFORE = re.compile(rf"(?<![\w-])[-–](?:{_CURRENCY} ?)?$")
 _SCALED = re.compile(
     r"(?:[kKMB]|p| (?:[kM]))(?!\w)| ?(?:[¢万萬億亿千만]|(?i:bn|mn|mio|mrd|mln|mil|tsd|тыс|млн"
     r"|lakhs?|crores?|cents?|thousand|[mb]illi?[oóa]\w+)(?!\w))"
@@ -27,7 +28,10 @@ _PER_UNIT = re.compile(r"(?:/|\bper|\bpro) ?$")
 _GROUPS = re.compile(r"\d+|[1-9]\d{0,2}(?:_\d{3})+|[1-9]\d?(?:_\d\d)+_\d{3}")
 _AMBIGUOUS = re.compile(r"(?!0)\d{1,3}[.,]\d{3}")
 # No price in these currencies has three decimals after this mark.
-_GROUPED_BY = {",": re.compile(r"[$£¥₹₩₱฿円元원]|Rs|USD|GBP|JPY|INR"), ".": re.compile(r"[₫đ]|Rp")}
+_GROUPED_BY = {
+    ",": re.compile(r"(?<!R)[$£¥₹₩₱฿円元원]|Rs|USD|GBP|JPY|INR"),
+    ".": re.compile(r"[₫đ]|Rp"),
+}
 # A 64-bit float holds no more.
 _MAX_DIGITS = 15
 _NEAR = 12
@@ -37,6 +41,7 @@ _ADVICE = "give the field a locale or decimal"
 
 def read_number(text: str, notation: Notation, decimal: str = "") -> int | float:
     """`decimal` is the rule's own decimal mark."""
+    text = _OTHER_DIGIT.sub(lambda digit: str(int(digit[0])), text)
     text = _with_cents_joined(" ".join(text.translate(_SAME_AS).split()))
     if _FRACTION.search(text):
         raise DoesNotFit("has a fraction or a power")
@@ -73,9 +78,8 @@ def _before(number: re.Match[str]) -> str:
 
 
 def _currency_of(number: re.Match[str]) -> str:
-    sign = _CURRENCY_BEFORE.search(_before(number))
-    sign = sign or _CURRENCY_AFTER.match(number.string, number.end())
-    return sign[0] if sign else ""
+    after = _CURRENCY_AFTER.match(number.string, number.end())
+    return "".join(sign[0] for sign in (after, _CURRENCY_BEFORE.search(_before(number))) if sign)
 
 
 def _without_asides(numbers: list[re.Match[str]]) -> list[re.Match[str]]:
@@ -110,12 +114,12 @@ def _decimal_mark(digits: str, currency: str, notation: Notation) -> str:
         return _marks_of(notation)[0]
     marks = re.sub("[^.,]", "", digits) or "."
     last, other = marks[-1], "," if marks[-1] == "." else "."
-    if marks.count(last) > 1:
+    if marks.count(last) > 1 or currency.startswith(other):  # As in `1.299,-`.
         return other
     if not _AMBIGUOUS.fullmatch(digits):
         return last
     decimal, group = _marks_of(notation)
-    if _GROUPED_BY[last].search(currency) or last == group:
+    if last == group or (last != decimal and _GROUPED_BY[last].search(currency)):
         return other
     # A price with three decimals is rarer than a page that names the wrong language.
     if last == decimal and not currency:
