@@ -19,6 +19,7 @@ from trawline import Client
 from trawline.errors import InvalidInput, NotFound, Unavailable
 from trawline.v1.api_pb2 import SubmitUrlRequest
 from trawline.v1.crawl_pb2 import Job
+from trawline_cli.locks import try_lock
 
 RULES = {
     "fields": {
@@ -39,8 +40,13 @@ def shop():
 
 
 @pytest.fixture(scope="module")
-def local(tmp_path_factory):
-    with Client.local(tmp_path_factory.mktemp("local"), readers=1, allow_networks="") as client:
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("local")
+
+
+@pytest.fixture(scope="module")
+def local(folder):
+    with Client.local(folder, readers=1, allow_networks="") as client:
         yield client
 
 
@@ -107,6 +113,13 @@ def test_only_typed_seeds_may_be_private(local, shop):
     listed = local.calls.SubmitUrl(SubmitUrlRequest(listed_urls=[shop.url()], collection="listed"))
     [row] = local.urls(local.wait(listed.job.id).id)
     assert "not a public address" in row.detail
+
+
+def test_an_idle_client_leaves_the_pipeline_to_others(local, folder, shop):
+    job = local.crawl(shop.url("/lamp"), collection="idle", rate="max")
+    with (folder / "pipeline.lock").open("a") as lock:
+        wait_until(lambda: try_lock(lock), "the pipeline to stop")
+        assert local.search("brass", collection=job.collection).total == 1
 
 
 @pytest.mark.parametrize(

@@ -98,6 +98,17 @@ def test_a_long_page_is_read_whole_within_any_budget(agent, site):
     assert "Solder" in changing
 
 
+def test_reading_can_start_at_a_name(agent, site):
+    for asked in (
+        {"url": site.url("/guide#step140")},
+        {"url": site.url("/guide"), "find": "STEP140"},
+    ):
+        text = agent.call("read_page", max_characters=1000, **asked)
+        assert "step140." in text
+        assert "step1." not in text
+    assert "not there" in agent.error("read_page", url=site.url("/guide#storage"), find="step140")
+
+
 def test_an_outline_has_headings_and_no_text(agent, site):
     outline = agent.call("read_page", url=site.url("/guide"), outline=True)
     assert "\n  - Care\n    - Trimming #trim (" in outline
@@ -152,10 +163,10 @@ def test_with_no_server_an_agent_may_crawl_only_what_the_guard_allows(tmp_path, 
     ) as agent:
         assert not agent.tools()["crawl"].annotations.read_only_hint
         assert "Nothing has been crawled" in agent.call("search", query="paraffin")
-        assert "is failed" in agent.error("crawl", url=private.url(), wait_seconds=50)
+        assert "not a public address" in agent.error("crawl", url=private.url(), wait_seconds=50)
         job_id = agent.call("crawl", url=site.url("/oil"), wait_seconds=0).split()[1]
         report = agent.call("crawl_status", job_id=job_id, wait_seconds=50)
-        assert "finished: 1 page in the collection agent-127.0.0.1" in report
+        assert "(finished): 1 page in the collection agent-127.0.0.1" in report
         assert site.url("/oil") in agent.call("search", query="paraffin")
     assert not private.requests
 

@@ -9,6 +9,7 @@ import signal
 import socket
 import subprocess
 import sys
+import time
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import fields
@@ -59,6 +60,15 @@ class LocalProcess:
                 os.killpg(self._process.pid, signal.SIGKILL)
             self._process.wait()
             self.channel.close()
+        _wait_for_group(self._process.pid)
+
+
+def _wait_for_group(group: int) -> None:
+    """Briefly, since a killed process stays in its group until the system clears it away."""
+    with suppress(ProcessLookupError, PermissionError):
+        for _ in range(20):
+            os.killpg(group, 0)
+            time.sleep(0.01)
 
 
 def _environment(settings: Mapping[str, object]) -> dict[str, str]:

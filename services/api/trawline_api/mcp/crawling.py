@@ -61,11 +61,9 @@ class Crawling:
 
 def _report(job: Job) -> str:
     pages = plural(job.counts.indexed + job.counts.unchanged, "page")
-    lines = [f"Job {job.id} is {state_name(job)}: {pages} in the collection {job.collection}."]
+    lines = [f"Job {job.id} ({state_name(job)}): {pages} in the collection {job.collection}."]
     lines += [one_line(text, 500) for text in (job.error, job.waiting, *job.problems) if text]
     lines += [f"Left out: {own.count:,} {REASONS[own.reason].meaning}" for own in job.reasons]
     if not job.end_time:
-        lines.append(
-            f"{job.counts.pending:,} URLs are pending. Call crawl_status to wait for them."
-        )
+        lines.append(f"Pending: {plural(job.counts.pending, 'URL')}. Call crawl_status to wait.")
     return "\n".join(lines)

@@ -14,6 +14,7 @@ _FOOT = '\n\n[To read on, repeat this call with cursor="{}".]'
 _FOOT_LENGTH = 80
 # A piece that is this much smaller than the budget always fits, with its label and the cursor.
 _RESERVE = TITLE_LENGTH + LABEL_LENGTH + _FOOT_LENGTH + 100
+_SMALL_PIECE = 2000
 _CURSOR = re.compile(r"([0-9]{1,7})-([0-9]{1,7})-([0-9]{1,6})-([0-9a-f]{8})")
 
 
@@ -35,13 +36,14 @@ class Place(NamedTuple):
 
 def place_of(cursor: str, budget: int) -> Place:
     largest = budget - _RESERVE
+    size = min(largest, max(_SMALL_PIECE, largest // 3))  # Several pieces fill it better than one.
     if not cursor:
-        return Place(0, 0, largest)
+        return Place(0, 0, size)
     if not (match := _CURSOR.fullmatch(cursor)):
         raise InvalidInput("That cursor is not one that read_page gave.")
     place = Place(int(match[1]), int(match[2]), int(match[3]), match[4])
     # With a smaller budget the section is cut differently, and so starts again.
-    return place if place.piece and place.size <= largest else place._replace(piece=0, size=largest)
+    return place if place.piece and place.size <= largest else place._replace(piece=0, size=size)
 
 
 def version_of(page: Page, *asked: object) -> str:

@@ -3,19 +3,36 @@
 from asyncio import to_thread
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from pydantic import Field
 
 from trawline.client import Client
-from trawline.errors import NotFound
+from trawline.errors import NotFound, quoted
 from trawline.v1.api_pb2 import Page, PageParts
 from trawline_api.mcp import paging
 from trawline_api.mcp.finding import Collection
-from trawline_api.mcp.sections import anchor_of, chosen_sections, outline_of, text_of
+from trawline_api.mcp.mentions import find_mention
+from trawline_api.mcp.sections import (
+    Section,
+    anchor_of,
+    outline_of,
+    sections_of,
+    text_of,
+    with_anchor,
+    with_heading,
+)
 from trawline_api.mcp.text import one_line
 
 _MAX_REDIRECTS = 5
+_NAME_LENGTH = 200
+
+
+class _Asked(NamedTuple):
+    anchor: str
+    heading: str
+    find: str
+    outline: bool
 
 
 class Reading:
@@ -26,6 +43,12 @@ class Reading:
         self,
         url: Annotated[str, Field(description="With an #anchor, only that section is read.")],
         section: Annotated[str, Field(description="A heading, in place of an anchor.")] = "",
+        find: Annotated[
+            str,
+            Field(
+                max_length=_NAME_LENGTH, description="Skip to this name or phrase, in a long text."
+            ),
+        ] = "",
         outline: Annotated[bool, Field(description="List only headings and anchors.")] = False,
         max_characters: Annotated[int, Field(ge=500, le=200_000)] = 12_000,
         cursor: Annotated[str, Field(description="From the last result, to read on.")] = "",
@@ -35,12 +58,8 @@ class Reading:
         search, or a link from another page. Nothing is fetched from the web."""
         place = paging.place_of(cursor, max_characters)
         page = await to_thread(self._page, url, collection, place.size)
-        anchor = anchor_of(url, page)
-        sections, remark = chosen_sections(page, anchor, section)
-        parts = outline_of(sections, place.size) if outline else text_of(sections)
-        head = [remark, one_line(page.title, paging.TITLE_LENGTH), page.url]
-        version = paging.version_of(page, anchor, section, outline)
-        return paging.window(head, parts, place, version, max_characters)
+        asked = _Asked(anchor_of(url, page), section, find.strip(), outline)
+        return await to_thread(_result, page, asked, place, max_characters)
 
     def _page(self, url: str, collection: str, size: int) -> Page:
         client, parts = self._client(), PageParts(chunks=True, chunk_size=size)
@@ -59,3 +78,28 @@ class Reading:
         where = f"in the collection {one_line(collection, 100)}" if collection else "stored"
         problem = f"{one_line(url, 500)} is not {where}."
         raise NotFound(" ".join(filter(None, (problem, why, "Use search to find a page that is."))))
+
+
+def _result(page: Page, asked: _Asked, place: paging.Place, budget: int) -> str:
+    sections, is_lost = _chosen(page, asked.anchor, asked.heading)
+    parts = outline_of(sections, place.size) if asked.outline else text_of(sections)
+    remark = "No section has that anchor, so this is the whole page." if is_lost else ""
+    name = asked.find or (asked.anchor[1:_NAME_LENGTH] if is_lost else "")
+    if name and not place.version:  # A cursor says where to start.
+        if found := find_mention(parts, name, is_anchor=not asked.find):
+            place = place._replace(part=found[0], piece=found[1])
+            remark = f"Starting near {quoted(name)}."
+        elif asked.find:
+            raise NotFound(f"{quoted(name)} is not there. Try one word, or a URL with no anchor.")
+    head = [remark, one_line(page.title, paging.TITLE_LENGTH), page.url]
+    version = paging.version_of(page, asked.anchor, asked.heading, asked.outline)
+    return paging.window(head, parts, place, version, budget)
+
+
+def _chosen(page: Page, anchor: str, heading: str) -> tuple[list[Section], bool]:
+    """Also whether the anchor is no section's, in which case they are all there."""
+    sections = sections_of(page)
+    if heading:
+        return with_heading(sections, heading), False
+    found = with_anchor(page, sections, anchor) if anchor else []
+    return found or sections, bool(anchor and not found)

@@ -22,25 +22,17 @@ class Section(NamedTuple):
 def anchor_of(url: str, page: Page) -> str:
     """An app's `#/route` belongs to the page's own URL."""
     fragments = url.strip().split("#")[1 + page.url.count("#") :]
-    return f"#{fragments[0]}" if any(fragments[:1]) else ""
+    return unquote(f"#{fragments[0]}") if any(fragments[:1]) else ""
 
 
-def chosen_sections(page: Page, anchor: str, heading: str) -> tuple[list[Section], str]:
-    """Also a remark, where they are not what was asked for."""
-    sections = [
+def sections_of(page: Page) -> list[Section]:
+    return [
         Section(url.removeprefix(page.url), headings, [chunk.markdown for chunk in chunks])
         for (url, headings), chunks in groupby(page.chunks, lambda c: (c.url, tuple(c.headings)))
     ]
-    if heading:
-        return _with_heading(sections, heading), ""
-    if not anchor:
-        return sections, ""
-    if found := _with_anchor(page, sections, unquote(anchor)):
-        return found, ""
-    return sections, "No section has that anchor, so this is the whole page."
 
 
-def _with_anchor(page: Page, sections: Sequence[Section], anchor: str) -> list[Section]:
+def with_anchor(page: Page, sections: Sequence[Section], anchor: str) -> list[Section]:
     for number, section in enumerate(sections):
         if unquote(section.anchor) == anchor:
             return [section, *_under(section.headings, sections[number + 1 :])]
@@ -50,7 +42,7 @@ def _with_anchor(page: Page, sections: Sequence[Section], anchor: str) -> list[S
     return []
 
 
-def _with_heading(sections: Sequence[Section], wanted: str) -> list[Section]:
+def with_heading(sections: Sequence[Section], wanted: str) -> list[Section]:
     """`wanted` may be the end of a path, as search shows it: `Install > Linux`."""
     for section in sections:
         for depth in range(1, len(section.headings) + 1):
