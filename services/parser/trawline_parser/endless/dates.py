@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 
 from trawline.crawl.urls import target_of
 
@@ -13,17 +13,20 @@ _NUMERIC_DATE = re.compile(
     rf"(?<!\d)(?:{_YEARS}[-/_.,]W?\d\d?|\d\d?[-/_.]{_YEARS}"
     rf"|{_YEARS}(?:0[1-9]|1[0-2])(?:[0-3]\d)?|[12]\d{{9}}(?:000)?)(?!\d)"
 )
-_FOUR_DIGITS = re.compile(r"[12][0-9]{3}")
+# Patterns that start with a literal are searched for many times faster.
+_FOUR_DIGITS = re.compile(r"1[0-9]{3}"), re.compile(r"2[0-9]{3}")
 # A date that is spelt out lies within these many words of its year.
 _WORDS_BEFORE = re.compile(r"\S{0,12}(?: \S{1,15}){0,5}")
 _WORDS_AFTER = re.compile(r"\S{0,12}(?: \S{1,15}){0,3}")
 _REST_OF_NUMBERS = re.compile(r"[\d/.:TWZ+-]*")
-_SMALL_NUMBER = re.compile(r"(?<!\d)\d\d?(?!\d)")
-_DAYS_IN_A_GRID = 28
+_SMALL_NUMBER = re.compile(r"[0-9](?<![0-9]{2})[0-9]?(?![0-9])")
+# A month's grid has all of these, and differs from another's in its other small numbers.
+_DAYS = [str(day) for day in range(28, 9, -1)]
 # A page that names more is a list of things, and no calendar.
 _MAX_YEARS = 200
 
 
+@lru_cache(maxsize=4096)
 def has_numeric_date(url: str) -> bool:
     return bool(_NUMERIC_DATE.search(target_of(url)))
 
@@ -41,8 +44,8 @@ def without_dates(text: str, urls: Sequence[str]) -> str:
     """`urls` are the page's own and those that it links to."""
     is_id = cache(lambda year: _is_id(year, urls))
     kept, position = [], 0
-    for found in _FOUR_DIGITS.finditer(text):
-        start, year = found.start(), found[0]
+    for start in sorted(found.start() for each in _FOUR_DIGITS for found in each.finditer(text)):
+        year = text[start : start + 4]
         if start < position:
             continue
         if _NUMERIC_DATE.search(text, max(0, start - 3), start + 14):
@@ -53,14 +56,14 @@ def without_dates(text: str, urls: Sequence[str]) -> str:
             continue
         backwards = text[max(position, start - 100) : start][::-1]
         kept.append(text[position : start - _end_of(before, backwards, 0)])
-        position = _end_of(after, text, found.end())
+        position = _end_of(after, text, start + 4)
         if len(kept) > _MAX_YEARS:
             break
     if not kept:
         return text
     rest = "".join(kept) + text[position:]
-    without_days, days = _SMALL_NUMBER.subn("", rest)
-    return without_days if days >= _DAYS_IN_A_GRID else rest
+    is_grid = all(day in rest for day in _DAYS) and set(_DAYS) <= set(_SMALL_NUMBER.findall(rest))
+    return _SMALL_NUMBER.sub("", rest) if is_grid else rest
 
 
 def _end_of(pattern: re.Pattern[str], text: str, start: int) -> int:

@@ -35,7 +35,7 @@ class Offer:
         self._origin = origin_of(page.url)
         self._seed = crc32(self._origin.encode())
         self._text_keys = [self._key(f"words:{checksums[0]}"), self._key(f"all:{checksums[1]}")]
-        self._may_filter = "?" in page.url or any(longer_forms(page.url, links))
+        self._may_filter = "&" in page.url or any(longer_forms(page.url, links))
         self._has_new_text = self.has_new_items = self._is_new_in_listing = False
         self._refining: set[str] = set()
 
@@ -44,7 +44,7 @@ class Offer:
         if not self._may_filter:
             return self._text_keys
         runs = (name_of(words) for _, words in runs_in(self._url))
-        return [*self._text_keys, *map(self._key, (*self._items, *runs))]
+        return [*self._text_keys, *self._item_keys, *map(self._key, runs)]
 
     def judge(self) -> None:
         """Compare the page with those of earlier rounds, and remember what it has."""
@@ -52,7 +52,7 @@ class Offer:
         has_words, has_numbers = (memory.add([key]) for key in self._text_keys)
         # Most pages have new words and no filters, and are spared the look at their links.
         if self._may_filter or not has_words:
-            self.has_new_items = memory.add([self._key(item) for item in self._items])
+            self.has_new_items = memory.add(self._item_keys)
         if self._may_filter:
             self._refining = refining_links(self._url, self._links, self._first_rounds)
         if self._goes_on(self.has_new_items or (has_words and not self._refining)):
@@ -100,13 +100,17 @@ class Offer:
     @cached_property
     def _items(self) -> set[str]:
         """What the links add to the page's URL, but for steps to other numbers and dates."""
-        own = words_of(self._url)
+        own, shape = words_of(self._url), self._shape
         return {
             added_by(link, own)
             for link in self._links
+            if shape_of(link) != shape
             if not (dates.has_numeric_date(link) or (self._is_dated and dates.has_year(link)))
-            if shape_of(link) != self._shape
         } - {""}
+
+    @cached_property
+    def _item_keys(self) -> list[str]:
+        return [self._key(item) for item in self._items]
 
     @cached_property
     def _links(self) -> list[str]:
