@@ -95,7 +95,8 @@ def _best_by_part(links: Iterable[Link]) -> dict[str, list[Link]]:
 
 def _rank(link: Link) -> tuple[bool, int, str]:
     """Simple URLs first, and equally simple ones in an order that spreads the trials out."""
-    return not link.is_promising, len(_WORD.findall(link.url)), fingerprint(link.url)
+    target = target_of(link.url)
+    return not link.is_promising, len(_WORD.findall(target)), fingerprint(target) + link.url
 
 
 def _part_of(url: str) -> str:
