@@ -166,6 +166,17 @@ def test_a_document_past_a_limit_is_refused(monkeypatch):
     assert "parts; the limit is 5" in refusal(sample("report.epub"))
 
 
+def test_a_small_file_cannot_repeat_itself_into_a_huge_one():
+    repeated = b'<table:table-row table:number-rows-repeated="1000000" '
+    assert "cells; the limit" in refusal(
+        edited("fees.ods", "content.xml", b"<table:table-row ", repeated)
+    )
+    parts, cells = parts_of("fees.xlsx"), b'<c t="s"><v>0</v></c>' * 600
+    parts["xl/sharedStrings.xml"] = b"<sst><si><t>%s</t></si></sst>" % (b"a" * 100_000)
+    parts["xl/worksheets/sheet1.xml"] = b"<sheetData>%s</sheetData>" % cells
+    assert "characters in cells" in refusal(zipped(parts))
+
+
 def test_a_false_size_does_not_get_round_the_limit():
     with zipfile.ZipFile(packed := BytesIO(), "w", zipfile.ZIP_DEFLATED) as file:
         file.writestr("word/document.xml", bytes(1_000_000))

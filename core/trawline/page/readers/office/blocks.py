@@ -133,7 +133,8 @@ class HtmlWriter:
 
 
 def _as_lines(grid: list[list[CellSlot]]) -> str:
-    lines = (" | ".join([_cell_words(slot.cell) for slot in row]) for row in grid)
+    rows = ([_cell_words(slot.cell) for slot in row] for row in grid)
+    lines = (" | ".join(cells) for cells in rows if any(cells))
     return f"<pre>{escape(chr(10).join(lines)).translate(_TAGS_OF_MARKS)}</pre>"
 
 

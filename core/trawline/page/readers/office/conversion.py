@@ -11,6 +11,7 @@ from trawline.errors import one_line
 from trawline.page.readers.html import parse_text
 from trawline.page.readers.office.marks import mark_raised_and_lowered
 from trawline.page.readers.office.package import Package, damaged, encrypted, over_limit
+from trawline.page.readers.office.repeats import check_repeats
 
 _PROPERTY_PARTS = ("docProps/core.xml", "meta.xml")
 # Each `meta` name, with the properties that may give it.
@@ -35,6 +36,7 @@ def open_office(body: bytes) -> Package:
     if manifest in package and b"encryption-data" in package.read(manifest):
         raise encrypted()
     package.unpack(package.xml_names())
+    check_repeats(package)
     mark_raised_and_lowered(package)
     return package
 

@@ -13,7 +13,7 @@ from trawline.page.readers.office.package import Package, damaged, encrypted
 
 _ENCRYPTION = "META-INF/encryption.xml"
 # These name files inside the book, which are not on the site, or would act on a web page.
-_LEFT_OUT = "script, style, link, meta, base, iframe, frame, embed, source, track, form"
+_LEFT_OUT = "script, style, link, meta, base, iframe, frame, embed, source, track"
 _FILE_ATTRIBUTES = ("src", "srcset", "poster", "data")
 
 # The book's id for each of a chapter's own. The empty one is the chapter's start.

@@ -19,7 +19,7 @@ MAX_TAGS = 2_500_000
 
 _XML_PARTS = (".xml", ".rels", "mimetype")
 _ENCRYPTED_FLAG = 1
-_XML = etree.XMLParser(resolve_entities=False)
+_XML = etree.XMLParser(resolve_entities=False, remove_comments=True, remove_pis=True)
 
 
 def damaged(why: object) -> Unreadable:
@@ -44,7 +44,7 @@ class Package:
         if len(self._parts) > MAX_PARTS:
             raise over_limit(f"has {len(self._parts):,} parts; the limit is {MAX_PARTS:,}")
         self._unpacked: dict[str, bytes] = {}
-        self._bytes = self._tags = 0
+        self._bytes = self.tags = 0
 
     def __contains__(self, name: str) -> bool:
         return name in self._parts
@@ -61,8 +61,8 @@ class Package:
             raise over_limit(f"unpacks to {sizes}")
         for info in new:
             self._unpacked[info.filename] = data = self._inflate(info)
-            self._tags += data.count(b"<")
-            if self._tags > MAX_TAGS:
+            self.tags += data.count(b"<")
+            if self.tags > MAX_TAGS:
                 raise over_limit(f"has more than {MAX_TAGS:,} XML tags")
 
     def read(self, name: str) -> bytes:
