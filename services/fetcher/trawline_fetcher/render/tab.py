@@ -113,6 +113,7 @@ class Tab:
                 raise RenderError(f"the browser could not load it: {error}")
             await asyncio.wait_for(self._navigated.wait(), self._seconds)
         except (RenderError, TimeoutError) as error:
+            self.traffic.raise_error()
             # The last page may be at fault, since it runs until it is replaced.
             raise TabLost(str(error) or "the tab does not answer") from None
 

@@ -79,16 +79,20 @@ class Traffic:
         return any(kind != DATA for kind in self._serving.values())
 
     async def wait(self, seconds: float) -> bool:
-        """True once no request is open. Raises what serving one of them raised."""
+        """True once no request is open."""
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds):
                 while (self._is_serving() or self._reported) and not self._error:
                     await self._change()
-        if self._error:
-            raise self._error
+        self.raise_error()
         if not self._is_serving() and time.monotonic() > self._last_change + _UNREPORTED_SECONDS:
             self._reported.clear()
         return not (self._is_serving() or self._reported)
+
+    def raise_error(self) -> None:
+        """The first that serving a request raised, if any."""
+        if self._error:
+            raise self._error
 
     def _is_serving(self) -> bool:
         return bool(self._serving) if self._waits_for_data else self.is_loading_code()
