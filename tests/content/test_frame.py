@@ -179,7 +179,7 @@ def test_the_hash_follows_what_a_reader_of_the_page_would_notice(old, new, is_ch
 
 
 def test_the_hash_is_the_same_in_every_process():
-    assert Read(PAGE).hash.hex() == "c6aec81f8042434722d85dd0"
+    assert Read(PAGE).hash.hex() == "c5177d60c10a6cfe0c45fec3"
 
 
 FOOTERS = {

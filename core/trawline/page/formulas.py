@@ -9,6 +9,11 @@ from trawline.page.tags import vocabulary
 
 # The tag of an element whose text is TeX between dollar signs.
 FORMULA = "trawline-formula"
+# The most exact come first. Each selector has one tag, and so uses the tree's index.
+_SOURCES = (
+    *("math", "mjx-container", "script[type^='math/tex']", "img.math[alt]"),
+    *("span:is(.katex, .math, .arithmatex)", "div:is(.math, .arithmatex)"),
+)
 _WRAPPERS = ".katex, mjx-container, .mwe-math-element"
 _DISPLAYS = (
     ".katex-display, [display=block], [display=true], [type*='mode=display'], div.math,"
@@ -33,14 +38,7 @@ _DEEPEST = 60
 
 
 def find_formulas(document: Document) -> list[Element]:
-    """Each selector has one tag, and so uses the tree's index."""
-    found = document.select("math") + document.select("mjx-container")
-    found += document.select("script[type^='math/tex']") + document.select("img.math[alt]")
-    return found + document.select("span:is(.katex, .math, .arithmatex)") + _blocks(document)
-
-
-def _blocks(document: Document) -> list[Element]:
-    return document.select("div:is(.math, .arithmatex)")
+    return [formula for selector in _SOURCES for formula in document.select(selector)]
 
 
 def write_as_tex(formula: Element) -> None:

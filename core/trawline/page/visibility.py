@@ -15,7 +15,7 @@ from turbohtml import Comment, Document, Element, Node, XPath
 from trawline.page.code_lines import keep_code_alone
 from trawline.page.formulas import find_formulas, write_as_tex
 from trawline.page.notation import NOTATION, spell_out
-from trawline.page.tags import vocabulary
+from trawline.page.tags import BLOCKS, vocabulary
 
 _NEVER_SHOWN = vocabulary(
     """annotation annotation-xml audio canvas datalist desc iframe noembed noframes rp script style
@@ -24,7 +24,8 @@ _NEVER_SHOWN = vocabulary(
 _NEVER_SHOWN_OR_NOTATION = _NEVER_SHOWN | NOTATION
 _MAY_BE_HIDDEN = "[hidden], [style]:is([style*=none i], [style*=hidden i])"
 _HIDING_STYLE = re.compile(r"(?<![\w-])(display\s*:\s*none|visibility\s*:\s*hidden)", re.IGNORECASE)
-_MAY_BE_PERMALINK = 'a[href^="#"]:not(li > *)'
+_MAY_BE_PERMALINK = """a:is([href^="#"]:not(li > *),
+    :is(h1, h2, h3, h4, h5, h6, dt) > [href*="#"])"""
 # With the arrows that lead back from a footnote.
 _PERMALINK_SIGNS = vocabulary("¶ # § 🔗 ⚓ ⚓\ufe0e ∞ \u200b ↩ ↩\ufe0e ↩\ufe0f")
 # These fonts draw a word such as `expand_more` as a picture.
@@ -34,6 +35,10 @@ _OPENERS = XPath(
     "//@aria-controls | //@data-target | //@data-bs-target | //@onclick"
     " | //a/@href[starts-with(., '#')]"
 )
+_MAY_BE_IN_INLINE = [
+    f"{tag}:not(div > *, section > *, dd > *, li > *, td > *)"
+    for tag in ("div", "p", "h1", "h2", "h3", "h4", "h5", "ul", "ol", "table", "pre")
+]
 _CORE = "main, [role=main], h1"
 
 
@@ -44,6 +49,7 @@ def keep_visible(document: Document) -> None:
     unshown = document.select(f"i{_LIGATURE_ICON}") + document.select(f"span{_LIGATURE_ICON}")
     templates, body = document.select("template"), document.select_one("body") or document
     formulas, code = find_formulas(document), document.select("pre")
+    wrapped = [block for selector in _MAY_BE_IN_INLINE for block in document.select(selector)]
     notation: list[Element] = []
     for element in body.iter_elements(_NEVER_SHOWN_OR_NOTATION):
         (notation if element.tag in NOTATION else unshown).append(element)
@@ -61,8 +67,17 @@ def keep_visible(document: Document) -> None:
         element.extract()
     for pre in code:
         keep_code_alone(pre)
-    for element in notation:
+    for element in reversed(notation):  # Inner ones first, so that the outer get brackets.
         spell_out(element)
+    for block in wrapped:
+        _end_block(block)
+
+
+def _end_block(block: Element) -> None:
+    """Within a link or a `span`, turbohtml's text runs a block into the words that follow it."""
+    parent = block.parent
+    if block.tag in BLOCKS and isinstance(parent, Element) and parent.tag not in BLOCKS:
+        block.insert_after(Element("div"))
 
 
 def _reveal(hidden: list[Element], templates: list[Element], document: Document) -> list[Element]:

@@ -16,12 +16,12 @@ _ADMONITION = re.compile(
 )
 _TITLE = "[class*=title i], [class*=heading i], [class*=header i], h3, h4, h5, h6"
 _LONGEST_TITLE = 200
+_LONGEST_CLASSES = 300
 _COLUMNS = {"two-column-summary": 2, "three-column-summary": 3, "four-column-summary": 4}
 
 
 def shape(box: Element) -> None:
-    classes = box.attr("class")
-    if classes and (step := _step_for(classes[:300])):
+    if (classes := box.attr("class")) and (step := step_for(classes)):
         step(box)
 
 
@@ -32,7 +32,8 @@ def shape_details(details: Element) -> None:
 
 
 @lru_cache(maxsize=4096)
-def _step_for(classes: str) -> Callable[[Element], None] | None:
+def step_for(classes: str) -> Callable[[Element], None] | None:
+    classes = classes[:_LONGEST_CLASSES]
     names = classes.split()
     if "footnote" in names or "citation" in names:
         return _join_label
@@ -40,10 +41,10 @@ def _step_for(classes: str) -> Callable[[Element], None] | None:
         return as_signature
     if not _COLUMNS.keys().isdisjoint(names):
         return _as_table
-    return _as_quote if _ADMONITION.search(classes) else None
+    return as_quote if _ADMONITION.search(classes) else None
 
 
-def _as_quote(box: Element) -> None:
+def as_quote(box: Element) -> None:
     if box.select_one("h1, h2") or not box.text.strip():
         return
     title = box.select_one(_TITLE)

@@ -23,6 +23,7 @@ from trawline.page.markdown.sections import (
     mark_headings,
     without_heading_marks,
 )
+from trawline.page.markdown.tables import set_tables_apart
 from trawline.page.model import Section, sections
 from trawline.page.readers.html import parse_text
 from trawline.page.readers.reading import NO_SELECTORS, Selectors
@@ -91,7 +92,7 @@ class _Writer:
             drop_empty_items(area)
             self.headings += area.iter_elements(HEADINGS, include_self=True)
         self.heading_words = mark_headings(self.headings)
-        self.marked = with_fewer_escapes(write_without_html(self._draft))
+        self.marked = with_fewer_escapes(set_tables_apart(write_without_html(self._draft)))
 
     def finish(self, marked: str) -> str:
         return self._draft.verbatim.restore(without_heading_marks(marked))
@@ -100,6 +101,6 @@ class _Writer:
 def _clean_text(area: Element) -> None:
     """Before writing, since taking a character out may change what needs an escape."""
     words = area.text
-    if clean(words) != words:
+    if "\xa0" in words or clean(words) != words:
         for node in [n for n in area.descendants if type(n) is Text and not n.data.isascii()]:
             node.data = clean(node.data)

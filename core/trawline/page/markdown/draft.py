@@ -1,7 +1,7 @@
 """The first form of a page's Markdown: turbohtml's native writer, on a tree reshaped for it.
 
-The content hash is taken of the draft, so every crawled page passes here. Each step visits only
-the elements that it changes.
+Each step visits only the elements that it changes. What a step goes by must also be in
+`trawline.page.readers.own_markup`, or a page's Markdown could change with no change of its hash.
 """
 
 from collections import defaultdict
@@ -28,14 +28,13 @@ _STEPS: dict[str, Callable[[Element], None]] = {
     "br": inline.end_paragraph_at_gap,
     "tt": inline.as_code,
     "samp": inline.as_code,
-    "div": boxes.shape,
     "aside": boxes.shape,
     "details": boxes.shape_details,
     "dl": lists.shape_definitions,
     "ol": lists.keep_letters,
     "table": tables.shape,
 }
-_VISITED = frozenset({*_STEPS, *HEADINGS, *UNKNOWN_BLOCKS, "pre", FORMULA})
+_VISITED = frozenset({*_STEPS, *HEADINGS, *UNKNOWN_BLOCKS, "div", "pre", FORMULA})
 _TABLE_PARTS = ("td", "th", "tr", "thead", "tbody", "tfoot")
 
 
@@ -45,8 +44,7 @@ class Draft:
     def __init__(self, layout: Layout) -> None:
         self.areas = layout.areas
         self.verbatim = Verbatim()
-        for element in layout.frame:
-            _empty(element)
+        leave_out_frame(layout)
         for area in self.areas:
             self._reshape(area)
 
@@ -55,12 +53,14 @@ class Draft:
         return "\n\n".join(filter(None, [area.to_markdown(_OPTIONS) for area in self.areas]))
 
     def _reshape(self, area: Element) -> None:
-        _free_from_surroundings(area)
         found: dict[str, list[Element]] = defaultdict(list)
         for element in area.iter_elements(_VISITED, include_self=True):
             found[element.tag].append(element)
         for tab_list in area.select("[role=tablist]"):
             tabs.place_tabs(tab_list)
+        for box in found.get("div", ()):
+            if (classes := box.attr("class")) and (shape := boxes.step_for(classes)):
+                shape(box)
         for tag, step in _STEPS.items():
             for element in found.get(tag, ()):
                 step(element)
@@ -74,8 +74,16 @@ class Draft:
             self.verbatim.hold_code(pre)
         for formula in found.get(FORMULA, ()):
             self.verbatim.hold_formula(formula)
-        for link in area.select("code > a[href]:only-child"):
-            inline.move_link_outside(link)
+        for code in dict.fromkeys([link.closest("code") for link in area.select("code a[href]")]):
+            if code:
+                inline.move_links_outside(code)
+
+
+def leave_out_frame(layout: Layout) -> None:
+    for element in layout.frame:
+        _empty(element)
+    for area in layout.areas:
+        _free_from_surroundings(area)
 
 
 def _empty(element: Element) -> None:

@@ -31,12 +31,21 @@ def as_code(element: Element) -> None:
     element.tag = "code"
 
 
-def move_link_outside(link: Element) -> None:
+def move_links_outside(code: Element) -> None:
     """A code span cannot hold a link, but a link can hold a code span."""
-    code = link.parent
-    if isinstance(code, Element) and code.text == link.text and not code.closest("a"):
-        code.tag, code.attrs["href"] = "a", link.attr("href")
-        link.tag = "code"
+    first, *others = code.select("a[href]") or [code]
+    if first == code or code.closest("a"):
+        return
+    # In `push(E item)`, the name's link stands for the whole.
+    if not others or code.text.startswith(
+        (f"{first.text}(", f"{first.text}<", f"{first.text}\u200b")
+    ):
+        code.wrap(Element("a", {"href": first.attr("href")}))
+        return
+    code.tag = "span"
+    for words in [node for node in code.descendants if isinstance(node, Text)]:
+        if words.data.strip(", \n"):
+            words.wrap(Element("code"))
 
 
 def free_from_marks(block: Element) -> None:
@@ -68,4 +77,4 @@ def as_signature(element: Element) -> None:
 
 
 def children_of(element: Element) -> list[Element]:
-    return [child for child in element if isinstance(child, Element)]
+    return [child for child in element if type(child) is Element]

@@ -10,7 +10,7 @@ from trawline.crawl.urls import page_url
 
 _SCHEMES = ("http:", "https:", "mailto:")
 _LONGEST_LINK = 2048
-_ENDS_A_LINK = re.compile(r"[\s()<>\\|`\"]")
+_ENDS_A_LINK = re.compile(r"[\s<>\\|`\"]")
 _BACK_TO_TEXT = "↩↑^\ufe0e\ufe0f \n"
 
 
@@ -21,7 +21,7 @@ def base_url(document: Document, url: str) -> str:
 
 def resolve_links(area: Element, base: str) -> None:
     """A link with no text or no safe target becomes plain text."""
-    page, folder = link_target(base, "#")[:-1], link_target(base, "./")
+    folder = link_target(base, "./")
     for link in list(area.iter_elements("a", include_self=True)):
         href, words, target = link.attr("href"), link.text, ""
         if not href or not words.strip() or len(href) > _LONGEST_LINK or "]:" in words:
@@ -32,8 +32,8 @@ def resolve_links(area: Element, base: str) -> None:
             target = link_target(folder if is_shared else base, href)
         elif not words.strip(_BACK_TO_TEXT):
             link.clear()
-        elif page and not link.closest("h1, h2, h3, h4, h5, h6"):
-            target = page + _fragment(href)
+        elif not link.closest("h1, h2, h3, h4, h5, h6"):
+            target = link_target(base, href)
         if target:
             link.attrs["href"] = target
             if link.attr("title") is not None:
@@ -42,16 +42,14 @@ def resolve_links(area: Element, base: str) -> None:
             link.tag = "span"
 
 
-@lru_cache(maxsize=1 << 12)
-def _fragment(href: str) -> str:
-    return link_target("http://a/", href).removeprefix("http://a/")
+_parsed = lru_cache(maxsize=16)(can_ada.parse)
 
 
 @lru_cache(maxsize=1 << 14)
 def link_target(base: str, href: str) -> str:
     """Empty if the address is malformed, unsafe or absurdly long."""
     try:
-        target: str = (can_ada.parse(base) + href).href
+        target: str = (_parsed(base) + href).href
     except ValueError:
         return ""
     if not target.startswith(_SCHEMES) or len(target) > _LONGEST_LINK:
@@ -59,4 +57,5 @@ def link_target(base: str, href: str) -> str:
     if "=" in href and not target.startswith("mailto:"):
         # As the content hash does, since a session or tracking parameter differs on each visit.
         target = page_url(target) + "".join(target.partition("#")[1:])
+    target = target.replace("(", "%28").replace(")", "%29")  # By far the commonest, and quicker.
     return _ENDS_A_LINK.sub(lambda match: f"%{ord(match[0]):02X}", target)

@@ -8,7 +8,8 @@ from trawline.page.characters import clean
 from trawline.page.markdown.inline import as_signature, children_of, embolden, free_from_marks
 from trawline.page.tags import HEADINGS
 
-_SIGNATURE = ".sig, .descname, .sig-name"
+_SIGNATURE = ".descname, .sig-name"
+_TERM_PARTS = f"{_SIGNATURE}, .classifier, .viewcode-link"
 _SPHINX_KINDS = {"loweralpha": "a", "upperalpha": "A"}
 
 
@@ -37,12 +38,14 @@ def _follows_loose_text(part: Element) -> bool:
 
 
 def _as_item(term: Element, is_defined: bool) -> Element:
-    if term.has_class("sig") or term.select_one(_SIGNATURE):
+    parts = term.select(_TERM_PARTS)
+    if term.has_class("sig") or any(part.matches(_SIGNATURE) for part in parts):
         as_signature(term)
     elif is_defined and not term.select_one("code, h1, h2, h3, h4, h5, h6"):
         embolden(term)
-    for classifier in term.select(".classifier"):  # Sphinx's style sheet adds the colon.
-        classifier.insert_before(Text(" : "))
+    for part in parts:
+        if part.has_class("classifier") and part.parent:  # Sphinx's style sheet adds the colon.
+            part.insert_before(Text(" : "))
     term.tag = "li"
     return term
 

@@ -1,5 +1,7 @@
 """Reshapes each table as a full grid, as a list of records, or as the plain blocks of a layout."""
 
+import re
+
 from turbohtml import Element, Text
 
 from trawline.page.markdown.inline import children_of
@@ -12,6 +14,10 @@ _LONGEST_REPEATED_HEADER = 100
 # Spans reach no further, so that a tiny page cannot ask for a huge grid.
 _SPANNED_COLUMNS = 32
 _MOST_BLANKS_FOR_A_CELL = 8
+# A list's item, and directly below it a table's first two lines.
+_TABLE_AFTER_TEXT = re.compile(
+    r"^[ >]*+(?!\|)(?![-*+.)\d ]*$).+\n(?=([ >]+)\| .*\n\1\| :?---)", re.MULTILINE
+)
 
 # None stands where a cell spans.
 _Grid = list[list[Element | None]]
@@ -20,17 +26,31 @@ _Grid = list[list[Element | None]]
 def shape(table: Element) -> None:
     parts = parts_of(table)
     rows = {row: _cells_of(row) for row in parts if row.tag == "tr"}
-    rows = {row: cells for row, cells in rows.items() if cells and not _drop_if_blank(row)}
+    if not table.select_one("[rowspan]"):  # A span counts blank rows too.
+        for blank in [row for row in rows if not row.text.strip()]:
+            del rows[blank.extract()]
+    rows = {row: cells for row, cells in rows.items() if cells}
     grid = [] if _is_layout(table, list(rows.values())) else _grid(list(rows.values()))
     if grid and not _needs_lines(table):
         _fill(dict(zip(rows, grid, strict=True)))
         _shorten_lists(table)
         return
     has_header = len(grid) > 1 and all(cell is None or cell.tag == "th" for cell in grid[0])
+    tags = [cell.tag for cells in rows.values() for cell in cells]
+    is_one_column = len(tags) == len(rows) > 2 and tags[:2] == ["th", "td"]
     for part in (table, *parts):
         part.tag = "div"
     if has_header:
         _as_records(table, list(rows), grid)
+    elif is_one_column:
+        _as_list(table, list(rows)[1:])
+
+
+def set_tables_apart(markdown: str) -> str:
+    """The writer leaves no blank line between a sublist and a table, which then reads as text."""
+    if "  | ---" not in markdown and "> | ---" not in markdown:
+        return markdown
+    return _TABLE_AFTER_TEXT.sub(lambda match: f"{match[0]}{match[1].rstrip()}\n", markdown)
 
 
 def parts_of(table: Element) -> list[Element]:
@@ -46,15 +66,6 @@ def parts_of(table: Element) -> list[Element]:
 
 def _cells_of(row: Element) -> list[Element]:
     return [cell for cell in children_of(row) if cell.tag in _CELLS]
-
-
-def _drop_if_blank(row: Element) -> bool:
-    """A blank row stays where a span counts it."""
-    table = None if row.text.strip() else row.closest("table")
-    if table is None or table.select_one("[rowspan]"):
-        return False
-    row.extract()
-    return True
 
 
 def _is_layout(table: Element, rows: list[list[Element]]) -> bool:
@@ -121,14 +132,19 @@ def _as_records(table: Element, rows: list[Element], grid: _Grid) -> None:
     names = [" ".join(cell.text.split()) if cell else "" for cell in grid[0]]
     if max(map(len, names)) > _LONGEST_REPEATED_HEADER:
         return
-    records = Element("ul")
-    for row, line in zip(rows[1:], grid[1:], strict=True):
+    for line in grid[1:]:
         for name, cell in zip(names, line, strict=False):
             if name and cell:
                 cell.insert(0, Element("strong", children=[Text(f"{name}:")]))
                 cell.insert(1, Text(" "))
-        row.tag = "li"
-    table.append(records)
-    table.select(":scope > ul")[-1].extend(rows[1:])
-    if all(any(line[n:][:1] not in ([], [None]) for line in grid[1:]) for n in range(len(names))):
+    _as_list(table, rows[1:])
+    used = {column for line in grid[1:] for column, cell in enumerate(line) if cell}
+    if used.issuperset(range(len(names))):
         rows[0].extract()
+
+
+def _as_list(table: Element, rows: list[Element]) -> None:
+    table.append(items := Element("ul"))
+    for row in rows:
+        row.tag = "li"
+        items.append(row)

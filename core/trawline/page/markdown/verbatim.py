@@ -14,6 +14,7 @@ from trawline.page.markdown.languages import language_of
 _PLACEHOLDER = re.compile(r"\0(\d+)\0")
 _CONTAINER_MARKS = re.compile(r"(?:[ >]|[-*+] |\d{1,9}[.)] )*")
 _BACKTICKS = re.compile(r"`+")
+_BLANK_START = re.compile(r"\A\s*\n")
 _LINE_END = re.compile(r"\r\n?")
 # TeX ignores a space, which keeps these from being read as a tag, a link or an entity.
 _ACTIVE_IN_TEX = re.compile(r"<(?! )|\](?=[(:])|!(?=\[)|&(?=#?\w+;)")
@@ -25,7 +26,7 @@ class Verbatim:
         self.pieces: list[tuple[str, str | None]] = []
 
     def hold_code(self, pre: Element) -> None:
-        code = _LINE_END.sub("\n", clean(pre.text)).rstrip().lstrip("\n")
+        code = _BLANK_START.sub("", _LINE_END.sub("\n", clean(pre.text)).rstrip(), count=1)
         language = language_of(pre)
         free_from_marks(pre)
         pre.tag, pre.text = "p", self._hold(code, language) if code else ""

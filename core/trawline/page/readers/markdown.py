@@ -3,29 +3,58 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from html import escape
 
 from markdown_it import MarkdownIt
-from turbohtml import Document
+from markdown_it.rules_block import StateBlock, reference
+from turbohtml import Document, Element, Text
 
 from trawline.page.characters import decode_text
 from trawline.page.readers.html import parse_text
 from trawline.page.tags import HEADINGS
 
+
+def _reference(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """A footnote of one word looks like a link's definition, and would be lost."""
+    is_note = state.src.startswith("[^", state.bMarks[start] + state.tShift[start])
+    return not is_note and reference(state, start, end, silent)
+
+
 _RENDERER = MarkdownIt().enable(["table", "strikethrough"])
+_RENDERER.block.ruler.at("reference", _reference)
 # The renderer can take 300 bytes of memory for each character, so long files go in pieces.
 _LONGEST_PIECE = 250_000
 _DEFINITION = re.compile(r"^\[[^\]\n]{1,200}\]: \S+$", re.MULTILINE)
+_FRONT_MATTER = re.compile(r"\A---\n[\w-]+:.*\n(?:.*\n){0,100}?---\n")
+_TITLE = re.compile(r"^title: *(.+)", re.MULTILINE)
+_QUOTES = "\"' "
 _NOT_IN_ANCHOR = re.compile(r"[^\w\- ]")
 
 
 def parse(body: bytes, content_type: str) -> Document:
     text = decode_text(body, content_type).replace("\r\n", "\n")
+    text = _FRONT_MATTER.sub(_title_of, text, count=1)
     references: dict[str, object] = {}
     if len(text) > _LONGEST_PIECE:  # A link may be defined in a later piece.
         _RENDERER.parse("\n".join(_DEFINITION.findall(text))[:_LONGEST_PIECE], references)
     document = parse_text("".join(_RENDERER.render(piece, references) for piece in _pieces(text)))
     add_anchors(document)
+    _add_checkboxes(document)
     return document
+
+
+def _title_of(front_matter: re.Match[str]) -> str:
+    title = _TITLE.search(front_matter[0])
+    return f"<title>{escape(title[1].strip(_QUOTES))}</title>\n\n" if title else ""
+
+
+def _add_checkboxes(document: Document) -> None:
+    for item in document.select("li, li > p:first-child"):
+        words = next(iter(item), None)
+        if isinstance(words, Text) and words.data[:4].lower() in ("[ ] ", "[x] "):
+            state = {} if words.data[1] == " " else {"checked": ""}
+            words.data = words.data[3:]
+            item.insert(0, Element("input", {"type": "checkbox", **state}))
 
 
 def _pieces(text: str) -> Iterator[str]:

@@ -1,24 +1,90 @@
-"""All that a page's Markdown is made from, for the content hash to cover."""
+"""What a page's Markdown shows besides its words, for the content hash to cover.
+
+Making the Markdown would cost a crawl too much. This is the native writer's view of the tree as it
+is, with the tags, classes and attributes that `trawline.page.markdown` reshapes it by.
+"""
+
+import re
+from functools import lru_cache
+from typing import cast
+
+from turbohtml import Document, Element, Markdown, XPath
 
 from trawline.page.links import Resolver
-from trawline.page.main_content.declared import Kind
+from trawline.page.main_content.declared import Kind, kind_of
 from trawline.page.main_content.labels import claim_of
 from trawline.page.main_content.layout import Layout
-from trawline.page.markdown.draft import Draft
-from trawline.page.tags import BLOCKS
+from trawline.page.markdown.boxes import as_quote, step_for
+from trawline.page.markdown.draft import leave_out_frame
+from trawline.page.markdown.languages import language_of
+from trawline.page.tags import BLOCKS, UNKNOWN_BLOCKS
+
+_OPTIONS = Markdown(images=Markdown.Images(mode="alt"))
+# The writer shows none of these, so each takes a tag that it does show.
+_SHOWN_AS = {"dl": "ul", "dt": "h6", "dd": "li", "summary": "h5", "label": "h4", "tt": "code"}
+_SHOWN_AS |= {"samp": "code"} | dict.fromkeys(UNKNOWN_BLOCKS - {"label"}, "div")
+_TELLING_TAGS = frozenset({*_SHOWN_AS, "th", "ol", "input", "details", "pre"})
+_TELLING_WORDS = re.compile(
+    r"title|head(?:ing|er)|tab|\bsig\b|descname|classifier|viewcode|label|backrefs|\w+alpha",
+    re.IGNORECASE,
+)
+_UNSHOWN = "[role]:is([role^=tab], [role=presentation]), a:is(code *)"
+_CLASSES = XPath("descendant-or-self::*/@class")
+_ADMONITION = as_quote.__name__
 
 
-def own_markup(layout: Layout, resolver: Resolver, url: str, kind: Kind) -> str:
-    """Changes the document."""
-    shape = "" if layout.is_chosen or kind is Kind.OTHER else f"{kind}{_shape_of(layout)}"
-    draft = Draft(layout)
-    for area in layout.areas:
-        # A session or tracking parameter differs on each visit, and resolving drops it.
-        for link in area.select("a[href*='=']"):
-            link.attrs["href"] = _without_session(link.attr("href") or "", resolver)
-    base = "" if resolver.base == url else resolver.base
-    verbatim = [f"{language}\0{text}" for text, language in draft.verbatim.pieces]
-    return "\0".join([draft.write(), base, shape, *verbatim])
+class OwnMarkup:
+    """Make it before the document is laid out, while the tree's index still serves selectors."""
+
+    def __init__(self, document: Document, resolver: Resolver, url: str) -> None:
+        self._kind = kind_of(document)
+        self._base = "" if resolver.base == url else resolver.base
+        self._resolver = resolver
+        self._with_parameters = document.select("a[href*='=']")
+
+    def of(self, layout: Layout) -> str:
+        """Changes the document."""
+        is_narrowed = self._kind is not Kind.OTHER and not layout.is_chosen
+        parts = [self._base, f"{self._kind}{_shape_of(layout)}" if is_narrowed else ""]
+        for link in self._with_parameters:
+            # A session or tracking parameter differs on each visit, and resolving drops it.
+            address, _, fragment = (link.attr("href") or "").partition("#")
+            if "=" in address:
+                link.attrs["href"] = f"{self._resolver.resolve(address) or address}#{fragment}"
+        leave_out_frame(layout)
+        for area in layout.areas:
+            parts += (*_hints_in(area), area.to_markdown(_OPTIONS))
+        return "\0".join(parts)
+
+
+def _hints_in(area: Element) -> list[str]:
+    classes = cast("list[str]", _CLASSES(area))
+    hints = list(filter(None, map(_meaning_of, classes)))
+    if _ADMONITION in hints:  # The writer does not show where these start and end.
+        boxes = area.iter_elements(("div", "aside", "details"))
+        hints += [_ends(box) for box in boxes if _meaning_of(box.attr("class")) == _ADMONITION]
+    hints += [f"{part.attr('role') or part.attr('href')}" for part in area.select(_UNSHOWN)]
+    for element in list(area.iter_elements(_TELLING_TAGS, include_self=True)):
+        hints.append(tag := element.tag)
+        if tag in _SHOWN_AS:
+            element.tag = _SHOWN_AS[tag]
+        elif tag == "pre":
+            hints.append(language_of(element))
+        elif tag != "th":
+            hints.append(f"{element.attr('type')} {element.attr('checked')}")
+    return hints
+
+
+def _ends(element: Element) -> str:
+    words = "".join(element.text.split())
+    return words[:8] + words[-8:]
+
+
+@lru_cache(maxsize=4096)
+def _meaning_of(classes: str | None) -> str:
+    if step := step_for(classes or ""):
+        return step.__name__
+    return " ".join(_TELLING_WORDS.findall(classes or ""))
 
 
 def _shape_of(layout: Layout) -> str:
@@ -34,8 +100,3 @@ def _shape_of(layout: Layout) -> str:
         label = claim.label.name if (claim := claim_of(block)) else ""
         shape.append(f"{block.tag} {numbers.get(block.parent)} {first_alike} {label}")
     return ",".join(shape)
-
-
-def _without_session(href: str, resolver: Resolver) -> str:
-    address, _, fragment = href.partition("#")
-    return f"{resolver.resolve(address) or address}#{fragment}"

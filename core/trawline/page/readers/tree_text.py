@@ -15,8 +15,6 @@ PLAIN = PlainText(layout="strict", bullet="")
 # to_text() pads and numbers these, and loses nested tables.
 _LAID_OUT = vocabulary("table thead tbody tfoot tr td th ol ul menu blockquote caption")
 _AS_BLOCKS = _LAID_OUT | UNKNOWN_BLOCKS
-_MAY_BE_IN_INLINE = """:not(div, li, section, dl, dd, body) >
-    :is(div, p, h1, h2, h3, h4, h5, h6, pre, dl, li, section, header, footer, figure, article)"""
 _COMMON = BLOCKS | {"span"}
 _MARK = "trawline-part"
 _OWN, _FRAME = "own", "frame"
@@ -52,10 +50,6 @@ def _text_and_spans(document: Document, layout: Layout) -> tuple[str, list[_Span
     renamed = [(element, element.tag) for element in document.iter_elements(_AS_BLOCKS)]
     for element, _ in renamed:
         element.tag = "div"
-    for block in document.select(_MAY_BE_IN_INLINE):
-        # Within a link or a `span`, to_text() runs a block into the words that follow it.
-        if isinstance(parent := block.parent, Element) and parent.tag not in BLOCKS:
-            block.insert_after(Element("div"))
     rules = _HEADING_SPANS | _mark(layout.areas, _OWN) | _mark(layout.frame, _FRAME)
     text, spans = document.to_annotated_text(rules, PLAIN)
     for element, tag in renamed:
