@@ -84,6 +84,7 @@ class Members:
         return {
             "redirect": redirect(f"/login?next={quote(request.target)}", **anonymous),
             "form": self.form_page(),
+            "teaser": page("The first lines are free", "/login?from=article"),
             "script": Reply('<script>location.href = "/login"</script>'),
             "elsewhere": redirect("/goodbye") if request.target != "/goodbye" else Reply("Bye"),
         }.get(self.wall) or Reply("no", self.wall, anonymous)

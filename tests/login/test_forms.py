@@ -39,6 +39,15 @@ def test_only_the_login_form_is_sent(members, other):
     assert [request.target for request in posts(own.site)] == ["/login"]
 
 
+def test_a_form_that_holds_the_whole_page_is_sent_with_the_logins_own_button(members):
+    search = '<input name="q"><input type="submit" name="find" value="Search">'
+    decoy = '<input type="password" name="decoy" hidden>'
+    own = members(form=FORM.replace("{token}", "{token}" + search + decoy))
+    assert "members only" in try_page(own.url(), own.login())
+    assert "find" not in own.attempts[0]
+    assert "refused the login" in try_page(own.url(), own.login(password="wrong"))
+
+
 def test_the_form_is_sent_as_a_browser_would(members):
     own = members(
         form="""<base href="/deep/"><form method="POST" action="wrong" id="f">{token}

@@ -11,7 +11,9 @@ from trawline.errors import WrongState
 from trawline.v1.crawl_pb2 import Job
 
 
-@pytest.mark.parametrize("wall", ["redirect", "form", 401, 403, 404, "script", "elsewhere"])
+@pytest.mark.parametrize(
+    "wall", ["redirect", "form", 401, 403, 404, "script", "teaser", "elsewhere"]
+)
 def test_no_page_is_lost_when_the_session_keeps_ending(embedded, members, wall):
     own = members(pages=30, lifetime=12, wall=wall)
     crawl = embedded.crawl(own.url(), login=own.login(), connections=4)
@@ -126,6 +128,18 @@ def test_a_refresh_signs_in_again_and_keys_need_a_confirmation(embedded, members
     assert (again.job.counts.unchanged, len(own.attempts)) == (4, 2)
     with pytest.raises(WrongState, match="signed in"):
         client.create_key([first.collection], [own.site.origin])
+
+
+def test_a_schedule_signs_in_again_but_sends_a_refused_password_once(embedded, members):
+    own, client = members(pages=0), embedded.client
+    name = embedded.crawl(own.url(), login=own.login()).collection
+    own.password = "another"
+    client.schedule(name, every="1s")
+    try:
+        wait_until(lambda: sum(job.state == Job.FAILED for job in client.jobs(name)) > 1)
+    finally:
+        client.unschedule(name)
+    assert len(own.attempts) == 2
 
 
 def test_kill_9_neither_loses_the_session_nor_shows_a_secret(tmp_path, members):

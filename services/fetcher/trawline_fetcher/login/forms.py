@@ -8,13 +8,14 @@ from turbohtml import Element
 
 from trawline.crawl.urls import origin_of, request_url
 from trawline_fetcher.http.session import Request
-from trawline_fetcher.login.page import Page, is_password, name_of, type_of
+from trawline_fetcher.login.page import Page, is_hidden, is_password, name_of, type_of
 from trawline_fetcher.login.signs import looks_like_login
 
 _TYPED = ("text", "email", "password", "tel", "number")
 _BUTTONS = ("submit", "image")
+_MAKES_ACCOUNT = re.compile(r"(?<![a-z])(?:regist(?!ry)|sign[-_ ]?up|reset)", re.I)
 _OTHER_PURPOSE = re.compile(
-    r"regist|sign[-_ ]?up|subscri|newsletter|search|forgot|reset|recover|contact|comment", re.I
+    r"subscri|newsletter|(?<!re)search|forgot|recover|contact|comment", re.I
 )
 
 
@@ -29,8 +30,7 @@ class Form:
         # By the key in `fields`.
         self.filled = {key: control for key, control in found.items() if control is not None}
         self._fields = fields
-        buttons = [c for c in (*self.filled.values(), *self._controls) if type_of(c) in _BUTTONS]
-        self._button = buttons[0] if buttons else None
+        self._button = self._button_to_press()
         self.typed_keys = {key for key, c in self.filled.items() if type_of(c) in _TYPED}
         self.asks_password = any(map(is_password, self._controls))
 
@@ -40,16 +40,24 @@ class Form:
         # A checkbox often follows a hidden input of the same name.
         return min(exact or named, key=lambda c: type_of(c) == "hidden", default=None)
 
+    def _button_to_press(self) -> Element | None:
+        """The user's choice, or the first after the inputs: one form may hold a whole page."""
+        filled, controls = self.filled.values(), self._controls
+        last = max((controls.index(c) for c in filled if type_of(c) in _TYPED), default=0)
+        return next(
+            (c for c in (*filled, *controls[last:], *controls) if type_of(c) in _BUTTONS), None
+        )
+
     def input_names(self) -> list[str]:
         return [name_of(c) for c in self._controls if type_of(c) in _TYPED]
 
     def left_empty(self) -> list[Element]:
         empty = (c for c in self._controls if type_of(c) in _TYPED and not c.attr("value"))
-        return [c for c in empty if c not in self.filled.values() and not _is_hidden(c)]
+        return [c for c in empty if c not in self.filled.values() and not is_hidden(c)]
 
-    def lacks(self) -> list[str]:
+    def lacks(self, unsent: set[str]) -> list[str]:
         """The inputs without which sending it would only count as a failed attempt."""
-        has_spare_values = len(self.filled) < len(self._fields)
+        has_spare_values = not unsent <= self.filled.keys()
         return [
             name_of(control)
             for control in self.left_empty()
@@ -89,23 +97,25 @@ class Form:
     def is_for_signing_in(self) -> bool:
         """Sending any other form could change something on the site."""
         labels = self._labels()
-        if _OTHER_PURPOSE.search(labels) and not looks_like_login(labels):
+        is_for_other = not self.asks_password and _OTHER_PURPOSE.search(labels)
+        if (is_for_other or _MAKES_ACCOUNT.search(labels)) and not looks_like_login(labels):
             return False
-        if self.asks_password:
-            return sum(is_password(c) and not _is_hidden(c) for c in self._controls) <= max(
-                1, sum(map(is_password, self.filled.values()))
-            )
-        return bool(self.typed_keys) and not self._element.closest("footer")
+        if not self.asks_password:
+            return bool(self.typed_keys) and not self._element.closest("footer")
+        shown = [c for c in self._controls if is_password(c) and not is_hidden(c)]
+        return len(shown) <= max(1, len(self.passwords()))
 
     def rank(self) -> tuple[int, ...]:
         labels = self._labels()
         return (
-            bool(self.typed_keys) and not all(map(_is_hidden, self.filled.values())),
+            bool(self.typed_keys) and not all(map(is_hidden, self.filled.values())),
             self.asks_password,
-            not _OTHER_PURPOSE.search(labels),
+            not _MAKES_ACCOUNT.search(labels),
+            not any(c.attr("autocomplete") == "new-password" for c in self._controls),
             -len(self.left_empty()),
             len(self.filled),
             looks_like_login(labels),
+            (self.action() or "").partition("?")[0] == self.page.url.partition("?")[0],
         )
 
     def as_request(self, extra: Mapping[str, str]) -> Request:
@@ -178,8 +188,3 @@ def _controls_of(page: Page, element: Element) -> list[Element]:
 
     controls = page.document.select("input, select, textarea, button")
     return [c for c in controls if c.attr("disabled") is None and belongs(c)]
-
-
-def _is_hidden(control: Element) -> bool:
-    hiding = "[hidden], [aria-hidden=true], [style*='display:none'], [style*='display: none']"
-    return control.closest(hiding) is not None or control.attr("tabindex") == "-1"

@@ -51,7 +51,7 @@ class JobLogin:
         if state.sign_ins > session.sign_ins:
             jars = {site: CookieJar.loads(data) for site, data in state.jars.items()}
             session.start(state.sign_ins, jars, state.browser_storage)
-            self.signs = Signs(session.login.url, list(state.forms))
+            self.signs = Signs(session.login.url, list(state.forms), state.hides_login_link)
             self._on_new_session(list(filter(None, (state.private_url, *state.open_urls))))
 
     async def renew(self, downloader: Downloader) -> None:

@@ -1,5 +1,7 @@
 """Judges whether the forms that were sent have signed the job in."""
 
+import re
+
 from trawline.crawl.urls import origin_of, target_of
 from trawline.v1.pipeline_pb2 import LoginState, SeenForm
 from trawline_fetcher.http.answers import Failure
@@ -32,8 +34,7 @@ class Outcome:
     def is_form_again(self, page: Page) -> bool:
         """A page that merely has a box for an address is not the step that asked for one."""
         return any(
-            page.has_inputs(seen.names, seen.asks_password)
-            and (seen.asks_password or page.title == seen.title)
+            page.has_form(seen) and (seen.asks_password or page.title == seen.title)
             for seen in self.forms
         )
 
@@ -44,18 +45,20 @@ class Outcome:
         if are_all_walled or (looks_refused and not (seed and await self._is_private(seed.url))):
             how = self._how_refused(landing)
             raise Refused(f"{shown(self.forms[-1].page_url)} refused the login: {how}")
+        signs = Signs(self._session.login.url, self.forms)
+        opened = [page for page in (seed, landing) if page and self._is_open(page, signs)]
         return LoginState(
             jars={site: jar.dumps() for site, jar in self._session.jars.items()},
             browser_storage=self._session.browser_storage,
             forms=self.forms,
-            open_urls=[p.url.partition("#")[0] for p in (seed, landing) if p and self._is_open(p)],
+            open_urls=[page.url.partition("#")[0] for page in opened],
+            hides_login_link=not any(signs.links_to_login(page.body) for page in opened),
         )
 
-    def _is_open(self, page: Page) -> bool:
+    def _is_open(self, page: Page, signs: Signs) -> bool:
         """One with a query may be a step of the sign-in, which cannot be repeated."""
         is_step = page.was_posted_to or ("?" in page.url and page.url not in self._seeds)
-        doubt = Signs(self._session.login.url, self.forms).of_page(page.body, page.content_type)
-        return page.status == 200 and not (is_step or doubt)
+        return page.status == 200 and not (is_step or signs.of_page(page.body, page.content_type))
 
     async def _first_open_seed(self) -> tuple[Page | None, bool]:
         """Also whether a login stands before every one.
@@ -93,7 +96,8 @@ class Outcome:
     def _complaint(self, page: Page) -> str:
         text = next((t for t in page.complaints() if t not in self._earlier_complaints), "")
         for value in sorted(self._session.login.fields.values(), key=len, reverse=True):
-            text = text.replace(" ".join(value.split()) or "…", "…")
+            written = re.escape(" ".join(value.split()) or "…")
+            text = re.sub(written if len(value) > 5 else rf"(?<!\w){written}(?!\w)", "…", text)
         return text[:200]
 
     def _how_refused(self, landing: Page) -> str:

@@ -37,12 +37,13 @@ class Page:
     def resolve(self, reference: str) -> str | None:
         return join(self.document.base_url(self.url) if reference else self.url, reference)
 
-    def has_inputs(self, names: Iterable[str], with_password: bool) -> bool:
-        """A form that registers a user, or changes a password, has several password inputs."""
-        for form in self.document.select("form") or self.document.select("body"):
-            inputs = form.select("input, select, textarea")
-            has_all = set(names) <= set(map(name_of, inputs))
-            if has_all and sum(map(is_password, inputs)) == with_password:
+    def has_form(self, seen: SeenForm) -> bool:
+        """A form that registers a user, or changes a password, has further password inputs."""
+        for form in self.document.select("form, body"):
+            inputs = [c for c in form.select("input") if c.closest("form, body") == form]
+            passwords = {name_of(c) for c in inputs if is_password(c) and not is_hidden(c)}
+            is_same_step = seen.asks_password == any(map(is_password, inputs))
+            if is_same_step and passwords <= set(seen.names) <= set(map(name_of, inputs)):
                 return True
         return False
 
@@ -73,6 +74,11 @@ def type_of(control: Element) -> str:
 
 def is_password(control: Element) -> bool:
     return type_of(control) == "password"
+
+
+def is_hidden(control: Element) -> bool:
+    hiding = "[hidden], [aria-hidden=true], [style*='display:none'], [style*='display: none']"
+    return control.closest(hiding) is not None or control.attr("tabindex") == "-1"
 
 
 def _line(text: str) -> str:

@@ -73,7 +73,7 @@ class SignIn:
         while len(steps) < _MAX_STEPS and (form := self._next_form(page, unsent)):
             if isinstance(tab, HttpTab) and not is_counted:
                 await self._check_is_plain(form)
-            _check_is_complete(form)
+            _check_is_complete(form, unsent)
             unsent -= form.filled.keys()
             if (form.asks_password or not unsent) and not is_counted:
                 await self._count_attempt()
@@ -93,7 +93,7 @@ class SignIn:
             return None
         if not any(seen.asks_password for seen in self._outcome.forms):
             return form
-        is_question = form.typed_keys and form.typed_keys <= unsent and not form.lacks()
+        is_question = form.typed_keys and form.typed_keys <= unsent and not form.lacks(unsent)
         return form if is_question and looks_like_login(f"{page.url} {page.title}") else None
 
     async def _check_is_plain(self, form: Form) -> None:
@@ -106,8 +106,8 @@ class SignIn:
         check_destination(self._downloader.session, form.page.url, form.action() or "")
 
 
-def _check_is_complete(form: Form) -> None:
-    if lacking := form.lacks():
+def _check_is_complete(form: Form, unsent: set[str]) -> None:
+    if lacking := form.lacks(unsent):
         raise SignInError(
             f"the form at {shown(form.page.url)} asks for {', '.join(lacking)}, which login.fields "
             f"lacks; its inputs are {', '.join(form.input_names())}"

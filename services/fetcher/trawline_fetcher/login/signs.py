@@ -3,9 +3,10 @@
 import re
 from collections.abc import Sequence
 from enum import IntEnum
+from functools import cached_property
 from typing import NamedTuple
 
-from trawline.crawl.urls import origin_of
+from trawline.crawl.urls import origin_of, target_of
 from trawline.v1.pipeline_pb2 import SeenForm
 from trawline_fetcher.http.answers import Response
 from trawline_fetcher.http.headers import REDIRECTS, location
@@ -28,7 +29,8 @@ _MAX_NEW_WORDS = 40
 
 class Doubt(IntEnum):
     NONE = 0
-    # Some sites answer so when signed out, and all do for other reasons: a 404, any redirect.
+    # Some sites answer so when signed out, and all do for other reasons: a 404, any redirect, a
+    # link to the form.
     SLIGHT = 1
     # A 403, a redirect to what looks like a login, a page with a login box.
     FAIR = 2
@@ -44,9 +46,21 @@ class Look(NamedTuple):
 
 
 class Signs:
-    def __init__(self, login_url: str, forms: Sequence[SeenForm] = ()) -> None:
+    def __init__(
+        self, login_url: str, forms: Sequence[SeenForm] = (), hides_link: bool = False
+    ) -> None:
+        self._hides_link = hides_link
         self._forms = forms
         self._login_urls = [login_url, *(form.page_url for form in forms)]
+
+    def links_to_login(self, body: bytes) -> bool:
+        return any(path in body and link.search(body) for path, link in self._links)
+
+    @cached_property
+    def _links(self) -> list[tuple[bytes, re.Pattern[bytes]]]:
+        paths = {target_of(url).partition("?")[0].rstrip("/").encode() for url in self._login_urls}
+        link = rb"href=[\"']?(?:https?://[^/\s]+)?%b/?[?\"'\s>]"
+        return [(path, re.compile(link % re.escape(path))) for path in paths if path]
 
     def is_login_page(self, url: str) -> bool:
         return any(_is_same_page(url, known) for known in self._login_urls)
@@ -102,7 +116,9 @@ class Signs:
             return Doubt.FAIR
         ways_out = _LEAVES_AT_ONCE.findall(body) if len(body) < _SMALL_PAGE_BYTES else ()
         leaves = any(looks_like_login(way.decode("latin-1")) for way in ways_out)
-        return Doubt.FAIR if leaves else Doubt.NONE
+        if leaves:
+            return Doubt.FAIR
+        return Doubt.SLIGHT if self._hides_link and self.links_to_login(body) else Doubt.NONE
 
 
 def looks_like_login(text: str) -> bool:
@@ -113,7 +129,7 @@ def _compared(forms: Sequence[SeenForm], body: bytes, content_type: str) -> Doub
     from trawline_fetcher.login.page import Page  # The HTML parser is slow to import.
 
     page = Page("", body, content_type)
-    shown = [form for form in forms if page.has_inputs(form.names, form.asks_password)]
+    shown = [form for form in forms if page.has_form(form)]
     for form in shown:
         if page.title == form.title and len(page.words - set(form.words)) <= _MAX_NEW_WORDS:
             return Doubt.STRONG

@@ -42,7 +42,7 @@ class Watch:
         doubt = self._signs.of_page(html, "text/html; charset=utf-8")
         if not html and self._signs.is_login_page(url):
             doubt = Doubt.FAIR
-        if doubt:
+        if doubt > Doubt.SLIGHT:
             self._add(Seen(Request(url), Look(doubt), by_script=True))
 
     def _add(self, seen: Seen) -> None:
