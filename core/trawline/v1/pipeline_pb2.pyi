@@ -1149,6 +1149,7 @@ class LoginState(_message.Message):
     FAILURE_FIELD_NUMBER: _builtins.int
     OPEN_URLS_FIELD_NUMBER: _builtins.int
     IS_PROVEN_FIELD_NUMBER: _builtins.int
+    HIDES_LOGIN_LINK_FIELD_NUMBER: _builtins.int
     sign_ins: _builtins.int
     """Counts the successful sign-ins."""
     browser_storage: _builtins.bytes
@@ -1162,6 +1163,8 @@ class LoginState(_message.Message):
     """Why signing in failed. Once set, the job makes no more requests."""
     is_proven: _builtins.bool
     """Something has opened only when signed in, so the password is known to be right."""
+    hides_login_link: _builtins.bool
+    """Signed in, the site's pages do not link to the form, so one that does is in doubt."""
     @_builtins.property
     def jars(self) -> _containers.ScalarMap[_builtins.str, _builtins.bytes]:
         """Cookie jars by registered domain, as the last sign-in left them."""
@@ -1187,10 +1190,11 @@ class LoginState(_message.Message):
         failure: _builtins.str = ...,
         open_urls: _abc.Iterable[_builtins.str] | None = ...,
         is_proven: _builtins.bool = ...,
+        hides_login_link: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["browser_storage", b"browser_storage", "failure", b"failure", "forms", b"forms", "in_vain", b"in_vain", "is_proven", b"is_proven", "jars", b"jars", "open_urls", b"open_urls", "private_url", b"private_url", "sign_ins", b"sign_ins", "unanswered", b"unanswered"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["browser_storage", b"browser_storage", "failure", b"failure", "forms", b"forms", "hides_login_link", b"hides_login_link", "in_vain", b"in_vain", "is_proven", b"is_proven", "jars", b"jars", "open_urls", b"open_urls", "private_url", b"private_url", "sign_ins", b"sign_ins", "unanswered", b"unanswered"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
