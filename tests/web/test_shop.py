@@ -3,15 +3,16 @@
 import csv
 import gzip
 import json
+from urllib.parse import urlencode
 
 from tests.content.test_office import sample, zipped
 from tests.content.test_structured_data import PRODUCT
+from tests.search.test_http import request
 from tests.site import Reply
 from tests.web.crawling import crawl_each
 from tests.web.test_content import PDF
 from trawline.crawl.written_rules import read_rules
 from trawline.page.signatures import DOCX
-from trawline.rpc.json_format import to_plain
 
 BINARY = "application/octet-stream"
 RULES = {"match": "/p/*", "fields": {"price": {"css": ".price", "type": "number"}}}
@@ -36,7 +37,8 @@ def test_fields_and_files(deployment, serve, tmp_path):
     [row] = client.urls(crawl.id, reason="field_type")
     assert row.detail.startswith("price: '1,299' is ambiguous")
 
-    pot = to_plain(client.page(site.url("/p/pot"), crawl.collection))
+    query = urlencode({"url": site.url("/p/pot"), "collection": crawl.collection})
+    pot = request(deployment, "GET", f"/v1/GetPage?{query}")[1]["page"]
     assert pot["fields"] == {"price": 1299.5}
     assert pot["structured_data"]["open_graph"]["og:title"] == "Tea pot"
     client.export(crawl.collection, "csv", str(path := tmp_path / "shop.csv"))
@@ -52,3 +54,9 @@ def test_a_seed_that_is_a_document_of_no_stated_type(embedded, serve):
     site = serve({"/download": Reply(sample("report.epub"), type=BINARY)})
     crawl = embedded.crawl(site.url("/download"))
     assert crawl.outcomes(site) == {"/download": "indexed"}
+
+
+def test_a_replay_counts_the_pages_whose_values_do_not_fit(embedded, serve):
+    site = serve({"/p/pot": "<p class=price>$5", "/p/cup": "<p class=price>Ask"})
+    collection = crawl_each(embedded, site).collection
+    assert embedded.client.replay(collection, rules=read_rules(RULES)).pages_with_field_errors == 1
