@@ -97,4 +97,7 @@ def replay(arguments: Namespace, settings: Settings) -> int:
             update.failed
         )
         say(f"Replayed {plural(update.pages, 'stored page')}{failed}.")
+        if count := update.pages_with_field_errors:
+            pages = plural(count, "page")
+            say(f"Values on {pages} do not fit their types; an export's field_errors lists them.")
     return 0

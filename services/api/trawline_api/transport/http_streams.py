@@ -10,7 +10,7 @@ from typing import Any
 
 from aiohttp import HttpVersion11, web
 
-from trawline.errors import one_line
+from trawline.errors import TrawlineError, one_line
 from trawline.export.change_lines import change_line
 from trawline.export.download import Download, download, started
 from trawline.v1 import api_pb2 as api
@@ -38,7 +38,8 @@ async def file_response(request: web.Request, method: Any, call: Call) -> web.St
                 await response.write(block)
     except Exception as error:
         # The status has gone out. Without the body's last chunk, the client knows that it failed.
-        log.warning("the download of %s broke off: %s", file.name, one_line(error))
+        is_bug = not isinstance(error, TrawlineError | OSError)
+        log.warning("the download of %s broke off: %s", file.name, one_line(error), exc_info=is_bug)
         if request.transport:
             request.transport.abort()
     await asyncio.to_thread(blocks.close)
