@@ -50,10 +50,11 @@ def test_every_call_but_search_refuses_a_key(embedded, collections_in):
                     continue
                 with pytest.raises(error):
                     call(client, method)
+                is_grpc_only = method.name in ("WatchStatus", "Replay")
                 for address in (embedded.http, embedded.search_port):
                     for verb in ("GET", "POST"):
                         got = send(address, verb, f"/v1/{method.name}", key=token).status
-                        assert got == (404 if method.server_streaming else status), method.name
+                        assert got == (404 if is_grpc_only else status), method.name
     for odd in (f"bearer {key}", f"Bearer  {key}", f"Basic {key}", key, "Bearer", "", "Bearer é"):
         assert send(embedded.http, "GET", "/v1/ListJobs", Authorization=odd).status in (401, 403)
 

@@ -129,6 +129,9 @@ def test_collections_jobs_and_a_stopped_crawl_open_whole(own_deployment, serve, 
         assert (refresh.job.verdict, refresh.job.counts.indexed) == (Job.COMPLETE, 0)
         assert list(client.changes(site.collection, after=latest.cursor)) == []
         assert all(page.fields_json for page in client.pages(site.collection))
+        chunked = client.pages(site.collection, parts=PageParts(chunks=True))
+        put = {change.id: change.chunk for change in client.changes(site.collection, chunks=True)}
+        assert put == {chunk.id: chunk for page in chunked for chunk in page.chunks} != {}
 
 
 def test_an_upgrade_that_is_killed_carries_on(own_deployment, serve, format_1):
