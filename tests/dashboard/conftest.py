@@ -1,7 +1,10 @@
+from urllib.parse import urlsplit
+
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.dashboard.chromium import find_or_install
+from tests.dashboard.relay import Relay
 from tests.dashboard.running import trawline
 from trawline import Client
 
@@ -33,13 +36,37 @@ def profile(browser, up):
     return browser.new_context(base_url=up.url)
 
 
+@pytest.fixture(scope="package")
+def slow_profile(browser, up):
+    with Relay(urlsplit(up.url).netloc, round_trip_seconds=0.4) as relay:
+        url = f"http://{relay.address}"
+        yield browser.new_context(base_url=url), url
+
+
 @pytest.fixture
 def tab(profile, up):
+    yield from _watched_tab(profile, up.url)
+
+
+@pytest.fixture
+def slow_tab(slow_profile):
+    """Every answer comes 400 ms late, on the WebSocket too."""
+    yield from _watched_tab(*slow_profile)
+
+
+@pytest.fixture
+def phone(tab):
+    tab.set_viewport_size({"width": 375, "height": 667})
+    return tab
+
+
+def _watched_tab(profile, own_url):
     """Fails the test if the browser asks for anything but the dashboard, or blocks anything."""
-    tab, requested, blocked = profile.new_page(), [], []
+    tab, requested, faults = profile.new_page(), [], []
     tab.on("request", lambda request: requested.append(request.url))
-    tab.on("console", lambda line: "Security Policy" in line.text and blocked.append(line.text))
+    tab.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
+    tab.on("pageerror", lambda error: "/trawline/" in error.stack and faults.append(error.stack))
     yield tab
     tab.close()
-    assert [url for url in requested if not url.startswith(f"{up.url}/")] == []
-    assert blocked == []
+    assert [url for url in requested if not url.startswith(f"{own_url}/")] == []
+    assert faults == []

@@ -1,4 +1,5 @@
 import re
+from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 from playwright.sync_api import expect
@@ -57,13 +58,36 @@ def test_each_mode_finds_its_pages_and_is_kept_in_the_address(tab):
     expect(tab.locator("mark")).to_have_text(["Glenn"])  # It follows a character beyond 16 bits.
 
     tab.get_by_text("Regular expression").click()
-    expect(tab).to_have_url(re.compile("regex"))
     search(tab, "boaty?a")
     expect_titles(tab, "Yard")
     tab.get_by_text("Whole word").click()
     expect(tab.get_by_text("No pages match")).to_be_visible()
     search(tab, "*.Martin$")
     expect(tab.get_by_role("alert")).to_contain_text(".*Martin$")
+
+
+def test_quick_input_on_a_slow_connection_is_all_kept(slow_tab):
+    tab = slow_tab
+    tab.goto("/?collection=port&q=boat")
+    box, options = tab.get_by_label("Search", exact=True), ("Regular expression", "Match case")
+    expect_titles(tab, "Pilot", "Ferry", "Yard")
+    for option in (*options, "All words", "Whole word", "All words"):
+        tab.get_by_label(option).click()
+    search(tab, "Gl.nn")
+    box.press_sequentially("|anglais|boaty", delay=60)  # Earlier answers arrive meanwhile.
+    tab.get_by_role("link", name="HTML").click()
+    expect_titles(tab, "Pilot", "Quai")
+    expect(box).to_have_value("Gl.nn|anglais|boaty")
+    expect(tab.locator("input:checked")).to_have_count(3)
+    assert dict(parse_qsl(urlsplit(tab.url).query)) == {
+        "collection": "port",
+        "q": "Gl.nn|anglais|boaty",
+        "media_type": "text/html",
+        **dict.fromkeys(("regex", "case", "whole_word"), "1"),
+    }
+    tab.go_back()
+    expect(box).to_have_value("Gl.nn")
+    expect_titles(tab, "Pilot")
 
 
 def test_a_hit_shows_its_section_its_versions_and_the_correction(tab):

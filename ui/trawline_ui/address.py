@@ -1,13 +1,24 @@
-"""The browser's address holds each view's state, so that any view can be shared or reloaded."""
+"""The browser's address holds each view's state, so that any view can be shared or reloaded.
+
+Views only read it. An answer can arrive after newer input, so only the browser writes it
+(static/address.js).
+"""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from urllib.parse import urlencode
 
 import streamlit as st
 from markupsafe import Markup
 
+from trawline_ui import fields
 from trawline_ui.markup import tag
+
+
+class Change(str):
+    """An address that differs from this view's in `names`. Its link changes only those."""
+
+    names: tuple[str, ...]
 
 
 def text(name: str) -> str:
@@ -34,11 +45,14 @@ def to(path: str, **values: object) -> str:
 
 def changed(**values: object) -> str:
     """This view's address, with some values set and the empty ones taken out."""
-    return to("", **{**st.query_params.to_dict(), **values}) or "?"
+    change = Change(to("", **{**st.query_params.to_dict(), **values}) or "?")
+    change.names = tuple(values)
+    return change
 
 
 def link(content: object, address: str, style: str = "") -> Markup:
-    return tag(f"a.inside{style}", content, href=address)
+    changes = {"data-changes": " ".join(address.names)} if isinstance(address, Change) else {}
+    return tag(f"a.inside{style}", content, href=address, **changes)
 
 
 def tabs(name: str, labels: Mapping[str, str], **reset: str) -> tuple[str, Markup]:
@@ -51,33 +65,6 @@ def tabs(name: str, labels: Mapping[str, str], **reset: str) -> tuple[str, Marku
     return chosen, tag("nav.tabs", *links)
 
 
-def text_box(label: str, name: str, placeholder: str, resets: Sequence[str] = ()) -> str:
-    """A change to it takes `resets` out of the address."""
-    st.text_input(
-        label,
-        key=_follow(name, text(name)),
-        on_change=_write,
-        args=(name, resets),
-        placeholder=placeholder,
-        icon=":material/search:",
-        label_visibility="collapsed",
-        autocomplete="off",
-    )
+def text_box(label: str, name: str, placeholder: str) -> str:
+    fields.show(fields.text_box(label, name, placeholder))
     return text(name)
-
-
-def checkbox(label: str, name: str, resets: Sequence[str]) -> None:
-    st.checkbox(label, key=_follow(name, flag(name)), on_change=_write, args=(name, resets))
-
-
-def _follow(name: str, value: str | bool) -> str:
-    """The widget's key. Its value is set only when the address differs, so typing is not lost."""
-    if st.session_state.get(name, type(value)()) != value:
-        st.session_state[name] = value
-    return name
-
-
-def _write(name: str, resets: Sequence[str]) -> None:
-    value = st.session_state[name]
-    values = st.query_params.to_dict() | {name: "1" if value is True else value}
-    st.query_params.from_dict({key: v for key, v in values.items() if v and key not in resets})

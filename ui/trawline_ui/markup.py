@@ -24,6 +24,8 @@ def tag(name: str, *children: object, **attributes: str) -> Markup:
     if classes:
         attributes["class"] = " ".join(classes)
     pairs = Markup().join(Markup(' {}="{}"').format(*pair) for pair in attributes.items())
+    if name == "input":
+        return Markup("<input{}>").format(pairs)
     return Markup("<{0}{1}>{2}</{0}>").format(name, pairs, Markup().join(map(escape, children)))
 
 

@@ -4,17 +4,16 @@ import os
 import socket
 import sys
 import threading
-from pathlib import Path
 
 import streamlit as st
 import uvicorn
-from starlette.responses import FileResponse
 from starlette.routing import Route
 from streamlit.web.bootstrap import load_config_options
 
 from trawline.net.listening import is_loopback
 from trawline.settings import Settings
-from trawline_ui.app import LINKS_SCRIPT, STATIC, main
+from trawline_ui import shell
+from trawline_ui.app import main
 from trawline_ui.download import DOWNLOAD_PATH, send_download
 from trawline_ui.gate import Gate
 
@@ -39,8 +38,7 @@ _OPTIONS = {
 
 
 def serve(listener: socket.socket) -> None:
-    script = Route(LINKS_SCRIPT, lambda _: FileResponse(STATIC / Path(LINKS_SCRIPT).name))
-    app = st.App(main, routes=[script, Route(DOWNLOAD_PATH, send_download)])
+    app = st.App(main, routes=[Route(DOWNLOAD_PATH, send_download), *shell.routes()])
     load_config_options(_OPTIONS)
     password = Settings.from_environment().ui_password
     gate = Gate(app, password, loopback_only=is_loopback(listener.getsockname()[0]))

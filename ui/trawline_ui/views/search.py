@@ -8,7 +8,7 @@ from markupsafe import Markup
 from trawline.errors import NotFound
 from trawline.v1.api_pb2 import Facet, SearchRequest, SearchResponse
 from trawline.wording import plural, sentence
-from trawline_ui import address
+from trawline_ui import address, fields
 from trawline_ui.address import changed, link
 from trawline_ui.connection import client
 from trawline_ui.markup import draw, empty_state, notice, tag
@@ -46,11 +46,10 @@ def show() -> None:
     if address.text("copy"):
         saved_copy.show(_request())
         return
-    query = address.text_box("Search", "q", "Search the pages you have crawled", [*_FIRST_PAGE])
-    with st.container(horizontal=True, gap="medium", key="options"):
-        for name, label in _OPTIONS.items():
-            address.checkbox(label, name, [*_FIRST_PAGE])
-    if not query.strip():
+    box = fields.text_box("Search", "q", "Search the pages you have crawled", is_main=True)
+    options = (fields.checkbox(label, name) for name, label in _OPTIONS.items())
+    fields.show(box, *options, resets=_FIRST_PAGE)
+    if not address.text("q").strip():
         draw(_welcome())
         return
     started = time.monotonic()
