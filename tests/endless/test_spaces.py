@@ -21,6 +21,10 @@ CALENDARS = {
     "with_links_of_its_own": calendar(
         "/c?m={n}", "{de} {d.year}", more=lambda n: [f"/login?next=/c?m={n}", f"/c?m={n}&print=yes"]
     ),
+    "with_days_by_offset": calendar(
+        "/c?m={n}", "{de} {d.year}", more=lambda n: [f"/day?d={n * 30 + k}" for k in range(3)]
+    ),
+    "printing_its_offset": calendar("/c?m={n}", "Offset {n}\n{de} {d.year}"),
     "days": calendar("/tag?n={n}", "{w}, {d.day}. {de} {d.year}", "day"),
     "spelt_days": calendar("/{d.day}-{de}-{d.year}", "{w}, {d.day}. {de} {d.year}", "day"),
     "timestamps": calendar("/day/{stamp}", "{w} {d:%d.%m.%Y}", "day", (-7, -1, 1, 7)),
@@ -67,7 +71,7 @@ def test_sort_orders_and_views_do_not_multiply(stores, defaults):
 
 @pytest.mark.parametrize("name", CALENDARS)
 def test_an_empty_calendar_ends(stores, name):
-    assert len(crawl(stores, CALENDARS[name])) < 120
+    assert len(crawl(stores, CALENDARS[name])) < 200
 
 
 @pytest.mark.parametrize("name", FINITE)

@@ -1,6 +1,7 @@
 """Finds dates in any language, by the year that is in them."""
 
 import re
+import time
 from collections.abc import Sequence
 from functools import cache, lru_cache
 
@@ -22,6 +23,8 @@ _REST_OF_NUMBERS = re.compile(r"[\d/.:TWZ+-]*")
 _SMALL_NUMBER = re.compile(r"[0-9](?<![0-9]{2})[0-9]?(?![0-9])")
 # A month's grid has all of these, and differs from another's in its other small numbers.
 _DAYS = [str(day) for day in range(28, 9, -1)]
+_NEGATIVE = re.compile(r"[=,/]-\d")
+_LAST_YEAR = 2200
 # A page that names more is a list of things, and no calendar.
 _MAX_YEARS = 200
 
@@ -40,10 +43,10 @@ def is_dated(url: str, links: Sequence[str]) -> bool:
     return has_numeric_date(url) or any(not _is_id(year, [url, *links]) for year in years)
 
 
-def without_dates(text: str, urls: Sequence[str]) -> str:
-    """`urls` are the page's own and those that it links to."""
+def without_dates(text: str, urls: Sequence[str]) -> tuple[str, list[int]]:
+    """Also the dates' years. `urls` are the page's own and those that it links to."""
     is_id = cache(lambda year: _is_id(year, urls))
-    kept, position = [], 0
+    kept, years, position = [], [], 0
     for start in sorted(found.start() for each in _FOUR_DIGITS for found in each.finditer(text)):
         year = text[start : start + 4]
         if start < position:
@@ -56,14 +59,21 @@ def without_dates(text: str, urls: Sequence[str]) -> str:
             continue
         backwards = text[max(position, start - 100) : start][::-1]
         kept.append(text[position : start - _end_of(before, backwards, 0)])
+        years.append(int(year))
         position = _end_of(after, text, start + 4)
         if len(kept) > _MAX_YEARS:
             break
     if not kept:
-        return text
+        return text, years
     rest = "".join(kept) + text[position:]
     is_grid = all(day in rest for day in _DAYS) and set(_DAYS) <= set(_SMALL_NUMBER.findall(rest))
-    return _SMALL_NUMBER.sub("", rest) if is_grid else rest
+    return _SMALL_NUMBER.sub("", rest) if is_grid else rest, years
+
+
+def is_beyond_archives(url: str, years: Sequence[int]) -> bool:
+    """Only a calendar has pages for years to come, or numbers its pages below zero."""
+    is_ahead = time.gmtime().tm_year + 1 < min(years, default=0) < _LAST_YEAR
+    return is_ahead or bool(years and _NEGATIVE.search(target_of(url)))
 
 
 def _end_of(pattern: re.Pattern[str], text: str, start: int) -> int:

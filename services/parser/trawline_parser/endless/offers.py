@@ -34,7 +34,8 @@ class Offer:
         self._page, self._url, self._all_links, self._memory = page, page.url, links, memory
         self._origin = origin_of(page.url)
         self._seed = crc32(self._origin.encode())
-        self._text_keys = [self._key(f"words:{checksums[0]}"), self._key(f"all:{checksums[1]}")]
+        words, with_numbers, self._has_dates = checksums
+        self._text_keys = [self._key(f"words:{words}"), self._key(f"all:{with_numbers}")]
         self._may_filter = "&" in page.url or any(longer_forms(page.url, links))
         self._has_new_text = self.has_new_items = self._is_new_in_listing = False
         self._refining: set[str] = set()
@@ -50,11 +51,13 @@ class Offer:
         """Compare the page with those of earlier rounds, and remember what it has."""
         memory = self._memory
         has_words, has_numbers = (memory.add([key]) for key in self._text_keys)
+        if self._may_filter:
+            self._refining = refining_links(self._url, self._links, self._first_rounds)
         # Most pages have new words and no filters, and are spared the look at their links.
         if self._may_filter or not has_words:
             self.has_new_items = memory.add(self._item_keys)
-        if self._may_filter:
-            self._refining = refining_links(self._url, self._links, self._first_rounds)
+            if (telling := self._telling_items()) != self._items:
+                self.has_new_items = memory.add([self._key(item) for item in telling])
         if self._goes_on(self.has_new_items or (has_words and not self._refining)):
             self._has_new_text = has_numbers
             if self._refining or not (self.has_new_items or has_numbers):
@@ -89,8 +92,14 @@ class Offer:
         """True if it is new among pages that differ from it in numbers: one listing's pages."""
         if self._is_dated or self._shape not in map(shape_of, self._links):
             return False
-        offered = [self._text_keys[1], *self._items]
+        offered = [self._text_keys[1], *self._telling_items()]
         return self._memory.add([self._key(f"{self._shape}/{each}") for each in offered])
+
+    def _telling_items(self) -> set[str]:
+        """On a calendar's page, a new number in a link is only another day or month."""
+        if self._refining or not (self._has_dates or self._is_dated):
+            return self._items
+        return {name_of(w for w in item.split() if not w.isdigit()) for item in self._items}
 
     def _first_rounds(self, items: list[str]) -> dict[str, int]:
         keys = {item: self._key(item) for item in items}
