@@ -3,8 +3,10 @@
 from itertools import pairwise
 
 from tests.deployment import wait_until
+from tests.login.members import Members
 from tests.site import page
 from tests.web.crawling import xml
+from trawline.v1.crawl_pb2 import Credentials, Job
 
 
 def test_an_adaptive_schedule_finds_a_dated_change_and_leaves_the_rest_unasked(deployment, serve):
@@ -46,3 +48,15 @@ def test_the_command_sets_shows_and_ends_a_schedule(embedded, serve):
     assert status["problem"] == ""
     assert "02-29 03:00:00 JST" in embedded.cli("schedule").stdout
     assert embedded.cli_json("schedule", name, "--off") is None
+
+
+def test_a_password_that_has_stopped_working_is_sent_once(embedded, serve):
+    own, client = Members(serve, pages=1), embedded.client
+    name = embedded.crawl(own.url(), credentials=Credentials(login=own.login())).collection
+    own.password, before = "another", len(own.attempts)
+    try:
+        client.schedule(name, every="1s")
+        wait_until(lambda: sum(job.state == Job.FAILED for job in client.jobs(name)) >= 2)
+    finally:
+        client.unschedule(name)
+    assert len(own.attempts) == before + 1
