@@ -172,7 +172,8 @@ def check_whole(trawline: Running, collection: str, urls: dict[str, str]) -> Non
     pages = trawline.client.pages(collection, duplicates=True)
     found = {page.url: re.findall(r"marker\w+", page.text) for page in pages}
     if wrong := set(found) ^ set(urls.values()) or [u for m, u in urls.items() if found[u] != [m]]:
-        raise BenchError(f"{len(wrong)} pages are missing, extra or wrong, such as {min(wrong)}.")
+        examples = {url: found.get(url) for url in sorted(wrong)[:5]}
+        raise BenchError(f"{len(wrong)} pages are missing, extra or wrong: {examples}")
     word, url = list(urls.items())[-1]
     if trawline.client.search(word, collection=collection).hits[0].url != url:
         raise BenchError(f"A search for {word} does not find {url}.")

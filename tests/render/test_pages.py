@@ -24,6 +24,12 @@ SHOWN = {
         app('get("/slow", {signal: AbortSignal.timeout(600)}).then(show, () => show("gave up"))'),
         "slow answer",
     ),
+    "/time-sliced": (
+        app("""show("old"); const {port1, port2} = new MessageChannel(), end = Date.now() + 200;
+        port1.onmessage = () => Date.now() < end ? port2.postMessage(0) : show("new");
+        port2.postMessage(0)"""),
+        "new",
+    ),
     "/module": (app('import("/chunk.js").then((chunk) => show(chunk.text))'), "from a chunk"),
     "/worker": (app('new Worker("/worker.js").onmessage = (e) => show(e.data)'), "second answer"),
     "/redirected-data": (app('get("/moved").then(show)'), "second answer"),

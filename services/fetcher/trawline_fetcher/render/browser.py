@@ -28,6 +28,8 @@ _NO_NETWORK = (
 _UNUSED_FEATURES = (
     *("BackForwardCache", "RenderDocument", "ProactivelySwapBrowsingInstance"),
     *("SpareRendererForSitePerProcess", "PaintHolding", "Prerender2", "HttpsUpgrades"),
+    # A script that is compiled on another thread would run after its request has ended.
+    "ScriptStreaming",
     *("MediaRouter", "WebRtcHideLocalIpsWithMdns", "Translate", "OptimizationHints"),
 )
 _FLAGS = (

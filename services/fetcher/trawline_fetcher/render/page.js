@@ -6,6 +6,7 @@
   // Pages take these names for things of their own.
   const { Map, Set, Text, Element, Event, Promise, scrollTo } = window;
   const QUIET_MS = 25;
+  const WORK_TURNS = 20, WORK_STEPS = 40;
   const SHORT_MS = 500;
   const UNREAD = "style, noscript, script:not([type*='ld+json'])";
   const realTimeout = setTimeout.bind(window);
@@ -83,18 +84,44 @@
   after(XMLHttpRequest.prototype, "send", () => requests++);
   after(Element.prototype, "attachShadow", (_, __, root) => (shadowRoots.push(root), watch(root)));
 
+  // Work that has begun, and whose end may come late on a busy machine.
+  let working = 0, stepsAtWork = 0;
+  const workEnded = () => (working--, changes++);
+  const awaitAll = (owner, names) => {
+    for (const name of owner ? names.split(" ") : []) {
+      after(owner, name, (_, __, promise) => (working++, promise.then(workEnded, workEnded)));
+    }
+  };
+  awaitAll(Response.prototype, "json text arrayBuffer blob");
+  awaitAll(WebAssembly, "compile instantiate compileStreaming instantiateStreaming");
+  awaitAll(window.SubtleCrypto?.prototype, "decrypt deriveBits deriveKey digest encrypt importKey");
+  // React and others divide their work by sending messages to themselves.
+  window.MessageChannel = class extends MessageChannel {
+    constructor() {
+      super();
+      for (const [from, to] of [[this.port1, this.port2], [this.port2, this.port1]]) {
+        let sent = 0;
+        after(from, "postMessage", () => to.onmessage && (sent++, working++));
+        to.addEventListener("message", () => sent && (sent--, workEnded()));
+      }
+    }
+  };
+
   // One step towards a settled page. True if nothing happened and nothing is due.
   const step = async () => {
     const before = changes;
     await nextTask();
-    if (requests !== requestsReported) return false;
+    for (let turn = 0; working && turn < WORK_TURNS; turn++) await pause(2);
+    // Timers wait for the work, unless it has no end.
+    stepsAtWork = working ? stepsAtWork + 1 : 0;
+    if (requests !== requestsReported || (working && stepsAtWork < WORK_STEPS)) return false;
     let due = firstDue();
     // An answer that has only just come may yet cancel its timeout.
     if (!due || (due.due > now + SHORT_MS && requests !== requestsAtPause)) {
       requestsAtPause = requests;
       await pause(QUIET_MS);
       await nextTask();
-      return !firstDue() && changes === before && document.readyState === "complete";
+      return !working && !firstDue() && changes === before && document.readyState === "complete";
     }
     const until = Math.max(due.due, now + 50 + (now - start) / 2);
     for (; due?.due <= until && requests === requestsReported; due = firstDue()) {
@@ -169,12 +196,19 @@
   const textLength = (all) =>
     all.reduce((sum, root) => sum + ((root.body ?? root).textContent?.length ?? 0), 0);
 
-  const snapshot = (limit) => {
+  const snapshot = (limit, withFacts) => {
     const all = roots(), top = document.documentElement;
     for (const each of document.querySelectorAll("noscript")) each.replaceChildren();
     const opening = top?.cloneNode().outerHTML.replace(/<\/[^<]*$/, "") ?? "";
     const html = `<!doctype html>${opening}${top?.getHTML({ shadowRoots: all.slice(1) }) ?? ""}`;
-    return { url: location.href, html: html.slice(0, limit + 1), length: textLength(all) };
+    const every = withFacts ? [...facts()] : [];
+    const stayed = every.filter(([node, fact]) => factsBeforeMove.get(node) === fact);
+    return {
+      url: location.href,
+      html: html.slice(0, limit + 1),
+      length: textLength(all),
+      facts: [every, stayed].map((pairs) => pairs.map(([, fact]) => fact)),
+    };
   };
 
   // Moving inside an application, as the browser's back button does.
@@ -218,11 +252,6 @@
       roots,
       setAddress,
       moveTo,
-      facts() {
-        const all = [...facts()];
-        const stayed = all.filter(([node, fact]) => factsBeforeMove.get(node) === fact);
-        return [all, stayed].map((pairs) => pairs.map(([, fact]) => fact));
-      },
       scrollToEnd,
       textLength: () => textLength(roots()),
       allow(ms) {

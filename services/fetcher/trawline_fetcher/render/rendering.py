@@ -48,7 +48,7 @@ async def render_if_needed(
 async def _render(downloader: Downloader, fetched: Fetched, url: str, shell: Response) -> Answer:
     if "#" in url:
         downloader.network.renderer.cache.put(_key(downloader, url), shell)
-    answer, fetched.why_empty = await Visit(downloader, url, shell).render()
+    answer, fetched.why_empty, _ = await Visit(downloader, url, shell).render()
     return answer
 
 

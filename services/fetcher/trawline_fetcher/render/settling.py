@@ -31,7 +31,8 @@ class _Progress(NamedTuple):
 
 
 class Settling:
-    def __init__(self, tab: Tab, downloader: Downloader) -> None:
+    def __init__(self, tab: Tab, downloader: Downloader, with_facts: bool = False) -> None:
+        self._with_facts = with_facts
         self._tab = tab
         self._downloader = downloader
         self._options = downloader.session.options
@@ -40,7 +41,7 @@ class Settling:
         self._progress = _Progress()
 
     async def snapshot(self) -> Snapshot:
-        return await self._tab.snapshot(self._options.max_page_bytes)
+        return await self._tab.snapshot(self._options.max_page_bytes, self._with_facts)
 
     async def loaded(self) -> Snapshot:
         """A page that still looks empty, or says that it is loading, is given longer."""

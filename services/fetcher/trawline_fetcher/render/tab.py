@@ -21,6 +21,8 @@ class Snapshot(NamedTuple):
     # In UTF-8, with shadow roots as templates.
     html: bytes
     text_length: int
+    # Of the same moment as the HTML. Empty unless they were asked for.
+    facts: Facts
 
 
 @cache
@@ -121,12 +123,6 @@ class Tab:
         """Have the application that is loaded show another of its pages."""
         await self.evaluate(f"__trawline.moveTo({json.dumps(url)})")
 
-    async def facts(self) -> Facts | None:
-        match await self.evaluate("__trawline.facts()"):
-            case [list(every), list(stayed)]:
-                return Facts(list(map(str, every)), list(map(str, stayed)))
-        return None
-
     async def call(self, method: str, /, **fields: Any) -> Fields:
         reply = asyncio.ensure_future(self._devtools.call(self._session, method, **fields))
         try:
@@ -147,11 +143,16 @@ class Tab:
             return None if "exceptionDetails" in reply else reply["result"].get("value")
         return None
 
-    async def snapshot(self, limit: int) -> Snapshot:
-        match await self.evaluate(f"__trawline.snapshot({limit})"):
-            case {"url": str(url), "html": str(text), "length": int(length)}:
+    async def snapshot(self, limit: int, with_facts: bool) -> Snapshot:
+        match await self.evaluate(f"__trawline.snapshot({limit}, {with_facts:d})"):
+            case {
+                "url": str(url),
+                "html": str(text),
+                "length": int(length),
+                "facts": [list(every), list(stayed)],
+            }:
                 if len(html := text.encode(errors="replace")) > limit:
                     detail = f"once rendered, it passes the limit of {limit:,} bytes"
                     raise RenderError(detail, Reason.TOO_LARGE)
-                return Snapshot(url, html, length)
+                return Snapshot(url, html, length, Facts([*map(str, every)], [*map(str, stayed)]))
         raise RenderError("its document could not be read")

@@ -14,12 +14,13 @@ from trawline_fetcher.http.session import Session
 from trawline_fetcher.login.watch import Watch
 from trawline_fetcher.politeness.downloader import Downloader
 from trawline_fetcher.politeness.retries import describe, may_be_outage
+from trawline_fetcher.render.applications import Facts
 from trawline_fetcher.render.errors import NoBrowser, RenderError, TabLost
 from trawline_fetcher.render.page_requests import Miss, PageLeft, PageRequests
 from trawline_fetcher.render.settling import Settling
 from trawline_fetcher.render.shells import Look, look_at
 from trawline_fetcher.render.storage import restore_storage
-from trawline_fetcher.render.tab import Tab
+from trawline_fetcher.render.tab import Snapshot, Tab
 from trawline_fetcher.render.traffic import DATA
 
 # A tab may be lost to its last page, or with the whole browser.
@@ -31,9 +32,8 @@ class Rendered(NamedTuple):
     answer: Answer
     # Set if it is still a shell.
     why_empty: str = ""
-
-    def has_content(self) -> bool:
-        return isinstance(self.answer, Response) and bool(self.answer.body) and not self.why_empty
+    # Set if it has content.
+    facts: Facts | None = None
 
 
 class Visit:
@@ -67,28 +67,31 @@ class Visit:
         return Rendered(failure)
 
     async def _in_tab(self, tab: Tab, watch: Watch, shell: Response | None) -> Rendered:
-        session, last_shell = self._session, tab.shell
-        show = partial(self._show, tab, watch, shell)
-        tab.shell = name = shell and (session.id, origin_of(self._url), hash(shell.body))
-        application = self._renderer.application(name) if name and name == last_shell else None
+        name = shell and (self._session.id, origin_of(self._url), hash(shell.body))
+        application = self._renderer.application(name) if name and name == tab.shell else None
+        show, tab.shell = partial(self._show, tab, watch, shell), name
         if not (application and application.is_worth_moving_in()):
-            return await show(tab.load)
+            return await show(tab.load, with_facts=False)
         try:
-            rendered = await show(tab.move)
+            moved = await show(tab.move, with_facts=True)
         except RenderError as error:
             raise TabLost(error.detail) from None
-        moved = await tab.facts() if rendered.has_content() else None
-        if moved and application.accepts(moved):
-            return rendered
-        rendered = await show(tab.load)
-        application.compare(moved, await tab.facts() if rendered.has_content() else None)
-        return rendered
+        if moved.facts and application.accepts(moved.facts):
+            return moved
+        loaded = await show(tab.load, with_facts=True)
+        application.compare(moved.facts, loaded.facts)
+        return loaded
 
     async def _show(
-        self, tab: Tab, watch: Watch, shell: Response | None, go: Callable[[str], Awaitable[None]]
+        self,
+        tab: Tab,
+        watch: Watch,
+        shell: Response | None,
+        go: Callable[[str], Awaitable[None]],
+        with_facts: bool,
     ) -> Rendered:
         requests = PageRequests(self._downloader, self._renderer.cache, watch, self._url, shell)
-        settling = Settling(tab, self._downloader)
+        settling = Settling(tab, self._downloader, with_facts)
         try:
             with tab.serving(requests.serve, self._session.options.timeout_seconds):
                 await _prepare(tab, self._session, self._url)
@@ -103,17 +106,19 @@ class Visit:
             watch.note_page(left.url, b"")
             return Rendered(redirect_to(left.url))
         watch.note_page(self._url, snapshot.html)
-        return self._judge(snapshot.html, requests)
+        return self._judge(snapshot, requests)
 
-    def _judge(self, html: bytes, requests: PageRequests) -> Rendered:
-        look = look_at(html)
+    def _judge(self, snapshot: Snapshot, requests: PageRequests) -> Rendered:
+        look = look_at(snapshot.html)
         if failure := _failure(look, requests):
             return Rendered(failure)
         headers = CIMultiDict(self._shell.headers)
         headers["Content-Type"] = "text/html; charset=utf-8"
-        response = Response(self._shell.status, CIMultiDictProxy(headers), html)
+        response = Response(self._shell.status, CIMultiDictProxy(headers), snapshot.html)
+        if not look.is_shell:
+            return Rendered(response, facts=snapshot.facts)
         cause = f": {_describe(requests.misses[0])}" if requests.misses else ""
-        return Rendered(response, f"its scripts gave no content{cause}" if look.is_shell else "")
+        return Rendered(response, f"its scripts gave no content{cause}")
 
 
 async def _prepare(tab: Tab, session: Session, url: str) -> None:
