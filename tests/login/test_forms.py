@@ -121,6 +121,14 @@ def test_any_way_of_saying_no_is_a_refusal(members, rejection):
     assert len(own.attempts) == 1
 
 
+def test_a_session_that_ends_at_once_is_no_refusal(members):
+    own = members(lifetime=1)
+    home = own.pages["/"]
+    own.pages["/"] = lambda _: setattr(own, "lifetime", 100) or home
+    assert "members only" in try_page(own.url(), own.login())
+    assert len(own.attempts) == 2
+
+
 def test_a_site_that_always_shows_its_login_box_is_not_taken_to_refuse(members):
     own = members()
     own.pages["/"] = f"<title>Home</title><p>members only</p>{FORM}"

@@ -5,7 +5,7 @@ import re
 from trawline.crawl.urls import origin_of, target_of
 from trawline.v1.pipeline_pb2 import LoginState, SeenForm
 from trawline_fetcher.http.answers import Failure
-from trawline_fetcher.login.errors import Refused, SignInError, shown
+from trawline_fetcher.login.errors import Refused, SignInError, Unanswered, shown
 from trawline_fetcher.login.forms import Form
 from trawline_fetcher.login.http_tab import HttpTab
 from trawline_fetcher.login.page import Page, name_of
@@ -42,6 +42,8 @@ class Outcome:
         """`landing` is the page that the last form led to. Raises `Refused`."""
         looks_refused = self._looks_refused(landing)
         seed, are_all_walled = await self._first_open_seed()
+        if are_all_walled and not looks_refused and await self._was_let_in(landing):
+            raise Unanswered("the site took the login, but its session ended at once")
         if are_all_walled or (looks_refused and not (seed and await self._is_private(seed.url))):
             how = self._how_refused(landing)
             raise Refused(f"{shown(self.forms[-1].page_url)} refused the login: {how}")
@@ -80,9 +82,13 @@ class Outcome:
             return not looks_like_login(target_of(url))  # The seed may be the form itself.
         return page.status == 401 or (page.url != url and _asks_for_code(page))
 
-    async def _is_private(self, seed: str) -> bool:
-        page = await _open(self.downloader.signed_out(), seed)
-        return page is not None and (self._is_wall(seed, page) or page.status in (403, 404))
+    async def _was_let_in(self, landing: Page) -> bool:
+        is_plain = landing.status == 200 and not (landing.was_posted_to or _asks_for_code(landing))
+        return is_plain and await self._is_private(landing.url)
+
+    async def _is_private(self, url: str) -> bool:
+        page = await _open(self.downloader.signed_out(), url)
+        return page is not None and (self._is_wall(url, page) or page.status in (403, 404))
 
     def _looks_refused(self, landing: Page) -> bool:
         form_pages = [shown(seen.page_url) for seen in self.forms]
@@ -98,7 +104,7 @@ class Outcome:
         for value in sorted(self._session.login.fields.values(), key=len, reverse=True):
             written = re.escape(" ".join(value.split()) or "…")
             text = re.sub(written if len(value) > 5 else rf"(?<!\w){written}(?!\w)", "…", text)
-        return text[:200]
+        return text[:200].rstrip(".")
 
     def _how_refused(self, landing: Page) -> str:
         if complaint := self._complaint(landing):
