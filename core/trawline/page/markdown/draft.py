@@ -31,7 +31,7 @@ _STEPS: dict[str, Callable[[Element], None]] = {
     "aside": boxes.shape,
     "details": boxes.shape_details,
     "dl": lists.shape_definitions,
-    "ol": lists.keep_letters,
+    "ol": lists.keep_labels,
     "table": tables.shape,
 }
 _VISITED = frozenset({*_STEPS, *HEADINGS, *UNKNOWN_BLOCKS, "div", "pre", FORMULA})

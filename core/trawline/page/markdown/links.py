@@ -11,7 +11,7 @@ from trawline.crawl.urls import page_url
 _SCHEMES = ("http:", "https:", "mailto:")
 _LONGEST_LINK = 2048
 _ENDS_A_LINK = re.compile(r"[\s<>\\|`\"]")
-_BACK_TO_TEXT = "↩↑^\ufe0e\ufe0f \n"
+_parsed = lru_cache(maxsize=16)(can_ada.parse)
 
 
 def base_url(document: Document, url: str) -> str:
@@ -20,29 +20,23 @@ def base_url(document: Document, url: str) -> str:
 
 
 def resolve_links(area: Element, base: str) -> None:
-    """A link with no text or no safe target becomes plain text."""
-    folder = link_target(base, "./")
+    """A link with no text or no safe target becomes plain text, as does a heading's own."""
+    folder = link_target(base, "./") or base
     for link in list(area.iter_elements("a", include_self=True)):
         href, words, target = link.attr("href"), link.text, ""
-        if not href or not words.strip() or len(href) > _LONGEST_LINK or "]:" in words:
-            pass  # With `]:` in a code span, the link would be read as a definition.
-        elif href[0] != "#":
-            # Pages of one folder share most of their links.
-            is_shared = folder and (href[0] in "./" or (href[0].isalnum() and ":" not in href))
-            target = link_target(folder if is_shared else base, href)
-        elif not words.strip(_BACK_TO_TEXT):
-            link.clear()
-        elif not link.closest("h1, h2, h3, h4, h5, h6"):
-            target = link_target(base, href)
+        # With `]:` in a code span, the link would be read as a definition.
+        if href and words.strip() and len(href) <= _LONGEST_LINK and "]:" not in words:
+            # Pages of one folder share most of their links, and so the cache.
+            if href[0] in "./" or (href[0].isalnum() and ":" not in href):
+                target = link_target(folder, href)
+            elif href[0] != "#" or not link.closest("h1, h2, h3, h4, h5, h6"):
+                target = link_target(base, href)
         if target:
-            link.attrs["href"] = target
-            if link.attr("title") is not None:
-                del link.attrs["title"]
+            attributes = link.attrs
+            attributes["href"] = target
+            attributes.pop("title", None)
         else:
             link.tag = "span"
-
-
-_parsed = lru_cache(maxsize=16)(can_ada.parse)
 
 
 @lru_cache(maxsize=1 << 14)

@@ -1,6 +1,8 @@
 """Reshapes definition lists, task lists and lists that only lay a page out."""
 
-from string import ascii_lowercase
+from collections.abc import Sequence
+from itertools import count
+from string import ascii_lowercase, ascii_uppercase
 
 from turbohtml import Element, Text
 
@@ -10,7 +12,15 @@ from trawline.page.tags import HEADINGS
 
 _SIGNATURE = ".descname, .sig-name"
 _TERM_PARTS = f"{_SIGNATURE}, .classifier, .viewcode-link"
-_SPHINX_KINDS = {"loweralpha": "a", "upperalpha": "A"}
+_SPHINX_KINDS = {"loweralpha": "a", "upperalpha": "A", "lowerroman": "i", "upperroman": "I"}
+_UNITS = ("", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix")
+_ROMAN = ["x" * (number // 10) + _UNITS[number % 10] for number in range(1, 40)]
+_LABELS: dict[str | None, Sequence[str]] = {
+    "a": ascii_lowercase,
+    "A": ascii_uppercase,
+    "i": _ROMAN,
+    "I": [numeral.upper() for numeral in _ROMAN],
+}
 
 
 def shape_definitions(definitions: Element) -> None:
@@ -58,17 +68,20 @@ def place_checkbox(box: Element) -> None:
         label.replace_with(box)
 
 
-def keep_letters(items: Element) -> None:
-    """Text refers to such items by their letters, and Markdown has only numbers."""
+def keep_labels(items: Element) -> None:
+    """Text refers to items by their letters or numerals, and Markdown only counts upwards."""
     kind = items.attr("type") or _SPHINX_KINDS.get((items.attr("class") or "").partition(" ")[0])
-    if kind not in ("a", "A") or items.attr("start") not in (None, "1"):
+    is_reversed = items.attr("reversed") is not None
+    if kind not in _LABELS and not is_reversed:
         return
-    entries = [entry for entry in children_of(items) if entry.tag == "li"]
-    if len(entries) <= len(ascii_lowercase):
-        items.tag = "ul"
-        for entry, letter in zip(entries, ascii_lowercase, strict=False):
-            opening = entry.select_one(":scope > p:first-child") if _opens_bare(entry) else None
-            (opening or entry).insert(0, Text(f"({letter if kind == 'a' else letter.upper()}) "))
+    entries, start = items.select(":scope > li"), (items.attr("start") or "")[:6]
+    first = int(start) if start.isdecimal() else len(entries) if is_reversed else 1
+    labels = _LABELS.get(kind, ())
+    items.tag = "ul"
+    for entry, number in zip(entries, count(first, -1 if is_reversed else 1), strict=False):
+        label = labels[number - 1] if 0 < number <= len(labels) else number
+        opening = entry.select_one(":scope > p:first-child") if _opens_bare(entry) else None
+        (opening or entry).insert(0, Text(f"({label}) "))
 
 
 def _opens_bare(entry: Element) -> bool:

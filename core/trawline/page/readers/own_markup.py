@@ -25,7 +25,7 @@ _SHOWN_AS = {"dl": "ul", "dt": "h6", "dd": "li", "summary": "h5", "label": "h4",
 _SHOWN_AS |= {"samp": "code"} | dict.fromkeys(UNKNOWN_BLOCKS - {"label"}, "div")
 _TELLING_TAGS = frozenset({*_SHOWN_AS, "th", "ol", "input", "details", "pre"})
 _TELLING_WORDS = re.compile(
-    r"title|head(?:ing|er)|tab|\bsig\b|descname|classifier|viewcode|label|backrefs|\w+alpha",
+    r"title|head(?:ing|er)|tab|\bsig\b|descname|classifier|viewcode|label|backrefs|(?:lower|upper)\w+",
     re.IGNORECASE,
 )
 _UNSHOWN = "[role]:is([role^=tab], [role=presentation]), a:is(code *)"
@@ -71,7 +71,7 @@ def _hints_in(area: Element) -> list[str]:
         elif tag == "pre":
             hints.append(language_of(element))
         elif tag != "th":
-            hints.append(f"{element.attr('type')} {element.attr('checked')}")
+            hints.append(str([element.attr(name) for name in ("type", "checked", "reversed")]))
     return hints
 
 
