@@ -113,13 +113,14 @@ def test_a_permalink_leaves_no_trace(link):
     assert (page.content.headings, page.markdown()) == (["Tides"], "## Tides\n\nText\n")
 
 
-SIGNS = ["", "", "", "*", "_", "`", "[", "]", "\\", "<", "|", "#", "-", ".", "~", "\xa0", "&", "$"]
+SIGNS = ["", "*", "_", "`", "[", "]", "\\", "<", "|", "#", "-", ".", "~", "\xa0", "&", "$"]
 INLINE = ["b", "i", "code", "span", "a href=/a", "del", "kbd", "mark", "x-word"]
 AROUND_BLOCKS = [
     *["<div>{}</div>", "<blockquote>{}</blockquote>", '<div class="admonition">{}</div>'],
     *["<ul><li>{}<li>{}</ul>", "<ol start=4><li>{}<li>{}</ol>", "<dl><dt>{}<dd>{}</dl>"],
     *["<details><summary>{}</summary>{}</details>", "<x-card>{}</x-card>", "<center>{}</center>"],
     *["<table><tr><td>{}<td>{}<tr><td colspan=2>{}</table>", "<figure>{}<figcaption>{}</figure>"],
+    "<a href=/card>{}{}</a>",
     "<table><tr><th>{}<td rowspan=2>{}<tr><td>{}</table>",
 ]
 
@@ -128,12 +129,13 @@ class RandomPage:
     """Its words are all different, and it notes them in order."""
 
     def __init__(self, rng):
-        self.rng, self.words = rng, []
+        # Signs test the escapes, but would hide two words that are joined.
+        self.rng, self.words, self.has_signs = rng, [], rng.random() < 0.5
         self.html = "<main>" + "".join(self.block(0) for _ in range(4))
 
     def word(self):
         self.words.append(f"{self.rng.choice(['w', 'é', ''])}{len(self.words)}")
-        before, after = self.rng.choices(SIGNS, k=2)
+        before, after = self.rng.choices(SIGNS, k=2) if self.has_signs else ("", "")
         return escape(before + self.words[-1] + after)
 
     def line(self, depth=0):

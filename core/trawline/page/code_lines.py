@@ -54,4 +54,5 @@ def _gutter_around(pre: Element) -> Element | None:
     cells = table.iter_elements("td")
     first, second, third = next(cells, None), next(cells, None), next(cells, None)
     is_gutter = first == cell and second and not third and second.select_one("pre")
-    return cell if is_gutter and not table.select_one("th + th") else None
+    is_plain_row = not table.select_one("th + th, th + td, td:only-child")
+    return cell if is_gutter and is_plain_row else None

@@ -21,7 +21,6 @@ _NEVER_SHOWN = vocabulary(
     """annotation annotation-xml audio canvas datalist desc iframe noembed noframes rp script style
     template title video"""
 )
-_NEVER_SHOWN_OR_NOTATION = _NEVER_SHOWN | NOTATION
 _MAY_BE_HIDDEN = "[hidden], [style]:is([style*=none i], [style*=hidden i])"
 _HIDING_STYLE = re.compile(r"(?<![\w-])(display\s*:\s*none|visibility\s*:\s*hidden)", re.IGNORECASE)
 _MAY_BE_PERMALINK = """a:is([href^="#"]:not(li > *),
@@ -37,8 +36,13 @@ _OPENERS = XPath(
 )
 _MAY_BE_IN_INLINE = [
     f"{tag}:not(div > *, section > *, dd > *, li > *, td > *)"
-    for tag in ("div", "p", "h1", "h2", "h3", "h4", "h5", "ul", "ol", "table", "pre")
+    for tag in ("div", "p", "h1", "h2", "h3", "h4", "ul", "ol", "table", "pre")
 ]
+# One pass for the rarer blocks costs less than a selector for each.
+_RARE_BLOCKS = vocabulary(
+    "address article aside blockquote center details dl figure footer h5 h6 header section"
+)
+_VISITED = _NEVER_SHOWN | NOTATION | _RARE_BLOCKS
 _CORE = "main, [role=main], h1"
 
 
@@ -51,8 +55,11 @@ def keep_visible(document: Document) -> None:
     formulas, code = find_formulas(document), document.select("pre")
     wrapped = [block for selector in _MAY_BE_IN_INLINE for block in document.select(selector)]
     notation: list[Element] = []
-    for element in body.iter_elements(_NEVER_SHOWN_OR_NOTATION):
-        (notation if element.tag in NOTATION else unshown).append(element)
+    for element in body.iter_elements(_VISITED):
+        tag = element.tag
+        (wrapped if tag in _RARE_BLOCKS else notation if tag in NOTATION else unshown).append(
+            element
+        )
     hidden = list(filter(_is_hidden, body.select(_MAY_BE_HIDDEN)))
     for template in reversed(templates):
         if template.attr("shadowrootmode") or template.attr("shadowroot"):
@@ -75,9 +82,11 @@ def keep_visible(document: Document) -> None:
 
 def _end_block(block: Element) -> None:
     """Within a link or a `span`, turbohtml's text runs a block into the words that follow it."""
-    parent = block.parent
-    if block.tag in BLOCKS and isinstance(parent, Element) and parent.tag not in BLOCKS:
-        block.insert_after(Element("div"))
+    parent, after = block.parent, block.next_sibling
+    if block.tag not in BLOCKS or (isinstance(after, Element) and after.tag in BLOCKS):
+        return
+    if isinstance(parent, Element) and parent.tag not in BLOCKS:
+        block.insert_after(Element("br"))
 
 
 def _reveal(hidden: list[Element], templates: list[Element], document: Document) -> list[Element]:

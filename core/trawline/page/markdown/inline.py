@@ -13,7 +13,7 @@ def show_alt_text(image: Element) -> None:
 def end_paragraph_at_gap(line_break: Element) -> None:
     """Markdown has no empty line within a paragraph."""
     before = _skip_space(line_break.previous_sibling)
-    is_gap = isinstance(before, Element) and before.tag in ("br", "p")
+    is_gap = isinstance(before, Element) and (before.tag == "br" or before.tag in BLOCKS)
     if is_gap or (before is None and not _is_within_a_line(line_break)):
         line_break.tag = "p"
 
