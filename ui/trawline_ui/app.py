@@ -8,7 +8,6 @@ from trawline_ui.markup import errors_shown
 from trawline_ui.views import crawl, jobs, search, system
 
 STATIC = Path(__file__).parent / "static"
-LINKS_SCRIPT = "/trawline/links.js"
 
 
 def main() -> None:
@@ -24,7 +23,5 @@ def main() -> None:
     st.set_page_config(f"{page.title} · Trawline", (STATIC / "icon.svg").read_text(), "wide")
     st.logo((STATIC / "logo.svg").read_text(), size="medium")
     st.html(STATIC / "style.css")
-    with st.container(key="scripts"):
-        st.html(f'<div><script src="{LINKS_SCRIPT}"></script></div>', unsafe_allow_javascript=True)
     with errors_shown():
         page.run()

@@ -14,7 +14,7 @@ from trawline.v1.api_pb2 import (
 )
 from trawline.v1.crawl_pb2 import FAILED, INDEXED, PENDING, UNCHANGED, Job, Outcome, UrlRecord
 from trawline.wording import sentence
-from trawline_ui import address
+from trawline_ui import address, fields
 from trawline_ui.address import changed, link
 from trawline_ui.connection import client
 from trawline_ui.markup import Tone, badge, draw, empty_state, notice, outside_link, table, tag
@@ -76,7 +76,8 @@ def held_changes(job: Job) -> Markup:
 
 
 def explain(job: Job) -> None:
-    url = address.text_box("URL to explain", "url", "Paste a URL").strip()
+    fields.show(fields.text_box("URL to explain", "url", "Paste a URL"))
+    url = address.text("url").strip()
     if not url:
         draw(tag("p.quiet", "Learn why a page is, or is not, in the index, and what to change."))
         return
