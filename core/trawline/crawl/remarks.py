@@ -19,6 +19,8 @@ class Remark(NamedTuple):
 
 def state_name(job: Job) -> str:
     """A job that fell short is not called finished, which would read as a success."""
+    if job.superseded_by and job.state == Job.FINISHED:
+        return "superseded"
     is_short = job.state == Job.FINISHED and job.verdict == Job.INCOMPLETE
     return "incomplete" if is_short else enum_name(Job.State, job.state)
 
@@ -48,6 +50,9 @@ def _limits(job: Job) -> Iterator[Remark]:
 
 def _changes(job: Job) -> Iterator[Remark]:
     changes = job.changes
+    if job.superseded_by:
+        since = f"Job {job.superseded_by} has crawled these pages since"
+        yield Remark("neutral", f"{since}, so what this one held back no longer waits for you.")
     if changes.held_back and job.verdict != Job.INCOMPLETE:  # Otherwise it is a problem above.
         pages = plural(changes.held_back, "stored page")
         yield Remark("warn", f"Held back: {pages} will be replaced or removed only if you confirm.")

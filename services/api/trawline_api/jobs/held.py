@@ -83,6 +83,6 @@ def _why_nothing_is_held(stores: Stores, record: JobRecord, match: Sequence[str]
     latest = stores.catalog.collection(job.collection).latest_job_id
     if match and any(held_batches(stores, record, ())):
         return f"no page that job {job.id} holds back matches {' or '.join(match)}"
-    if job.changes.held_back and latest != job.id:
+    if job.superseded_by or (job.changes.held_back and latest != job.id):
         return f"job {latest} has crawled the collection since; see what that one found"
     return f"job {job.id} holds back no removals or changes"

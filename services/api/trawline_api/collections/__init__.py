@@ -1,0 +1,1 @@
+"""Collections as their owners see them: size, freshness and settings."""
