@@ -17,6 +17,8 @@ def held(arguments: Namespace, settings: Settings) -> None:
     if arguments.job and arguments.collection:
         raise InvalidInput("give either a job or --collection NAME")
     session = Session(settings)
+    if any(each.name == arguments.job for each in session.client.collections()):
+        arguments.job, arguments.collection = "", arguments.job
     collection = "" if arguments.job else arguments.collection or latest_job(session).collection
     jobs: dict[str, None] = {}
     for change in session.client.held(arguments.job, collection):

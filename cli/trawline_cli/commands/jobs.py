@@ -1,17 +1,18 @@
 """Commands about jobs."""
 
-import time
 from argparse import Namespace
 
+from trawline.client import Client
 from trawline.crawl.remarks import state_name
 from trawline.errors import InvalidInput, NotFound
 from trawline.rpc.json_format import enum_name, to_plain
 from trawline.settings import Settings
 from trawline.v1.crawl_pb2 import Job, Outcome
 from trawline.wording import plural
+from trawline_cli.confirmation import ask, can_ask
 from trawline_cli.following import follow, see_through
 from trawline_cli.job_report import COUNTS, print_job
-from trawline_cli.output import note, print_json, print_table, say
+from trawline_cli.output import local_minute, note, print_json, print_table, say
 from trawline_cli.session import Session
 from trawline_cli.settings_checks import Superseded
 
@@ -45,7 +46,7 @@ def list_jobs(arguments: Namespace, settings: Settings) -> None:
 
 
 def _row(job: Job) -> list[object]:
-    submitted = time.strftime("%Y-%m-%d %H:%M", time.localtime(job.submit_time))
+    submitted = local_minute(job.submit_time)
     counts = [getattr(job.counts, name) for name in COUNTS]
     why = f"waiting: {job.waiting}" if job.waiting else "".join(job.problems[:1])
     return [job.id, submitted, state_name(job), *counts, job.collection, why]
@@ -92,11 +93,28 @@ def delete(arguments: Namespace, settings: Settings) -> None:
         raise InvalidInput("give either a job or --collection NAME")
     if arguments.job and arguments.match is not None:
         raise InvalidInput("--match removes pages, so it takes --collection NAME and no job")
-    result, summary = _delete(Session(settings), arguments)
+    session = Session(settings)
+    if arguments.job:
+        arguments.job = session.client.status(arguments.job).id
+    if can_ask() and not arguments.yes:
+        ask(_question(session.client, arguments))
+    result, summary = _delete(session, arguments)
     if arguments.json:
         print_json(result)
     else:
         say(summary)
+
+
+def _question(client: Client, arguments: Namespace) -> str:
+    if arguments.job:
+        job = client.status(arguments.job)
+        return f"Delete job {job.id} ({job.collection}, {state_name(job)})? Its pages stay."
+    name = arguments.collection
+    jobs = plural(len(client.jobs(name)), "job")  # An unknown name is refused before the question.
+    if arguments.match is not None:
+        return f"Remove the pages of {name} that match {' or '.join(arguments.match)}?"
+    pages = plural(sum(each.pages for each in client.collections() if each.name == name), "page")
+    return f"Delete the collection {name} for good, with its {pages} and {jobs}?"
 
 
 def _delete(session: Session, arguments: Namespace) -> tuple[object, str]:
