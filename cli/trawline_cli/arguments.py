@@ -15,6 +15,15 @@ class _Parser(argparse.ArgumentParser):
         self.exit(2, f"trawline: {message} (see `{self.prog} --help`)\n")
 
 
+class _Collection(argparse.Action):
+    """The positional and the option both set `collection`."""
+
+    def __call__(self, parser: Any, namespace: Any, name: Any, option: str | None = None) -> None:
+        if name and namespace.collection not in ("", name):
+            parser.error(f"name one collection, not {namespace.collection!r} and {name!r}")
+        namespace.collection = name or namespace.collection
+
+
 def _positive(kind: type, unlimited: str = "") -> Callable[[str], Any]:
     def convert(text: str) -> Any:
         if unlimited and text == unlimited:
@@ -121,6 +130,11 @@ def _credentials(add: Any) -> None:
     add("--basic-auth", metavar="USER:PASSWORD", help="likewise")
 
 
+def _collection(add: Any, about: str) -> None:
+    add("named", nargs="?", action=_Collection, metavar="COLLECTION", help=about)
+    add("--collection", action=_Collection, metavar="NAME", default="", help="the same")
+
+
 def _publishing(add: Any) -> None:
     add("--publish-signed-in", **_FLAG, help="let search keys find pages fetched signed in")
 
@@ -175,7 +189,7 @@ def _finding(command: Any) -> None:
     add("--collection", metavar="NAME", default="")
 
     add = command("export", "data:export", "write a collection's pages out")
-    add("--collection", metavar="NAME", default="")
+    _collection(add, "needed if there are several")
     add("--format", help=f"{', '.join(FORMATS)}; by default from the name, else {DEFAULT_FORMAT}")
     add("-o", "--output", default="-", metavar="PATH", help="a path, a URL such as s3://…, or -")
     add("--since", metavar="JOB", default="", help="only what changed after this job")
@@ -183,7 +197,7 @@ def _finding(command: Any) -> None:
     add("--chunk-size", **_CHUNK_SIZE)
 
     add = command("changes", "data:changes", "print a collection's changes in order, as JSON Lines")
-    add("--collection", metavar="NAME", default="")
+    _collection(add, "needed if there are several")
     add("--after", metavar="CURSOR", default="", help="that of the last change that you applied")
     add("--duplicates", **_FLAG, help="also the pages that search hides as duplicates")
     add("--chunks", **_FLAG, help="changes of chunks instead of pages, as for a vector store")
@@ -193,7 +207,7 @@ def _finding(command: Any) -> None:
     command("recover", "data:recover", "give documents that have lost their collection one again")
 
     add = command("replay", "data:replay", "rebuild the index from stored pages, with no requests")
-    add("--collection", metavar="NAME", default="")
+    _collection(add, "default: all")
     add("--since", metavar="TIME", help="only pages fetched since then, such as 2027-01-31T09:00")
     add("-f", "--file", metavar="CRAWL.toml", help="first replace the collection's rules")
     add("--semantic", action=argparse.BooleanOptionalAction, help="turn its vectors on or off")
@@ -205,7 +219,7 @@ def _jobs(command: Any) -> None:
     add("--watch", **_FLAG, help="follow it until it ends")
 
     add = command("jobs", "jobs:list_jobs", "list the jobs, newest first")
-    add("--collection", metavar="NAME", default="")
+    _collection(add, "default: all")
     add("--limit", **_COUNT, default=0)
 
     add = command("urls", "jobs:urls", "list a job's URLs and what became of each")
@@ -225,11 +239,12 @@ def _jobs(command: Any) -> None:
         "--collection", metavar="NAME", help="deleted at once and for good, unless --match is given"
     )
     add("--match", **_GLOBS, help="remove only the collection's pages whose URL matches")
+    add("-y", "--yes", **_FLAG, help="do not ask first, as it does at a terminal")
 
 
 def _held(command: Any) -> None:
     add = command("held", "held:held", "list the replacements and removals that are held back")
-    add("job", nargs="?", metavar="JOB", default="")
+    add("job", nargs="?", metavar="JOB|COLLECTION", default="")
     add("--collection", metavar="NAME", default="", help="default: that of the latest job")
     for name, about in (
         ("confirm", "apply the replacements and removals that a job held back"),

@@ -20,6 +20,7 @@ _ENDING_WORK = frozenset(
 # Like the calls that only read, these are done once they return.
 _WITHOUT_PIPELINE = frozenset(
     {"PauseJob", "TryUrl", "CreateKey", "RevokeKey", "SetSchedule", "DeleteSchedule"}
+    | {"UpdateSavedCrawl"}
 )
 
 

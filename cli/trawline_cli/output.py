@@ -49,6 +49,10 @@ def marked(text: str, ranges: Iterable[Range], around: str = "0") -> str:
     return shown + styled(text[position:], around)
 
 
+def local_minute(moment: float) -> str:
+    return time.strftime("%Y-%m-%d %H:%M", time.localtime(moment)) if moment else "-"
+
+
 def print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
     cells = [header, *([f"{c:,}" if isinstance(c, int) else str(c) for c in row] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]

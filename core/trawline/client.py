@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 
 from trawline.crawl.written_rules import WrittenRules, read_rules
 from trawline.export.formats import FORMATS
-from trawline.rpc.json_format import from_plain
+from trawline.rpc.json_format import from_plain, to_plain
 from trawline.rpc.service import Calls
 from trawline.settings import Settings
 from trawline.v1 import api_pb2 as api
@@ -119,6 +119,12 @@ class Client:
 
     def saved_crawl(self, collection: str) -> api.GetSavedCrawlResponse:
         return self.calls.GetSavedCrawl(api.GetSavedCrawlRequest(collection=collection))
+
+    def update_crawl(self, collection: str, *urls: str, **options: object) -> None:
+        """Change the seeds, or some fields of `CrawlOptions`, for the next refreshes."""
+        request = api.UpdateSavedCrawlRequest(collection=collection, urls=urls)
+        from_plain(request.options, to_plain(self.saved_crawl(collection).options) | options)
+        self.calls.UpdateSavedCrawl(request)
 
     def schedule(
         self,
@@ -276,6 +282,9 @@ class Client:
 
     def revoke_key(self, key_or_id: str) -> None:
         self.calls.RevokeKey(api.RevokeKeyRequest(id=key_or_id))
+
+    def search_box(self) -> api.GetSearchBoxResponse:
+        return self.calls.GetSearchBox(api.GetSearchBoxRequest())
 
     def words(
         self,

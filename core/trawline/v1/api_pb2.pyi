@@ -278,7 +278,13 @@ class GetSavedCrawlResponse(_message.Message):
     SEED_COUNT_FIELD_NUMBER: _builtins.int
     OPTIONS_FIELD_NUMBER: _builtins.int
     VARIABLES_FIELD_NUMBER: _builtins.int
+    RULES_FIELD_NUMBER: _builtins.int
+    SEMANTIC_FIELD_NUMBER: _builtins.int
+    SIGNS_IN_FIELD_NUMBER: _builtins.int
     seed_count: _builtins.int
+    semantic: _builtins.bool
+    signs_in: _builtins.bool
+    """It is crawled with credentials."""
     @_builtins.property
     def seeds(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The first ten seeds."""
@@ -289,6 +295,10 @@ class GetSavedCrawlResponse(_message.Message):
     def variables(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The variables that its secrets refer to."""
 
+    @_builtins.property
+    def rules(self) -> _containers.RepeatedCompositeFieldContainer[_crawl_pb2.Rule]:
+        """The collection's extraction rules, and whether it keeps vectors."""
+
     def __init__(
         self,
         *,
@@ -296,14 +306,63 @@ class GetSavedCrawlResponse(_message.Message):
         seed_count: _builtins.int = ...,
         options: _crawl_pb2.CrawlOptions | None = ...,
         variables: _abc.Iterable[_builtins.str] | None = ...,
+        rules: _abc.Iterable[_crawl_pb2.Rule] | None = ...,
+        semantic: _builtins.bool = ...,
+        signs_in: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["options", b"options"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["options", b"options", "seed_count", b"seed_count", "seeds", b"seeds", "variables", b"variables"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["options", b"options", "rules", b"rules", "seed_count", b"seed_count", "seeds", b"seeds", "semantic", b"semantic", "signs_in", b"signs_in", "variables", b"variables"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___GetSavedCrawlResponse: _TypeAlias = GetSavedCrawlResponse  # noqa: Y015
+
+@_typing.final
+class UpdateSavedCrawlRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    COLLECTION_FIELD_NUMBER: _builtins.int
+    URLS_FIELD_NUMBER: _builtins.int
+    OPTIONS_FIELD_NUMBER: _builtins.int
+    collection: _builtins.str
+    @_builtins.property
+    def urls(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Default: the same seeds. A crawl that has secrets cannot be given others."""
+
+    @_builtins.property
+    def options(self) -> _crawl_pb2.CrawlOptions:
+        """These replace all its options."""
+
+    def __init__(
+        self,
+        *,
+        collection: _builtins.str = ...,
+        urls: _abc.Iterable[_builtins.str] | None = ...,
+        options: _crawl_pb2.CrawlOptions | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["options", b"options"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "options", b"options", "urls", b"urls"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___UpdateSavedCrawlRequest: _TypeAlias = UpdateSavedCrawlRequest  # noqa: Y015
+
+@_typing.final
+class UpdateSavedCrawlResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___UpdateSavedCrawlResponse: _TypeAlias = UpdateSavedCrawlResponse  # noqa: Y015
 
 @_typing.final
 class Schedule(_message.Message):
@@ -1220,18 +1279,32 @@ class CollectionSummary(_message.Message):
 
     NAME_FIELD_NUMBER: _builtins.int
     PAGES_FIELD_NUMBER: _builtins.int
+    REFRESH_TIME_FIELD_NUMBER: _builtins.int
+    HELD_BACK_FIELD_NUMBER: _builtins.int
+    LAST_JOB_FIELD_NUMBER: _builtins.int
     name: _builtins.str
     pages: _builtins.int
     """Pages that search can return."""
+    refresh_time: _builtins.float
+    """When the last crawl that finished with pages ended. A retry does not count."""
+    held_back: _builtins.int
+    """Changes and removals that wait for ConfirmRemovals or DropHeldChanges."""
+    @_builtins.property
+    def last_job(self) -> _crawl_pb2.Job:
+        """The job that was submitted last; absent if there is none."""
+
     def __init__(
         self,
         *,
         name: _builtins.str = ...,
         pages: _builtins.int = ...,
+        refresh_time: _builtins.float = ...,
+        held_back: _builtins.int = ...,
+        last_job: _crawl_pb2.Job | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["last_job", b"last_job"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["name", b"name", "pages", b"pages"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["held_back", b"held_back", "last_job", b"last_job", "name", b"name", "pages", b"pages", "refresh_time", b"refresh_time"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1815,6 +1888,45 @@ class RevokeKeyResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___RevokeKeyResponse: _TypeAlias = RevokeKeyResponse  # noqa: Y015
+
+@_typing.final
+class GetSearchBoxRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetSearchBoxRequest: _TypeAlias = GetSearchBoxRequest  # noqa: Y015
+
+@_typing.final
+class GetSearchBoxResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SCRIPT_FIELD_NUMBER: _builtins.int
+    ADDRESS_FIELD_NUMBER: _builtins.int
+    script: _builtins.str
+    """What /search.js answers with."""
+    address: _builtins.str
+    """The search port, as a URL on the API's own machine. Empty if it has none open."""
+    def __init__(
+        self,
+        *,
+        script: _builtins.str = ...,
+        address: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["address", b"address", "script", b"script"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetSearchBoxResponse: _TypeAlias = GetSearchBoxResponse  # noqa: Y015
 
 @_typing.final
 class CountWordsRequest(_message.Message):

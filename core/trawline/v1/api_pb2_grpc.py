@@ -27,6 +27,7 @@ if _version_not_supported:
 
 class TrawlineStub:
     """Crawls websites, and searches what it found. A call that only reads says NO_SIDE_EFFECTS.
+    Any start of a job's id that fits only one job stands for it.
     """
 
     def __init__(self, channel):
@@ -49,6 +50,11 @@ class TrawlineStub:
                 '/trawline.v1.Trawline/GetSavedCrawl',
                 request_serializer=trawline_dot_v1_dot_api__pb2.GetSavedCrawlRequest.SerializeToString,
                 response_deserializer=trawline_dot_v1_dot_api__pb2.GetSavedCrawlResponse.FromString,
+                _registered_method=True)
+        self.UpdateSavedCrawl = channel.unary_unary(
+                '/trawline.v1.Trawline/UpdateSavedCrawl',
+                request_serializer=trawline_dot_v1_dot_api__pb2.UpdateSavedCrawlRequest.SerializeToString,
+                response_deserializer=trawline_dot_v1_dot_api__pb2.UpdateSavedCrawlResponse.FromString,
                 _registered_method=True)
         self.SetSchedule = channel.unary_unary(
                 '/trawline.v1.Trawline/SetSchedule',
@@ -170,6 +176,11 @@ class TrawlineStub:
                 request_serializer=trawline_dot_v1_dot_api__pb2.RevokeKeyRequest.SerializeToString,
                 response_deserializer=trawline_dot_v1_dot_api__pb2.RevokeKeyResponse.FromString,
                 _registered_method=True)
+        self.GetSearchBox = channel.unary_unary(
+                '/trawline.v1.Trawline/GetSearchBox',
+                request_serializer=trawline_dot_v1_dot_api__pb2.GetSearchBoxRequest.SerializeToString,
+                response_deserializer=trawline_dot_v1_dot_api__pb2.GetSearchBoxResponse.FromString,
+                _registered_method=True)
         self.CountWords = channel.unary_unary(
                 '/trawline.v1.Trawline/CountWords',
                 request_serializer=trawline_dot_v1_dot_api__pb2.CountWordsRequest.SerializeToString,
@@ -224,6 +235,7 @@ class TrawlineStub:
 
 class TrawlineServicer:
     """Crawls websites, and searches what it found. A call that only reads says NO_SIDE_EFFECTS.
+    Any start of a job's id that fits only one job stands for it.
     """
 
     def SubmitUrl(self, request, context):
@@ -243,6 +255,13 @@ class TrawlineServicer:
 
     def GetSavedCrawl(self, request, context):
         """How a collection was last crawled, without its secrets.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def UpdateSavedCrawl(self, request, context):
+        """Changes how a collection's next refreshes crawl. Replay changes its rules and vectors.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -361,7 +380,7 @@ class TrawlineServicer:
         raise NotImplementedError('Method not implemented!')
 
     def ListCollections(self, request, context):
-        """Collections and their sizes.
+        """Collections, with their size and freshness. One whose crawls all ended with no page is left out.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -411,6 +430,13 @@ class TrawlineServicer:
 
     def RevokeKey(self, request, context):
         """Ends a search key at once.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetSearchBox(self, request, context):
+        """The search box's script, and where this API serves it.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -503,6 +529,11 @@ def add_TrawlineServicer_to_server(servicer, server):
                     servicer.GetSavedCrawl,
                     request_deserializer=trawline_dot_v1_dot_api__pb2.GetSavedCrawlRequest.FromString,
                     response_serializer=trawline_dot_v1_dot_api__pb2.GetSavedCrawlResponse.SerializeToString,
+            ),
+            'UpdateSavedCrawl': grpc.unary_unary_rpc_method_handler(
+                    servicer.UpdateSavedCrawl,
+                    request_deserializer=trawline_dot_v1_dot_api__pb2.UpdateSavedCrawlRequest.FromString,
+                    response_serializer=trawline_dot_v1_dot_api__pb2.UpdateSavedCrawlResponse.SerializeToString,
             ),
             'SetSchedule': grpc.unary_unary_rpc_method_handler(
                     servicer.SetSchedule,
@@ -624,6 +655,11 @@ def add_TrawlineServicer_to_server(servicer, server):
                     request_deserializer=trawline_dot_v1_dot_api__pb2.RevokeKeyRequest.FromString,
                     response_serializer=trawline_dot_v1_dot_api__pb2.RevokeKeyResponse.SerializeToString,
             ),
+            'GetSearchBox': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetSearchBox,
+                    request_deserializer=trawline_dot_v1_dot_api__pb2.GetSearchBoxRequest.FromString,
+                    response_serializer=trawline_dot_v1_dot_api__pb2.GetSearchBoxResponse.SerializeToString,
+            ),
             'CountWords': grpc.unary_unary_rpc_method_handler(
                     servicer.CountWords,
                     request_deserializer=trawline_dot_v1_dot_api__pb2.CountWordsRequest.FromString,
@@ -684,6 +720,7 @@ def add_TrawlineServicer_to_server(servicer, server):
  # This class is part of an EXPERIMENTAL API.
 class Trawline:
     """Crawls websites, and searches what it found. A call that only reads says NO_SIDE_EFFECTS.
+    Any start of a job's id that fits only one job stands for it.
     """
 
     @staticmethod
@@ -757,6 +794,33 @@ class Trawline:
             '/trawline.v1.Trawline/GetSavedCrawl',
             trawline_dot_v1_dot_api__pb2.GetSavedCrawlRequest.SerializeToString,
             trawline_dot_v1_dot_api__pb2.GetSavedCrawlResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def UpdateSavedCrawl(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/trawline.v1.Trawline/UpdateSavedCrawl',
+            trawline_dot_v1_dot_api__pb2.UpdateSavedCrawlRequest.SerializeToString,
+            trawline_dot_v1_dot_api__pb2.UpdateSavedCrawlResponse.FromString,
             options,
             channel_credentials,
             insecure,
@@ -1405,6 +1469,33 @@ class Trawline:
             '/trawline.v1.Trawline/RevokeKey',
             trawline_dot_v1_dot_api__pb2.RevokeKeyRequest.SerializeToString,
             trawline_dot_v1_dot_api__pb2.RevokeKeyResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetSearchBox(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/trawline.v1.Trawline/GetSearchBox',
+            trawline_dot_v1_dot_api__pb2.GetSearchBoxRequest.SerializeToString,
+            trawline_dot_v1_dot_api__pb2.GetSearchBoxResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -27,7 +27,9 @@ GRPC_GENERATED_VERSION: str
 GRPC_VERSION: str
 
 class TrawlineStub:
-    """Crawls websites, and searches what it found. A call that only reads says NO_SIDE_EFFECTS."""
+    """Crawls websites, and searches what it found. A call that only reads says NO_SIDE_EFFECTS.
+    Any start of a job's id that fits only one job stands for it.
+    """
 
     @_typing.overload
     def __new__(cls, channel: _grpc.Channel) -> _Self: ...
@@ -41,6 +43,8 @@ class TrawlineStub:
     """Starts a job that crawls a collection as it was last crawled."""
     GetSavedCrawl: _grpc.UnaryUnaryMultiCallable[_api_pb2.GetSavedCrawlRequest, _api_pb2.GetSavedCrawlResponse]
     """How a collection was last crawled, without its secrets."""
+    UpdateSavedCrawl: _grpc.UnaryUnaryMultiCallable[_api_pb2.UpdateSavedCrawlRequest, _api_pb2.UpdateSavedCrawlResponse]
+    """Changes how a collection's next refreshes crawl. Replay changes its rules and vectors."""
     SetSchedule: _grpc.UnaryUnaryMultiCallable[_api_pb2.SetScheduleRequest, _api_pb2.SetScheduleResponse]
     """Has a collection refreshed by itself, in place of any schedule that it had."""
     DeleteSchedule: _grpc.UnaryUnaryMultiCallable[_api_pb2.DeleteScheduleRequest, _api_pb2.DeleteScheduleResponse]
@@ -74,7 +78,7 @@ class TrawlineStub:
     DeleteJob: _grpc.UnaryUnaryMultiCallable[_api_pb2.DeleteJobRequest, _api_pb2.DeleteJobResponse]
     """Deletes a job and its ledger. Its pages stay in the collection."""
     ListCollections: _grpc.UnaryUnaryMultiCallable[_api_pb2.ListCollectionsRequest, _api_pb2.ListCollectionsResponse]
-    """Collections and their sizes."""
+    """Collections, with their size and freshness. One whose crawls all ended with no page is left out."""
     DeleteCollection: _grpc.UnaryUnaryMultiCallable[_api_pb2.DeleteCollectionRequest, _api_pb2.DeleteCollectionResponse]
     """Deletes a collection with its jobs, documents and stored pages."""
     DeletePages: _grpc.UnaryUnaryMultiCallable[_api_pb2.DeletePagesRequest, _api_pb2.DeletePagesResponse]
@@ -89,6 +93,8 @@ class TrawlineStub:
     """Search keys, oldest first, without their secrets."""
     RevokeKey: _grpc.UnaryUnaryMultiCallable[_api_pb2.RevokeKeyRequest, _api_pb2.RevokeKeyResponse]
     """Ends a search key at once."""
+    GetSearchBox: _grpc.UnaryUnaryMultiCallable[_api_pb2.GetSearchBoxRequest, _api_pb2.GetSearchBoxResponse]
+    """The search box's script, and where this API serves it."""
     CountWords: _grpc.UnaryUnaryMultiCallable[_api_pb2.CountWordsRequest, _api_pb2.CountWordsResponse]
     """Exact word counts for a page or a job."""
     GetPage: _grpc.UnaryUnaryMultiCallable[_api_pb2.GetPageRequest, _api_pb2.GetPageResponse]
@@ -112,7 +118,9 @@ class TrawlineStub:
 
 @_typing.type_check_only
 class TrawlineAsyncStub(TrawlineStub):
-    """Crawls websites, and searches what it found. A call that only reads says NO_SIDE_EFFECTS."""
+    """Crawls websites, and searches what it found. A call that only reads says NO_SIDE_EFFECTS.
+    Any start of a job's id that fits only one job stands for it.
+    """
 
     def __init__(self, channel: _aio.Channel) -> None: ...
     SubmitUrl: _aio.UnaryUnaryMultiCallable[_api_pb2.SubmitUrlRequest, _api_pb2.SubmitUrlResponse]  # type: ignore[assignment]
@@ -123,6 +131,8 @@ class TrawlineAsyncStub(TrawlineStub):
     """Starts a job that crawls a collection as it was last crawled."""
     GetSavedCrawl: _aio.UnaryUnaryMultiCallable[_api_pb2.GetSavedCrawlRequest, _api_pb2.GetSavedCrawlResponse]  # type: ignore[assignment]
     """How a collection was last crawled, without its secrets."""
+    UpdateSavedCrawl: _aio.UnaryUnaryMultiCallable[_api_pb2.UpdateSavedCrawlRequest, _api_pb2.UpdateSavedCrawlResponse]  # type: ignore[assignment]
+    """Changes how a collection's next refreshes crawl. Replay changes its rules and vectors."""
     SetSchedule: _aio.UnaryUnaryMultiCallable[_api_pb2.SetScheduleRequest, _api_pb2.SetScheduleResponse]  # type: ignore[assignment]
     """Has a collection refreshed by itself, in place of any schedule that it had."""
     DeleteSchedule: _aio.UnaryUnaryMultiCallable[_api_pb2.DeleteScheduleRequest, _api_pb2.DeleteScheduleResponse]  # type: ignore[assignment]
@@ -156,7 +166,7 @@ class TrawlineAsyncStub(TrawlineStub):
     DeleteJob: _aio.UnaryUnaryMultiCallable[_api_pb2.DeleteJobRequest, _api_pb2.DeleteJobResponse]  # type: ignore[assignment]
     """Deletes a job and its ledger. Its pages stay in the collection."""
     ListCollections: _aio.UnaryUnaryMultiCallable[_api_pb2.ListCollectionsRequest, _api_pb2.ListCollectionsResponse]  # type: ignore[assignment]
-    """Collections and their sizes."""
+    """Collections, with their size and freshness. One whose crawls all ended with no page is left out."""
     DeleteCollection: _aio.UnaryUnaryMultiCallable[_api_pb2.DeleteCollectionRequest, _api_pb2.DeleteCollectionResponse]  # type: ignore[assignment]
     """Deletes a collection with its jobs, documents and stored pages."""
     DeletePages: _aio.UnaryUnaryMultiCallable[_api_pb2.DeletePagesRequest, _api_pb2.DeletePagesResponse]  # type: ignore[assignment]
@@ -171,6 +181,8 @@ class TrawlineAsyncStub(TrawlineStub):
     """Search keys, oldest first, without their secrets."""
     RevokeKey: _aio.UnaryUnaryMultiCallable[_api_pb2.RevokeKeyRequest, _api_pb2.RevokeKeyResponse]  # type: ignore[assignment]
     """Ends a search key at once."""
+    GetSearchBox: _aio.UnaryUnaryMultiCallable[_api_pb2.GetSearchBoxRequest, _api_pb2.GetSearchBoxResponse]  # type: ignore[assignment]
+    """The search box's script, and where this API serves it."""
     CountWords: _aio.UnaryUnaryMultiCallable[_api_pb2.CountWordsRequest, _api_pb2.CountWordsResponse]  # type: ignore[assignment]
     """Exact word counts for a page or a job."""
     GetPage: _aio.UnaryUnaryMultiCallable[_api_pb2.GetPageRequest, _api_pb2.GetPageResponse]  # type: ignore[assignment]
@@ -193,7 +205,9 @@ class TrawlineAsyncStub(TrawlineStub):
     """The settings that the workers were started with, and this API's caps."""
 
 class TrawlineServicer(metaclass=_abc_1.ABCMeta):
-    """Crawls websites, and searches what it found. A call that only reads says NO_SIDE_EFFECTS."""
+    """Crawls websites, and searches what it found. A call that only reads says NO_SIDE_EFFECTS.
+    Any start of a job's id that fits only one job stands for it.
+    """
 
     @_abc_1.abstractmethod
     def SubmitUrl(
@@ -220,6 +234,14 @@ class TrawlineServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_api_pb2.GetSavedCrawlResponse, _abc.Awaitable[_api_pb2.GetSavedCrawlResponse]]:
         """How a collection was last crawled, without its secrets."""
+
+    @_abc_1.abstractmethod
+    def UpdateSavedCrawl(
+        self,
+        request: _api_pb2.UpdateSavedCrawlRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_api_pb2.UpdateSavedCrawlResponse, _abc.Awaitable[_api_pb2.UpdateSavedCrawlResponse]]:
+        """Changes how a collection's next refreshes crawl. Replay changes its rules and vectors."""
 
     @_abc_1.abstractmethod
     def SetSchedule(
@@ -355,7 +377,7 @@ class TrawlineServicer(metaclass=_abc_1.ABCMeta):
         request: _api_pb2.ListCollectionsRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_api_pb2.ListCollectionsResponse, _abc.Awaitable[_api_pb2.ListCollectionsResponse]]:
-        """Collections and their sizes."""
+        """Collections, with their size and freshness. One whose crawls all ended with no page is left out."""
 
     @_abc_1.abstractmethod
     def DeleteCollection(
@@ -412,6 +434,14 @@ class TrawlineServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_api_pb2.RevokeKeyResponse, _abc.Awaitable[_api_pb2.RevokeKeyResponse]]:
         """Ends a search key at once."""
+
+    @_abc_1.abstractmethod
+    def GetSearchBox(
+        self,
+        request: _api_pb2.GetSearchBoxRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_api_pb2.GetSearchBoxResponse, _abc.Awaitable[_api_pb2.GetSearchBoxResponse]]:
+        """The search box's script, and where this API serves it."""
 
     @_abc_1.abstractmethod
     def CountWords(

@@ -609,6 +609,7 @@ class Job(_message.Message):
     PROBLEMS_FIELD_NUMBER: _builtins.int
     WAITING_FIELD_NUMBER: _builtins.int
     SETTINGS_FIELD_NUMBER: _builtins.int
+    SUPERSEDED_BY_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     state: Global___Job.State.ValueType
     collection: _builtins.str
@@ -623,6 +624,8 @@ class Job(_message.Message):
     verdict: Global___Job.Verdict.ValueType
     waiting: _builtins.str
     """What the job is waiting for now; empty while it moves."""
+    superseded_by: _builtins.str
+    """The later job that answered the last of the changes that this one held back."""
     @_builtins.property
     def seeds(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The first ten seeds."""
@@ -666,10 +669,11 @@ class Job(_message.Message):
         problems: _abc.Iterable[_builtins.str] | None = ...,
         waiting: _builtins.str = ...,
         settings: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        superseded_by: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["changes", b"changes", "counts", b"counts", "options", b"options"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["changes", b"changes", "collection", b"collection", "counts", b"counts", "end_time", b"end_time", "error", b"error", "id", b"id", "options", b"options", "problems", b"problems", "reasons", b"reasons", "seed_count", b"seed_count", "seeds", b"seeds", "settings", b"settings", "start_time", b"start_time", "state", b"state", "submit_time", b"submit_time", "unrecorded_links", b"unrecorded_links", "verdict", b"verdict", "waiting", b"waiting"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["changes", b"changes", "collection", b"collection", "counts", b"counts", "end_time", b"end_time", "error", b"error", "id", b"id", "options", b"options", "problems", b"problems", "reasons", b"reasons", "seed_count", b"seed_count", "seeds", b"seeds", "settings", b"settings", "start_time", b"start_time", "state", b"state", "submit_time", b"submit_time", "superseded_by", b"superseded_by", "unrecorded_links", b"unrecorded_links", "verdict", b"verdict", "waiting", b"waiting"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -8,8 +8,10 @@ from trawline.storage.stores import Stores
 from trawline.v1 import api_pb2 as api
 from trawline.v1.crawl_pb2 import Job
 from trawline.v1.pipeline_pb2 import Collection, Entry, Fetched
+from trawline_api.collections import listing, settings
 from trawline_api.jobs import control, held, refresh, submit
 from trawline_api.jobs.explain import explain
+from trawline_api.jobs.prefixes import takes_job_prefix
 from trawline_api.keys import records as keys
 from trawline_api.pages import lookup
 from trawline_api.schedules import records as schedules
@@ -30,6 +32,8 @@ class Handlers:
         self._at_terminal = at_terminal
         # Set while no pipeline runs, when an unfinished job can only be an interrupted one.
         self.resume_interrupted = False
+        # Set while the search port is open.
+        self.search_address = ""
 
     def SubmitUrl(self, request: api.SubmitUrlRequest) -> api.SubmitUrlResponse:
         return submit.submit(self._stores, request, self._at_terminal, self.resume_interrupted)
@@ -40,7 +44,13 @@ class Handlers:
         return refresh.refresh(self._stores, request, self._at_terminal, self.resume_interrupted)
 
     def GetSavedCrawl(self, request: api.GetSavedCrawlRequest) -> api.GetSavedCrawlResponse:
-        return refresh.describe_saved_crawl(self._stores, request.collection)
+        return settings.describe_settings(self._stores, request.collection)
+
+    def UpdateSavedCrawl(
+        self, request: api.UpdateSavedCrawlRequest
+    ) -> api.UpdateSavedCrawlResponse:
+        settings.update_settings(self._stores, request, self._at_terminal)
+        return api.UpdateSavedCrawlResponse()
 
     def SetSchedule(self, request: api.SetScheduleRequest) -> api.SetScheduleResponse:
         return api.SetScheduleResponse(status=schedules.set_schedule(self._stores, request))
@@ -53,9 +63,11 @@ class Handlers:
         found = schedules.list_schedules(self._stores, request.collection)
         return api.ListSchedulesResponse(schedules=found)
 
+    @takes_job_prefix
     def CheckStatus(self, request: api.CheckStatusRequest) -> api.CheckStatusResponse:
         return api.CheckStatusResponse(job=control.status(self._stores, request.job_id))
 
+    @takes_job_prefix
     def WatchStatus(self, request: api.WatchStatusRequest) -> Iterator[api.WatchStatusResponse]:
         for job in control.watch(self._stores, request.job_id):
             yield api.WatchStatusResponse(job=job)
@@ -68,45 +80,55 @@ class Handlers:
         records = records[: checked_limit(request.limit, 2**31, 2**31)]
         return api.ListJobsResponse(jobs=[control.job_view(self._stores, r) for r in records])
 
+    @takes_job_prefix
     def ListUrls(self, request: api.ListUrlsRequest) -> api.ListUrlsResponse:
         return control.list_urls(self._stores, request)
 
+    @takes_job_prefix
     def Explain(self, request: api.ExplainRequest) -> api.ExplainResponse:
         return explain(self._stores, request)
 
+    @takes_job_prefix
     def PauseJob(self, request: api.PauseJobRequest) -> api.PauseJobResponse:
         job = control.change_state(self._stores, request.job_id, Job.PAUSED, "paused")
         return api.PauseJobResponse(job=job)
 
+    @takes_job_prefix
     def ResumeJob(self, request: api.ResumeJobRequest) -> api.ResumeJobResponse:
         return api.ResumeJobResponse(job=control.resume(self._stores, request.job_id))
 
+    @takes_job_prefix
     def CancelJob(self, request: api.CancelJobRequest) -> api.CancelJobResponse:
         return api.CancelJobResponse(job=requests.cancel(self._stores, request.job_id))
 
+    @takes_job_prefix
     def RetryJob(self, request: api.RetryJobRequest) -> api.RetryJobResponse:
         return api.RetryJobResponse(job=submit.retry(self._stores, request.job_id))
 
+    @takes_job_prefix
     def ListHeldChanges(self, request: api.ListHeldChangesRequest) -> api.ListHeldChangesResponse:
         return held.list_held(self._stores, request)
 
+    @takes_job_prefix
     def ConfirmRemovals(self, request: api.ConfirmRemovalsRequest) -> api.ConfirmRemovalsResponse:
         job = held.decide(self._stores, request.job_id, request.match, confirm=True)
         return api.ConfirmRemovalsResponse(job=job)
 
+    @takes_job_prefix
     def DropHeldChanges(self, request: api.DropHeldChangesRequest) -> api.DropHeldChangesResponse:
         job = held.decide(self._stores, request.job_id, request.match, confirm=False)
         return api.DropHeldChangesResponse(job=job)
 
+    @takes_job_prefix
     def DeleteJob(self, request: api.DeleteJobRequest) -> api.DeleteJobResponse:
-        requests.delete_job(self._stores, request.job_id)
+        if name := listing.collection_held_only_by(self._stores, request.job_id):
+            requests.delete_collection(self._stores, name)
+        else:
+            requests.delete_job(self._stores, request.job_id)
         return api.DeleteJobResponse()
 
     def ListCollections(self, request: api.ListCollectionsRequest) -> api.ListCollectionsResponse:
-        sizes, response = self._stores.index.documents.sizes(), api.ListCollectionsResponse()
-        for found in sorted(self._stores.catalog.collections.all().values(), key=lambda c: c.name):
-            response.collections.add(name=found.name, pages=sizes.get(found.id, 0))
-        return response
+        return api.ListCollectionsResponse(collections=listing.list_collections(self._stores))
 
     def DeleteCollection(
         self, request: api.DeleteCollectionRequest
@@ -141,6 +163,12 @@ class Handlers:
         keys.revoke_key(self._stores.catalog, request.id)
         return api.RevokeKeyResponse()
 
+    def GetSearchBox(self, request: api.GetSearchBoxRequest) -> api.GetSearchBoxResponse:
+        from trawline_api.box.script import script_text
+
+        return api.GetSearchBoxResponse(script=script_text(), address=self.search_address)
+
+    @takes_job_prefix
     def CountWords(self, request: api.CountWordsRequest) -> api.CountWordsResponse:
         return lookup.count_words(self._stores, request)
 
@@ -150,6 +178,7 @@ class Handlers:
 
         return in_turn(request.mark, lambda _: get_page(self._stores, request))
 
+    @takes_job_prefix
     def Export(self, request: api.ExportRequest) -> Iterator[api.ExportResponse]:
         from trawline_api.pages.export import export
 

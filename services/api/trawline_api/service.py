@@ -6,10 +6,10 @@ from functools import partial
 from typing import NamedTuple
 
 from trawline.errors import Unavailable
-from trawline.rpc.service import Calls
 from trawline.runtime.worker import Worker
 from trawline.storage.stores import Stores
 from trawline_api.gauges import update_gauges
+from trawline_api.handlers import Handlers
 from trawline_api.jobs.submit_topic import accept
 from trawline_api.sweeper.service import Sweeper
 from trawline_api.system import probe_index
@@ -24,7 +24,7 @@ class Addresses(NamedTuple):
 
 
 @contextmanager
-def listening(stores: Stores, calls: Calls) -> Iterator[Addresses]:
+def listening(stores: Stores, calls: Handlers) -> Iterator[Addresses]:
     """Serve the calls over gRPC and HTTP, and the search box on a port of its own."""
     from trawline_api.transport.access import Access
     from trawline_api.transport.grpc_server import start_grpc  # The sweeper alone needs neither.
@@ -34,6 +34,7 @@ def listening(stores: Stores, calls: Calls) -> Iterator[Addresses]:
     server, address = start_grpc(settings, access)
     try:
         with serve_http(settings, access) as http, serve_search(settings, access) as search:
+            calls.search_address = search
             yield Addresses(address, http, search)
     finally:
         server.stop(1).wait()

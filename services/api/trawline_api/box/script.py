@@ -37,6 +37,10 @@ def _script() -> _Script:
     return _Script(data, gzip.compress(data, mtime=0), hashlib.sha256(data).hexdigest()[:16])
 
 
+def script_text() -> str:
+    return _script().plain.decode()
+
+
 def script_response(request: web.Request) -> web.Response:
     script = _script()
     headers = _HEADERS | {"ETag": f'W/"{script.version}"'}
