@@ -4,8 +4,13 @@ from contextlib import closing
 import pytest
 import trustme
 from playwright.sync_api import expect
+from websockets import ConnectionClosed
+from websockets.sync.client import connect
 
+from deploy.stack import ports
 from tests.dashboard.running import trawline
+from trawline.settings import Settings
+from trawline_ui.launch import dashboard
 
 PASSWORD = "pässword & more"
 WEBSOCKET = {
@@ -61,6 +66,46 @@ def test_the_password_opens_the_dashboard(browser, locked, serve):
         tab.get_by_role("button", name="Start crawl").click()
         expect(tab.get_by_role("alert")).to_contain_text("TRAWLINE_ALLOW_NETWORKS")
         assert site.requests == []
+
+
+def test_a_restart_or_signing_out_asks_for_the_password_again(browser, up):
+    settings = Settings(ui_listen=f"127.0.0.1:{ports.spare()}", ui_password=PASSWORD)
+    with browser.new_context() as profile:
+        tab = profile.new_page()
+        with dashboard(settings, up.printed("gRPC API")) as url:
+            tab.goto(f"{url}/?q=tide")
+            sign_in(tab, PASSWORD)
+            expect(tab.get_by_label("Search", exact=True)).to_have_value("tide")
+        expect(tab.get_by_text("may be out of date")).to_be_visible()
+        with dashboard(settings, up.printed("gRPC API")):
+            sign_in(tab, PASSWORD)
+            expect(tab.get_by_label("Search", exact=True)).to_have_value("tide")
+            ticket = {"Cookie": "; ".join(f"{c['name']}={c['value']}" for c in profile.cookies())}
+            with connect(
+                f"ws://{settings.ui_listen}/_stcore/stream", additional_headers=ticket, proxy=None
+            ) as left_open:
+                tab.get_by_role("button", name="Sign out").click()
+                expect(tab.get_by_label("Password")).to_be_visible()
+                left_open.send(b"")
+                with pytest.raises(ConnectionClosed):
+                    left_open.recv(timeout=30)
+            assert profile.request.get(url, headers=ticket).status == 401
+
+
+def test_the_reference_page_sends_the_token(browser, locked):
+    with browser.new_context(ignore_https_errors=True) as profile:
+        tab = profile.new_page()
+        tab.goto(locked.printed("HTTP API"))
+        search = tab.locator("details", has=tab.get_by_text("/v1/Search", exact=True))
+        search.locator("summary").click()
+        search.get_by_label("query").fill("tide")
+        search.get_by_label("facets").select_option("true")
+        search.get_by_role("button").click()
+        expect(search.get_by_role("status")).to_contain_text("401")
+        tab.get_by_label("Token", exact=True).fill("token")
+        search.get_by_role("button").click()
+        expect(search.get_by_role("status")).to_contain_text("?query=tide&facets=true 200 OK")
+        expect(search.get_by_role("status")).to_contain_text('"hits": []')
 
 
 def test_only_the_health_check_answers_without_the_password(locked):

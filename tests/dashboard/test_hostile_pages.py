@@ -30,9 +30,8 @@ def test_crawled_text_runs_nothing_and_requests_nothing(tab, client, serve):
     expect(tab.locator(".snippet").first).to_contain_text(f"![a]({spy}) **b**")
     tab.get_by_role("link", name="Saved copy").click()
     expect(tab.locator("h1")).to_have_text(title)
-    outer = tab.frame_locator("iframe")
-    expect(outer.locator("iframe")).to_have_attribute("sandbox", "")
-    copy = outer.frame_locator("iframe")
+    expect(tab.locator("iframe")).to_have_attribute("sandbox", "allow-same-origin")
+    copy = tab.frame_locator("iframe")
     expect(copy.locator("body")).to_contain_text(title)
     copy.get_by_text("bait").click()
     assert tab.evaluate("window.ran") is None

@@ -17,6 +17,10 @@ PAGES = {
         for n in (1, 2, 3)
     },
     **{f"/buoy{n}": page(f"buoy number {n}", title=f"Buoy {n}") for n in range(23)},
+    "/almanac": "<title>Almanac</title><h1>Almanac</h1><p>See the night chapter for a beacon."
+    + "".join(f"<p>Day {n} is calm." for n in range(500))
+    + "<h2>Night</h2><p>The beacon is lit. This <b>bea</b>con is red."
+    + "<p>Nothing stirs at the zenith." * 100,
 }
 
 
@@ -111,7 +115,7 @@ def test_filters_and_the_saved_copy(tab):
     tab.get_by_role("link", name="fr 1").click()
     expect_titles(tab, "Quai")
     tab.get_by_role("link", name="Saved copy").click()
-    copy = tab.frame_locator("iframe").frame_locator("iframe")
+    copy = tab.frame_locator("iframe")
     expect(copy.locator("body")).to_have_text("Le mot anglais est harbour.")
     expect(copy.locator("mark")).to_have_text(["harbour"])
     tab.get_by_role("link", name="Word counts").click()
@@ -120,6 +124,96 @@ def test_filters_and_the_saved_copy(tab):
     expect_titles(tab, "Quai")
     tab.get_by_role("link", name="fr 1").click()
     expect_titles(tab, "Pilot", "Ferry", "Quai")
+
+
+def test_active_filters_always_show_and_can_be_removed(phone):
+    phone.goto("/?collection=port&q=harbour")
+    french = phone.get_by_role("link", name="fr 1")
+    expect(french).to_be_in_viewport()
+    french.click()
+    search(phone, "")
+    expect(phone.get_by_text("pages to search")).to_be_visible()
+    active = phone.get_by_label("Active filters").locator(".chip")
+    expect(active).to_contain_text(["Collection: port", "Language: fr"])
+    search(phone, "boatyard")
+    expect(phone.get_by_text("No pages match")).to_be_visible()
+    active.last.click()
+    expect_titles(phone, "Yard")
+    expect(active).to_have_count(1)
+
+    phone.get_by_role("button", name="Expand sidebar").click()
+    phone.get_by_role("link", name="System").click()
+    expect(phone.get_by_role("cell", name="fetcher", exact=True)).to_be_visible()
+    overflowing = "all => all.filter(e => e.getBoundingClientRect().right > innerWidth).length"
+    assert phone.locator(".trawline *").evaluate_all(overflowing) == 0
+
+
+def tab_to(tab, element):
+    for _ in range(60):
+        if element.evaluate("element => element === document.activeElement"):
+            return
+        tab.keyboard.press("Tab")
+    pytest.fail("the keyboard does not reach it")
+
+
+def test_a_long_saved_copy_by_keyboard_in_the_dark(tab):
+    tab.emulate_media(color_scheme="dark")
+    tab.goto("/?collection=port")
+    expect(tab.get_by_label("Search", exact=True)).to_be_focused()
+    tab.keyboard.type("beacno\n")
+    tab_to(tab, tab.get_by_role("link", name="Almanac", exact=True))
+    tab.keyboard.press("Enter")
+    copy, place = tab.frame_locator("iframe"), tab.locator(".matches output")
+    current = copy.locator("mark.current")
+    expect(place).to_have_text("Match 2 of 3")  # The first in the section that was found.
+    expect(current).to_be_in_viewport()
+    expect(copy.locator("body")).to_have_css("color", "rgb(230, 233, 237)")
+    tab.keyboard.press("End")
+    expect(copy.locator("p").last).to_be_in_viewport()
+
+    tab.keyboard.press("Shift+Tab")
+    tab.keyboard.press("Enter")
+    expect(current).to_have_text(["bea", "con"])
+    tab.keyboard.press("Enter")
+    expect(place).to_have_text("Match 1 of 3")
+    expect(current).to_be_in_viewport()
+
+
+def test_word_counts_are_paged(tab):
+    tab.goto("/?collection=port&q=beacon")
+    tab.get_by_role("link", name="Saved copy").click()
+    tab.get_by_role("link", name="Word counts").click()
+    tab.get_by_role("link", name="Sort alphabetically").click()
+    words = tab.locator(".words a")
+    expect(words.first).to_have_text("0")
+    first_page = words.all_inner_texts()
+    tab.get_by_role("link", name="Next").click()
+    expect(tab.get_by_text("showing 61 to 120")).to_be_visible()
+    assert first_page + words.all_inner_texts() == sorted(map(str, range(500)))[:120]
+    tab.get_by_role("link", name="Z", exact=True).click()
+    expect(words).to_have_text(["zenith"])
+    expect(tab.get_by_role("link", name="Next")).to_have_count(0)
+
+
+def test_going_back_keeps_the_place(tab):
+    tab.goto("/?collection=port&q=buoy")
+    ninth = tab.locator(".hit h3 a").nth(8)
+    for go_back in (tab.go_back, tab.get_by_role("link", name="Back to the results").click):
+        ninth.press("Enter")
+        expect(tab.locator(".matches")).to_be_visible()
+        go_back()
+        expect(ninth).to_be_focused()
+        expect(ninth).to_be_in_viewport()
+        expect(tab.locator(".hit").first).not_to_be_in_viewport()
+
+
+def test_a_live_view_keeps_the_focus(tab, client, serve):
+    tab.goto("/jobs")
+    port = tab.get_by_role("link", name="port", exact=True)
+    port.focus()
+    client.submit(serve({"/": page("news")}).url(), collection="newer")
+    expect(tab.get_by_role("link", name="newer", exact=True)).to_be_visible()
+    expect(port).to_be_focused()
 
 
 def test_paging_reaches_every_page_once(tab):

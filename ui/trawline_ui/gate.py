@@ -3,18 +3,21 @@
 import asyncio
 import hmac
 import secrets
+from collections import deque
 from pathlib import Path
 from urllib.parse import parse_qs
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection, Request
 from starlette.responses import HTMLResponse, PlainTextResponse, RedirectResponse, Response
+from starlette.status import WS_1008_POLICY_VIOLATION
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
 from trawline.net.same_origin import is_same_origin, names_loopback
 from trawline_ui.launch import HEALTH_PATH
 
+SIGN_OUT_PATH = "/trawline/sign-out"
 _STREAMLIT_INLINE_SCRIPT = "sha256-THxz9J9+wf7rhwR2YkXJoSZ13UCmYyC+3lNDv2+8ugA="
 _HEADERS = {
     # Should crawled text ever become markup, the browser still runs and fetches none of it.
@@ -28,6 +31,7 @@ _HEADERS = {
 }
 _LOGIN_PAGE = (Path(__file__).parent / "static" / "login.html").read_text()
 _MAX_FORM_BYTES = 4096
+_MAX_SIGN_INS = 1000
 _WRONG_GUESS_SECONDS = 0.5
 
 
@@ -36,9 +40,7 @@ class Gate:
         self._app = app
         self._password = password
         self._loopback_only = loopback_only
-        # Cookies ignore ports, so two dashboards on one host need different names.
-        self._cookie = f"trawline-{secrets.token_hex(4)}"
-        self._ticket = secrets.token_urlsafe(32)
+        self._tickets = deque[str](maxlen=_MAX_SIGN_INS)
         self._one_guess_at_a_time = asyncio.Lock()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -53,15 +55,29 @@ class Gate:
     async def _choose(self, scope: Scope, receive: Receive) -> ASGIApp:
         connection = HTTPConnection(scope)
         is_foreign = self._is_foreign(connection)
-        if not is_foreign and (self._is_signed_in(connection) or scope["path"] == HEALTH_PATH):
-            return self._app
+        is_signed_in = self._is_signed_in(connection)
         if scope["type"] == "websocket":
-            return WebSocketClose()
+            return self._until_sign_out if is_signed_in and not is_foreign else WebSocketClose()
         if is_foreign:
             return PlainTextResponse("Open the dashboard at the address that it printed.", 403)
+        if (scope["method"], scope["path"]) == ("POST", SIGN_OUT_PATH):
+            return self._sign_out(connection)
+        if is_signed_in or scope["path"] == HEALTH_PATH:
+            return self._app
         if scope["method"] == "POST":
             return await self._sign_in(Request(scope, receive))
         return _login_page("")
+
+    async def _until_sign_out(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """Ends a WebSocket that another tab has left open, at its next message."""
+
+        async def receive_if_signed_in() -> Message:
+            message = await receive()
+            if self._is_signed_in(HTTPConnection(scope)):
+                return message
+            return {"type": "websocket.disconnect", "code": WS_1008_POLICY_VIOLATION}
+
+        await self._app(scope, receive_if_signed_in, send)
 
     def _is_foreign(self, connection: HTTPConnection) -> bool:
         """Streamlit would trust other local ports, and look up its public address for the rest."""
@@ -70,7 +86,16 @@ class Gate:
         return is_rebound or not is_same_origin(host, origin)
 
     def _is_signed_in(self, connection: HTTPConnection) -> bool:
-        return not self._password or _same(connection.cookies.get(self._cookie, ""), self._ticket)
+        return not self._password or self._ticket_of(connection) is not None
+
+    def _ticket_of(self, connection: HTTPConnection) -> str | None:
+        shown = connection.cookies.get(_cookie_name(connection), "")
+        return next((ticket for ticket in self._tickets if _same(shown, ticket)), None)
+
+    def _sign_out(self, connection: HTTPConnection) -> Response:
+        if ticket := self._ticket_of(connection):
+            self._tickets.remove(ticket)
+        return RedirectResponse("/", 303)
 
     async def _sign_in(self, request: Request) -> Response:
         form = b""
@@ -85,8 +110,14 @@ class Gate:
         # Back to the same path, whatever it is, with the search that was asked for.
         response = RedirectResponse(f"?{request.url.query}", 303)
         is_secure = request.headers.get("origin", "").startswith("https:")
-        response.set_cookie(self._cookie, self._ticket, httponly=True, secure=is_secure)
+        self._tickets.append(ticket := secrets.token_urlsafe(32))
+        response.set_cookie(_cookie_name(request), ticket, httponly=True, secure=is_secure)
         return response
+
+
+def _cookie_name(connection: HTTPConnection) -> str:
+    """Cookies ignore ports, so two dashboards on one host need different names."""
+    return f"trawline-{connection.headers.get('host', '').encode().hex()}"
 
 
 def _same(given: str, wanted: str) -> bool:

@@ -11,7 +11,7 @@ from typing import Literal
 import streamlit as st
 from markupsafe import Markup, escape
 
-from trawline.errors import TrawlineError
+from trawline.errors import TrawlineError, Unavailable
 from trawline.v1.api_pb2 import Range
 from trawline.wording import sentence
 
@@ -60,6 +60,10 @@ def empty_state(heading: str, *advice: object) -> Markup:
     return tag("div.empty", tag("h2", heading), tag("p.quiet", *advice))
 
 
+def facts(*items: object) -> Markup:
+    return tag("p.facts", *(tag("span", item) for item in items))
+
+
 def figures(**values: object) -> Markup:
     """Large numbers in a row, named by the keywords."""
     cells = (
@@ -70,13 +74,15 @@ def figures(**values: object) -> Markup:
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> Markup:
-    """Columns of whole numbers are set to the right."""
+    """Columns of whole numbers are set to the right. On a phone, each cell has its heading."""
     rows = list(rows)
     styles = [".number" if isinstance(cell, int) else "" for cell in (rows or [headings])[0]]
 
     def row(name: str, cells: Sequence[object]) -> Markup:
-        styled = zip(styles, cells, strict=True)
-        return tag("tr", *(tag(name + style, _formatted(cell)) for style, cell in styled))
+        styled = zip(styles, cells, headings, strict=True)
+        return tag(
+            "tr", *(tag(name + s, _formatted(c), **{"data-heading": h}) for s, c, h in styled)
+        )
 
     body = tag("tbody", *(row("td", cells) for cells in rows))
     return tag("div.table", tag("table", tag("thead", row("th", headings)), body))
@@ -90,5 +96,14 @@ def _formatted(value: object) -> object:
 def errors_shown() -> Iterator[None]:
     try:
         yield
+    except Unavailable as error:
+        draw(_outage(error))
     except TrawlineError as error:
         draw(notice("bad", sentence(str(error))))
+
+
+def _outage(error: Unavailable) -> Markup:
+    retry = tag("a.inside", "Try again", href="?", **{"data-changes": ""})
+    system = tag("a.inside", "See the system's health", href="/system")
+    heading = tag("b", "A server that Trawline needs is not answering.")
+    return notice("bad", heading, tag("p.small", sentence(str(error))), facts(retry, system))

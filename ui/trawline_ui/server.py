@@ -38,9 +38,9 @@ _OPTIONS = {
 
 
 def serve(listener: socket.socket) -> None:
-    app = st.App(main, routes=[Route(DOWNLOAD_PATH, send_download), *shell.routes()])
-    load_config_options(_OPTIONS)
     password = Settings.from_environment().ui_password
+    app = st.App(main, routes=[Route(DOWNLOAD_PATH, send_download), *shell.routes(bool(password))])
+    load_config_options(_OPTIONS)
     gate = Gate(app, password, loopback_only=is_loopback(listener.getsockname()[0]))
     config = uvicorn.Config(gate, log_level="error", timeout_graceful_shutdown=1)
     uvicorn.Server(config).run([listener])

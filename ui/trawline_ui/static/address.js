@@ -2,8 +2,9 @@
 // Streamlit redraws on popstate.
 import { leave } from "./place.js";
 
-// The top bar's links are included, because Streamlit ignores the one for the open view.
-const LINKS = 'a.inside, a[data-testid="stTopNavLink"]';
+// The menus' links are included, because Streamlit ignores the one for the open view.
+const PHONE_MENU = 'a[data-testid="stSidebarNavLink"][aria-current]';
+const LINKS = `a.inside, a[data-testid="stTopNavLink"], ${PHONE_MENU}`;
 const FIELDS = ".fields [data-name]";
 const edits = new Map(); // By name: the fields that are ahead of the address.
 const filled = new WeakSet();
@@ -69,12 +70,15 @@ on("click", (event) => {
   const link = event.target.closest(LINKS);
   if (!link || !isPlain(event)) return;
   event.preventDefault();
-  event.stopPropagation();
+  if (!link.matches(PHONE_MENU)) event.stopPropagation(); // That menu closes on the click.
   follow(link);
 });
 on("input", ({ target }) => target.matches(FIELDS) && edits.set(target.dataset.name, target));
+on("change", ({ target }) => target.type === "search" || commit());
+on("search", ({ target }) => target.value || commit()); // The box's own button has emptied it.
 // Text that is left by a click waits for that click, or its answer could move what is clicked.
-on("change", ({ target }) => (target.type === "search" && pressed) || commit());
+on("focusout", () => pressed || commit());
+on("dragend", () => (pressed = null));
 on("mousedown", ({ target }) => (pressed = target));
 on("mouseup", (event) => {
   // There is no click on a link that was drawn again while it was pressed.
@@ -88,8 +92,8 @@ on("submit", (event) => {
   event.preventDefault();
   go(withEdits(location));
 });
-on("popstate", () => {
-  edits.clear();
+on("popstate", (event) => {
+  if (event.isTrusted) edits.clear();
   document.querySelectorAll(FIELDS).forEach(fill);
 });
 new MutationObserver(() => {

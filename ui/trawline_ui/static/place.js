@@ -1,14 +1,15 @@
 // Keeps the reader's place: the focus when a view is drawn again, and the scroll too on Back.
-const FOCUSABLE = ".trawline :is(a, input, select, summary, [tabindex])";
-const STAYING = ".tabs a, aside a, .chips a"; // These change a part of the view, not the view.
+const FOCUSABLE = ".trawline :is(a, input, select, summary)";
+const STAYING = ":is(.tabs, .chips, .letters, aside) a"; // These change only a part of the view.
 const PLACES_KEPT = 100;
 const places = new Map(); // By address: the link that it was left by, and the scroll then.
-const greeted = new WeakSet();
 let focused = null;
-let returning = null;
+let greeted = null; // The main box that has had the focus.
+let returning = null; // The place to go to, once its view is drawn.
 
 const scroller = () => document.querySelector(".stMain");
 const isIdle = () => document.activeElement === document.body;
+const focus = (element) => element?.focus({ preventScroll: true });
 
 function key(address) {
   const url = new URL(address);
@@ -18,39 +19,43 @@ function key(address) {
 
 // The element that stands for `old` in the view as it is drawn now.
 function twin(old) {
-  const kind = [...document.querySelectorAll(FOCUSABLE)].filter((e) => e.tagName === old.tagName);
-  const target = (e) => e.dataset.name ?? e.getAttribute("href") ?? e.ariaLabel;
-  const sameTarget = kind.filter((e) => target(e) === target(old));
+  const role = (e) => e.dataset.name ?? e.dataset.changes ?? e.getAttribute("href") ?? e.tagName;
+  const all = [...document.querySelectorAll(FOCUSABLE)].filter((e) => role(e) === role(old));
+  const sameTarget = all.filter((e) => !e.href || key(e.href) === key(old.href));
   const hasSameText = (e) => e.textContent === old.textContent;
-  return sameTarget.find(hasSameText) ?? sameTarget[0] ?? (old.matches(STAYING) && kind.find(hasSameText));
+  const sameChoice = old.matches(STAYING) ? all.find(hasSameText) : undefined;
+  return sameTarget.find(hasSameText) ?? sameChoice ?? sameTarget[0];
 }
 
 export function leave(link, destination) {
-  places.set(key(location), { link, top: scroller().scrollTop });
+  if (link.matches(FOCUSABLE)) places.set(key(location), { link, top: scroller().scrollTop });
+  else if (destination.pathname === location.pathname) greeted = null;
   if (places.size > PLACES_KEPT) places.delete(places.keys().next().value);
   returning = link.matches(".back") ? places.get(key(destination)) : null;
   if (link.matches(STAYING)) return;
   scroller().scrollTo(0, 0);
   link.blur();
+  focused = null;
 }
 
 function restore() {
   const link = returning && twin(returning.link);
   if (link) {
-    link.focus({ preventScroll: true });
+    focus(link);
     scroller().scrollTo(0, returning.top);
     returning = null;
   } else if (focused?.isConnected === false && isIdle()) {
-    (twin(focused) || null)?.focus({ preventScroll: true });
+    focus(twin(focused));
   }
   const main = document.querySelector(".trawline .main");
-  if (main && !greeted.has(main)) {
-    greeted.add(main);
-    if (isIdle() && !returning) main.focus({ preventScroll: true });
-  }
+  if (main !== greeted && isIdle() && !returning) focus(main);
+  greeted = main;
 }
 
-addEventListener("focusin", ({ target }) => (focused = target.matches(FOCUSABLE) ? target : null));
-addEventListener("popstate", (event) => event.isTrusted && (returning = places.get(key(location))));
-for (const type of ["keydown", "mousedown", "wheel"]) addEventListener(type, () => (returning = null), true);
+const on = (type, handle) => addEventListener(type, handle, true);
+
+on("focusin", ({ target }) => (focused = target.matches?.(FOCUSABLE) ? target : null));
+on("popstate", (event) => event.isTrusted && (returning = places.get(key(location))));
+on("mousedown", () => (returning = focused = null));
+for (const type of ["keydown", "wheel"]) on(type, () => (returning = null));
 new MutationObserver(restore).observe(document, { childList: true, subtree: true });

@@ -6,13 +6,14 @@ import streamlit as st
 from markupsafe import Markup
 
 from trawline.errors import NotFound
-from trawline.v1.api_pb2 import Facet, SearchRequest, SearchResponse
+from trawline.v1.api_pb2 import SearchRequest, SearchResponse
 from trawline.wording import plural, sentence
 from trawline_ui import address, fields
 from trawline_ui.address import changed, link
 from trawline_ui.connection import client
 from trawline_ui.markup import draw, empty_state, notice, tag
-from trawline_ui.views import saved_copy
+from trawline_ui.views import saved_copy, search_filters
+from trawline_ui.views.search_filters import FIRST_PAGE
 from trawline_ui.views.search_hit import hit_article
 
 PAGE_SIZE = 10
@@ -24,21 +25,6 @@ _OPTIONS = {
     "case": "Match case",
     "whole_word": "Whole word",
 }
-_FILTERS = {
-    "collection": "Collection",
-    "host": "Host",
-    "language": "Language",
-    "media_type": "Type",
-}
-_FIRST_PAGE = dict.fromkeys(("start", "cursor", "seconds"), "")
-_NO_FILTERS = dict.fromkeys(_FILTERS, "") | _FIRST_PAGE
-_TYPE_NAMES = {
-    "text/html": "HTML",
-    "text/markdown": "Markdown",
-    "text/plain": "Text",
-    "application/pdf": "PDF",
-}
-_SHORT_LIST = 8
 _FULL_COUNT_SECONDS = 60
 
 
@@ -48,18 +34,20 @@ def show() -> None:
         return
     box = fields.text_box("Search", "q", "Search the pages you have crawled", is_main=True)
     options = (fields.checkbox(label, name) for name, label in _OPTIONS.items())
-    fields.show(box, *options, resets=_FIRST_PAGE)
-    if not address.text("q").strip():
-        draw(_welcome())
-        return
+    fields.show(box, *options, resets=FIRST_PAGE)
+    draw(search_filters.active_chips())
+    draw(_search() if address.text("q").strip() else _welcome())
+
+
+def _search() -> Markup:
     started = time.monotonic()
     try:
         with st.spinner("Searching…"):
             response = client().calls.Search(_request())
     except NotFound as error:
-        draw(notice("warn", sentence(str(error)), ". ", _without_filters()))
-        return
-    draw(_results(response, time.monotonic() - started))
+        unfiltered = search_filters.removing_all("Search without filters")
+        return notice("warn", sentence(str(error)), ". ", unfiltered)
+    return _results(response, time.monotonic() - started)
 
 
 def _request() -> SearchRequest:
@@ -115,14 +103,14 @@ def _results(response: SearchResponse, seconds: float) -> Markup:
     articles = (hit_article(hit, with_collection=is_mixed) for hit in response.hits)
     hits = tag("div", _correction(response), tag("p.facts", *summary), *articles, _paging(response))
     is_partial = not response.complete or bool(address.text("cursor"))
-    filters = tag("aside", *(_filter(facet, is_partial) for facet in response.facets))
-    return tag("div.results", hits, filters)
+    filters = (search_filters.choices(f, response.total, is_partial) for f in response.facets)
+    return tag("div.results", hits, tag("aside", *filters))
 
 
 def _correction(response: SearchResponse) -> Markup:
     if not response.corrected_query:
         return Markup()
-    as_typed = link(address.text("q"), changed(exact=1, **_FIRST_PAGE))
+    as_typed = link(address.text("q"), changed(exact=1, **FIRST_PAGE))
     searched = tag("b", response.corrected_query)
     return notice("neutral", "Showing results for ", searched, ". Search instead for ", as_typed)
 
@@ -131,15 +119,11 @@ def _nothing_found() -> Markup:
     advice: list[object] = ["Check the spelling, or try other words."]
     if any(map(address.flag, _OPTIONS)):
         advice.append(" Turning off an option above may find more.")
-    if any(map(address.text, _FILTERS)):
-        advice += " ", _without_filters()
+    if search_filters.active():
+        advice += " ", search_filters.removing_all("Search without filters")
     elif not client().collections():
         return _welcome()
     return empty_state("No pages match", *advice)
-
-
-def _without_filters() -> Markup:
-    return link("Search without filters", changed(**_NO_FILTERS))
 
 
 def _paging(response: SearchResponse) -> Markup:
@@ -162,17 +146,3 @@ def _paging(response: SearchResponse) -> Markup:
     elif not response.hits:
         remark = notice("neutral", "There are no further matches.")
     return remark + tag("nav.paging", *links)
-
-
-def _filter(facet: Facet, is_partial: bool) -> Markup:
-    chosen, rows = address.text(facet.name), []
-    for entry in facet.values:
-        is_chosen = entry.value.lower() == chosen.lower()
-        name = _TYPE_NAMES.get(entry.value) if facet.name == "media_type" else None
-        count = tag("span.quiet", f"{entry.count:,}", "+" * is_partial, " ✕" * is_chosen)
-        target = changed(**{facet.name: "" if is_chosen else entry.value}, **_FIRST_PAGE)
-        content = tag("span.name", name or entry.value) + count
-        rows.append(link(content, target, ".choice" + ".chosen" * is_chosen))
-    if rest := rows[_SHORT_LIST:]:
-        rows[_SHORT_LIST:] = [tag("details", tag("summary.quiet", f"{len(rest)} more"), *rest)]
-    return tag("section", tag("h4", _FILTERS[facet.name]), *rows) if rows else Markup()
