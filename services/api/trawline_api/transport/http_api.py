@@ -15,7 +15,8 @@ from trawline_api.transport.http_messages import (
 )
 from trawline_api.transport.http_public import SCRIPT_PATH, PublicApi, is_preflight
 from trawline_api.transport.http_streams import file_response
-from trawline_api.transport.openapi import description, reference_page
+from trawline_api.transport.openapi import description
+from trawline_api.transport.reference import PAGE_POLICY, reference_page
 
 _PAGES = ("/", "/docs")
 
@@ -34,8 +35,9 @@ class HttpApi:
         if request.path == "/openapi.json":
             return json_response(description())
         if request.path in _PAGES:
-            page = reference_page(f"{request.scheme}://{request.host}")
-            return web.Response(text=page, content_type="text/html", headers=HEADERS)
+            page = reference_page(f"{request.scheme}://{request.host}", bool(self._settings.token))
+            headers = HEADERS | {"Content-Security-Policy": PAGE_POLICY}
+            return web.Response(text=page, content_type="text/html", headers=headers)
         if method is None:
             raise NotFound("there is no such call; / lists them")
         with measured(method.name):
