@@ -20,6 +20,7 @@ _ASSETS = (
     "img[src], script[src], source[src], video, audio[src], track[src], embed[src], object[data],"
     " img[srcset], source[srcset], link[rel~=stylesheet i], link[rel~=icon i], link[rel~=preload i]"
 )
+_CANDIDATE = re.compile(r"([^\s,]\S*+)(?:(?<=,)|[^,]*+)")
 _ANCHORS = XPath("//@id | //a/@name")
 _HREFS = XPath("//a/@href")
 _SIMPLE_PATH = re.compile(
@@ -102,7 +103,7 @@ def _reference(link: Element) -> str | None:
     return link.attr("href") or link.attr("src")
 
 
-def _is_nofollow(link: Element) -> bool:
+def is_nofollow(link: Element) -> bool:
     return "nofollow" in (link.attr("rel") or "").lower().split()
 
 
@@ -120,7 +121,7 @@ def followable_links(document: Document, resolver: Resolver) -> list[str]:
     if document.select_one("a[rel~=nofollow i]"):
         hrefs = [link.attr("href") for link in document.select("a:not([rel~=nofollow i])")]
     others = document.select("area") + document.select("frame") + document.select("iframe")
-    return resolver.resolve_all(hrefs + [_reference(e) for e in others if not _is_nofollow(e)])
+    return resolver.resolve_all(hrefs + [_reference(e) for e in others if not is_nofollow(e)])
 
 
 def all_links(document: Document, resolver: Resolver) -> Iterator[tuple[Element, PageLink]]:
@@ -128,16 +129,20 @@ def all_links(document: Document, resolver: Resolver) -> Iterator[tuple[Element,
     for element in document.iter_elements(_LINK_TAGS):
         if url := resolver.target(element):
             _, fragment = resolver.routes.split(_reference(element) or "")
-            yield element, PageLink(url, fragment, link_text(element), _is_nofollow(element))
+            yield element, PageLink(url, fragment, link_text(element), is_nofollow(element))
     for element in document.select(_ASSETS):
         for url in resolver.resolve_all(_asset_references(element)):
             yield element, PageLink(url, text=line(element.attr("alt") or ""), is_asset=True)
 
 
 def _asset_references(element: Element) -> list[str | None]:
-    candidates = map(str.split, (element.attr("srcset") or "").split(", "))
     named = [element.attr(name) for name in ("src", "href", "data", "poster")]
-    return named + [words[0] for words in candidates if words]
+    return [*named, *srcset_urls(element.attr("srcset") or "")]
+
+
+def srcset_urls(srcset: str) -> list[str]:
+    """A URL runs to the next space and may hold commas. Its descriptors run to the next comma."""
+    return [match[1].rstrip(",") for match in _CANDIDATE.finditer(srcset)]
 
 
 def anchors_of(document: Document) -> list[str]:

@@ -1,7 +1,9 @@
 """Why a page is, or is not, in the index."""
 
+from collections.abc import Sequence
+
 from trawline.crawl.documents import is_searchable
-from trawline.crawl.links import MAX_REDIRECTS, new_row
+from trawline.crawl.links import new_row
 from trawline.crawl.reasons import REASONS, Reason
 from trawline.crawl.scope import Scope
 from trawline.crawl.urls import fingerprint, host_of, hostname, registered_domain
@@ -10,42 +12,52 @@ from trawline.rpc.json_format import enum_name
 from trawline.storage.stores import Stores
 from trawline.v1.api_pb2 import ExplainRequest, ExplainResponse
 from trawline.v1.crawl_pb2 import FAILED, PENDING, SKIPPED, CrawlOptions, Job, UrlRecord
-from trawline.v1.pipeline_pb2 import Document, JobRecord, Link, Seeds
+from trawline.v1.links_pb2 import IMAGE, PAGE, SCRIPT, STYLE_SHEET, Referrer
+from trawline.v1.pipeline_pb2 import Document, JobRecord, Link
+from trawline_api.jobs.history import latest_rows, scope_roots, with_retried_jobs
+from trawline_api.links.referrers import add_referrers
 from trawline_api.validation import page_address
 
 _JOBS_SEARCHED = 500
 _LONGEST_ROUTE = 1000
+_KINDS = {IMAGE: "an image", SCRIPT: "a script", STYLE_SHEET: "a style sheet"}
 
 
 def explain(stores: Stores, request: ExplainRequest) -> ExplainResponse:
-    url, jobs = page_address(request.url), _jobs(stores, request)
-    response = ExplainResponse(url=url)
+    url = page_address(request.url)
+    jobs, response = _jobs(stores, request, url), ExplainResponse(url=url)
     job, row = _latest_to_meet(stores, jobs, url)
-    if job and row:
+    job = job or _nearest_job(stores, jobs, url)
+    add_referrers(stores, job, response)
+    if row:
         response.record.CopyFrom(row)
         response.route.extend(_route(stores, job, row))
-        _explain_row(response, row)
+        _explain_row(response, row, job.job)
     else:
-        job = _explain_absence(stores, jobs, response)
+        _explain_absence(stores, job, response)
     response.job_id, response.collection = job.job.id, job.job.collection
-    [document] = stores.index.documents.get([(job.collection_id, url)])
-    _add_standing(response, document, was_kept=bool(row and row.outcome not in _NOT_KEPT))
+    if not job.job.HasField("check"):
+        [document] = stores.index.documents.get([(job.collection_id, url)])
+        _add_standing(response, document, was_kept=bool(row and row.outcome not in _NOT_KEPT))
     return response
 
 
 _NOT_KEPT = (PENDING, SKIPPED, FAILED)
 
 
-def _jobs(stores: Stores, request: ExplainRequest) -> list[JobRecord]:
+def _jobs(stores: Stores, request: ExplainRequest, url: str) -> list[JobRecord]:
     if request.job_id:
-        return [stores.catalog.job(request.job_id)]
+        return with_retried_jobs(stores, stores.catalog.job(request.job_id))
     jobs = stores.catalog.jobs()
     if request.collection:
         collection_id = stores.catalog.collection(request.collection).id
         jobs = [record for record in jobs if record.collection_id == collection_id]
     if not jobs:
         raise NotFound("there are no jobs yet; start one with `trawline crawl URL`")
-    return jobs[:_JOBS_SEARCHED]
+    # A check indexes nothing, so it answers only for a host that has not been crawled.
+    crawls = [record for record in jobs if not record.job.HasField("check")]
+    is_crawled = any(host_of(url) in map(host_of, record.job.seeds) for record in crawls)
+    return (crawls if is_crawled else jobs)[:_JOBS_SEARCHED]
 
 
 def _latest_to_meet(
@@ -63,34 +75,44 @@ def _latest_to_meet(
 
 
 def _route(stores: Stores, job: JobRecord, row: UrlRecord) -> list[str]:
-    route = [row.url]
+    route, jobs = [row.url], with_retried_jobs(stores, job)
     while row.parent and row.parent not in route and len(route) < _LONGEST_ROUTE:
         route.append(row.parent)
-        jobs = [job.job.id, job.retry_of or job.job.id]
-        parents = [p for p in stores.index.ledger.get([(id_, row.parent) for id_ in jobs]) if p]
-        if not parents:
+        if not (parent := latest_rows(stores, jobs, [row.parent]).get(row.parent)):
             break
-        row = parents[0].record
+        row = parent.record
     return route[::-1]
 
 
-def _explain_row(response: ExplainResponse, row: UrlRecord) -> None:
+def _explain_row(response: ExplainResponse, row: UrlRecord, job: Job) -> None:
     if row.outcome == PENDING:
         response.summary = "It is waiting for its turn."
+    elif row.reason == Reason.CHECKED:
+        response.summary = "It answered the check."
     elif row.outcome in _NOT_KEPT:
         reason = REASONS[row.reason]
         response.summary = f"{'Failed' if row.outcome == FAILED else 'Skipped'}: {reason.meaning}."
         response.rule, response.remedy = row.detail, reason.remedy
     else:
-        response.summary, response.rule = "It was indexed.", row.detail
+        done = "It was read for its links." if job.HasField("check") else "It was indexed."
+        response.summary, response.rule = done, row.detail
 
 
-def _explain_absence(stores: Stores, jobs: list[JobRecord], response: ExplainResponse) -> JobRecord:
-    url = response.url
-    candidates = [(job, _scope(stores, job)) for job in _nearest(jobs, url)[:10]]
-    job, scope = next((pair for pair in candidates if pair[1].contains(url)), candidates[0])
+def _nearest_job(stores: Stores, jobs: list[JobRecord], url: str) -> JobRecord:
+    candidates = _nearest(jobs, url)[:10]
+    return next((job for job in candidates if _scope(stores, job).contains(url)), candidates[0])
+
+
+def _explain_absence(stores: Stores, job: JobRecord, response: ExplainResponse) -> None:
+    url, scope, referrers = response.url, _scope(stores, job), response.referrers
     options = job.job.options
-    if not scope.contains(url):
+    if job.job.HasField("check") and referrers:
+        response.summary = "It was not requested: the check's options or limits left it out."
+    elif referrers and all(referrer.kind != PAGE for referrer in referrers):
+        kind = _KINDS.get(referrers[0].kind, "a file")
+        response.summary = f"It was never queued: pages only load it, as {kind}."
+        response.remedy = "a link check asks about it"
+    elif not scope.contains(url):
         response.summary = "It was never queued: it is outside the job's scope."
         response.rule = f"--scope {enum_name(CrawlOptions.Scope, options.scope)}"
         wider = (CrawlOptions.HOST, CrawlOptions.DOMAIN, CrawlOptions.ANY)
@@ -100,12 +122,18 @@ def _explain_absence(stores: Stores, jobs: list[JobRecord], response: ExplainRes
     elif objection := scope.objection(url, 1):
         response.summary = f"It was never queued: it {objection[0].meaning}."
         response.rule, response.remedy = objection[1], objection[0].remedy
+    elif referrers and job.job.end_time:
+        response.summary = f"It was never queued: {_why_not_followed(referrers)}."
+        response.remedy = "add it as a seed"
     else:
-        response.summary = (
-            "It was never queued: no page that was read links to it without nofollow."
-        )
+        response.summary = "It was never queued: no page that was read links to it."
         response.rule, response.remedy = _what_cut_it_short(job.job)
-    return job
+
+
+def _why_not_followed(referrers: Sequence[Referrer]) -> str:
+    if all(referrer.nofollow or referrer.kind != PAGE for referrer in referrers):
+        return "every link to it is nofollow"
+    return "this job did not follow the links of the pages that link to it"
 
 
 def _nearest(jobs: list[JobRecord], url: str) -> list[JobRecord]:
@@ -116,26 +144,13 @@ def _nearest(jobs: list[JobRecord], url: str) -> list[JobRecord]:
     return jobs
 
 
-def _landings(stores: Stores, job: Job) -> list[str]:
-    """Where the first seeds' redirects ended, which widened the scope."""
-    ends, urls = [], set(job.seeds)
-    for _ in range(MAX_REDIRECTS + 1):
-        rows = [row.record for row in stores.index.ledger.get([(job.id, u) for u in urls]) if row]
-        ends += [row.url for row in rows if row.reason != Reason.REDIRECT]
-        urls = {row.redirect for row in rows if row.reason == Reason.REDIRECT and row.redirect}
-        if not urls:
-            break
-    return ends
-
-
 def _scope(
     stores: Stores, job: JobRecord, kind: CrawlOptions.Scope.ValueType | None = None
 ) -> Scope:
     options = CrawlOptions()
     options.CopyFrom(job.job.options)
     options.scope = options.scope if kind is None else kind
-    seeds = stores.catalog.seeds.get(job.job.id) or Seeds()
-    return Scope(options, [*seeds.urls, *_landings(stores, job.job)])
+    return Scope(options, scope_roots(stores, job))
 
 
 def _what_cut_it_short(job: Job) -> tuple[str, str]:

@@ -1,0 +1,1 @@
+"""What the services share about link checks and link reports."""

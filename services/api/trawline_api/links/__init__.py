@@ -1,0 +1,1 @@
+"""Starting link checks, and the report on the links of any job."""

@@ -1,0 +1,86 @@
+"""The links of a job's pages: a check has them in its ledger, and a crawl in its stored pages."""
+
+import re
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from itertools import chain
+from urllib.parse import unquote
+from zlib import crc32
+
+from trawline.check.found import links_in_pdf, links_in_tree
+from trawline.crawl.documents import header, stored_pages
+from trawline.crawl.link_targets import unpack_targets
+from trawline.crawl.urls import target_of
+from trawline.page.markup import parse_markup
+from trawline.page.media_types import readable_type
+from trawline.page.signatures import PDF
+from trawline.runtime.batches import batched
+from trawline.storage.compression import decompress
+from trawline.storage.ports.index import RowFilter, Selection, all_rows
+from trawline.storage.stores import Stores
+from trawline.v1.links_pb2 import FoundLinks
+from trawline.v1.pipeline_pb2 import Document, Fetched
+
+Page = tuple[str, FoundLinks]
+
+# Of a larger collection, only so many pages are searched for links that a crawl does not follow.
+PAGES_SEARCHED = 20_000
+_MOST_WORDS = 200
+_WORD = re.compile(r"[A-Za-z0-9_-]+")
+
+
+def checked_pages(stores: Stores, job_id: str) -> Iterator[Page]:
+    for row in chain.from_iterable(all_rows(stores.index.ledger, job_id, RowFilter())):
+        if row.checked.links:
+            yield row.record.url, FoundLinks.FromString(decompress(row.checked.links))
+
+
+class StoredLinks:
+    """Reads those pages of a collection that may link to some URLs."""
+
+    def __init__(self, stores: Stores, collection_id: str, urls: Collection[str]) -> None:
+        self._stores = stores
+        self._collection_id = collection_id
+        self._checksums = {crc32(url.encode()) for url in urls}
+        words = set(map(_word_of, urls))
+        self._words = re.compile(b"|".join(words) if len(words) <= _MOST_WORDS else b"")
+        self._searched = 0
+
+    @property
+    def has_searched_all(self) -> bool:
+        return self._searched <= PAGES_SEARCHED
+
+    def __iter__(self) -> Iterator[Page]:
+        selection = Selection(self._collection_id, with_content=False, with_absent=True)
+        for batch in batched(self._stores.index.documents.scan(selection), 100):
+            self._searched += len(batch)
+            documents = [d for d in batch if self.has_searched_all or self._is_likely(d)]
+            for document, stored in zip(
+                documents, stored_pages(self._stores.log, documents), strict=True
+            ):
+                body = decompress(stored.body) if stored and stored.body else b""
+                if stored and body and (self._is_likely(document) or self._words.search(body)):
+                    yield document.url, _links_in(stored, body)
+
+    def _is_likely(self, document: Document) -> bool:
+        """A page that is not indexed, or has very many links, has no list of its targets."""
+        targets = unpack_targets(document.link_targets)
+        return not targets or not self._checksums.isdisjoint(targets)
+
+
+def _word_of(url: str) -> bytes:
+    """What nearly any way of writing a link to the URL contains."""
+    last = unquote(target_of(url)).rstrip("/").rpartition("/")[2]
+    word: str = max(_WORD.findall(last.rpartition(".")[0] or last), key=len, default="")
+    return word.encode()
+
+
+def _links_in(stored: Fetched, body: bytes) -> FoundLinks:
+    url, content_type = stored.link.url, header(stored, "content-type")
+    with suppress(Exception):  # A page is stored even if it could not be read.
+        media_type = readable_type(content_type, url, body)
+        if media_type == PDF:
+            return links_in_pdf(body, url)[0]
+        if media_type and (tree := parse_markup(body, media_type, content_type)):
+            return links_in_tree(tree, url)
+    return FoundLinks()

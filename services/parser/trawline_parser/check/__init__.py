@@ -1,0 +1,1 @@
+"""What the parser does differently in a link check."""
