@@ -124,9 +124,12 @@ class _Handler(BaseHTTPRequestHandler):
         time.sleep(reply.delay)
         request.end, request.status = time.monotonic(), reply.status
         self.close_connection |= reply.raw is not None
-        self.wfile.write(_encode(reply) if reply.raw is None else reply.raw)
+        data = _encode(reply) if reply.raw is None else reply.raw
+        self.wfile.write(
+            data.partition(b"\r\n\r\n")[0] + b"\r\n\r\n" if request.method == "HEAD" else data
+        )
 
-    do_POST = do_GET
+    do_POST = do_HEAD = do_GET
 
     def log_message(self, *_):
         pass

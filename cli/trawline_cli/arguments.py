@@ -55,6 +55,8 @@ _CHUNK_SIZE: dict[str, Any] = {
     "help": "the most characters in a chunk (default 8000)",
 }
 _GLOBS = {"action": "append", "type": _pattern, "metavar": "GLOB"}
+_CHECK_OPTIONS = {name: option for name, option in OPTIONS.items() if name != "semantic"}
+_CHECK_OPTIONS["depth"] = OPTIONS["depth"]._replace(default="all")
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -95,6 +97,25 @@ def _crawling(command: Any) -> None:
     add("--force", **_FLAG, help="crawl again even if this ran within the hour")
     add("--detach", **_FLAG, help="print the job and leave it running")
 
+    add = command("check", "check:check", "find broken links, and change no collection")
+    add("urls", nargs="*", metavar="URL", help="a seed: a page, or a sitemap")
+    add("--from", dest="seed_file", metavar="FILE", help="seeds in a list or CSV; - is stdin")
+    add("--ignore", **_GLOBS, help="neither request nor report the links that match")
+    add("--no-external", "--skip-external", **_FLAG, help="leave links to other sites alone")
+    add("--no-fragments", "--skip-fragments", **_FLAG, help="do not look for #fragments")
+    _link_report(add)
+    _options(add, per_request=False, options=_CHECK_OPTIONS)
+    _requesting(add)
+    add("--webhook", metavar="URL", help="told when the job ends; needs TRAWLINE_WEBHOOK_SECRET")
+    add("--detach", **_FLAG, help="print the job and leave it running")
+    # As for `crawl`, though a check has no collection and is always made afresh.
+    add("--collection", help=argparse.SUPPRESS)
+    add("--force", **_FLAG, help=argparse.SUPPRESS)
+
+    add = command("links", "check:links", "list the broken links of a check or a crawl")
+    add("job", nargs="?", metavar="JOB", help="default: the latest")
+    _link_report(add)
+
     add = command("refresh", "crawl:refresh", "crawl a collection again, as it was last crawled")
     add("collection", metavar="COLLECTION")
     add("--full", **_FLAG, help="download every page, even if the site says it is unchanged")
@@ -118,6 +139,13 @@ def _crawling(command: Any) -> None:
     _requesting(add)
 
 
+def _link_report(add: Any) -> None:
+    add("--show", choices=["broken", "unverified", "unchecked", "all"], help="which links to list")
+    add("--csv", **_FLAG, help="print CSV, with a row for each page that has each link")
+    add("--format", choices=["text", "jsonl", "json", "csv"], help="default: from -o, else text")
+    add("-o", "--output", metavar="PATH", help="write the list to this file")
+
+
 def _requesting(add: Any) -> None:
     add("-f", "--file", metavar="CRAWL.toml", help="seeds, options and extraction rules")
     _options(add, per_request=True)
@@ -139,8 +167,8 @@ def _publishing(add: Any) -> None:
     add("--publish-signed-in", **_FLAG, help="let search keys find pages fetched signed in")
 
 
-def _options(add: Any, per_request: bool) -> None:
-    for name, option in OPTIONS.items():
+def _options(add: Any, per_request: bool, options: dict[str, Option] = OPTIONS) -> None:
+    for name, option in options.items():
         if option.per_request == per_request:
             default = f" (default {option.default})" if option.default else ""
             flag = option.flag or f"--{name.replace('_', '-')}"
@@ -225,7 +253,7 @@ def _jobs(command: Any) -> None:
     add = command("urls", "jobs:urls", "list a job's URLs and what became of each")
     add("job", metavar="JOB")
     add("--outcome", choices=["indexed", "unchanged", "skipped", "failed", "pending"])
-    add("--reason", default="", help="such as http_error, which lists the broken links")
+    add("--reason", default="", help="such as http_error")
 
     command("pause", "jobs:pause", "stop a job's requests for now")("job", metavar="JOB")
     command("resume", "jobs:resume", "carry on with a paused job")("job", metavar="JOB")

@@ -17,6 +17,8 @@ _EXIT_STATUSES = {Job.COMPLETE: 0, Job.UNSUCCESSFUL: 1, Job.INCOMPLETE: 3}
 
 
 def exit_status(job: Job) -> int:
+    if job.links.broken:
+        return 1
     if job.verdict == Job.UNDECIDED:  # From a server that is older than verdicts.
         return 0 if job.state == Job.FINISHED else 1
     return _EXIT_STATUSES.get(job.verdict, 1)

@@ -14,6 +14,10 @@ COUNTS = ("indexed", "unchanged", "skipped", "failed", "pending")
 
 def counts_in_words(job: Job) -> str:
     counts = {name: getattr(job.counts, name) for name in COUNTS}
+    if job.HasField("check"):
+        return (
+            f"{job.counts.discovered - job.counts.pending:,} done, {job.counts.pending:,} pending"
+        )
     return ", ".join(f"{n:,} {name}" for name, n in counts.items() if n or name == "indexed")
 
 
@@ -22,7 +26,7 @@ def print_job(job: Job, as_json: bool) -> None:
         print_json(job)
         return
     took = f" in {job.end_time - job.start_time:,.1f} s" if job.end_time and job.start_time else ""
-    say(f"Job {job.id} ({job.collection}): {state_name(job)}{took}")
+    say(f"Job {job.id} ({job.collection or 'link check'}): {state_name(job)}{took}")
     say(f"{plural(job.counts.discovered, 'URL')}: {counts_in_words(job)}")
     for counted in job.reasons:
         outcome, meaning = enum_name(Outcome, counted.outcome), REASONS[counted.reason].meaning
@@ -39,16 +43,22 @@ def print_job(job: Job, as_json: bool) -> None:
 def _next_steps(job: Job) -> list[tuple[str, str]]:
     collection, counts = shlex.quote(job.collection), job.counts
     has_misfits = any(counted.reason == Reason.FIELD_TYPE for counted in job.reasons)
+    is_crawl = not job.HasField("check")
     steps = [
         (job.state == Job.PAUSED, f"resume {job.id}", "carry on"),
         (job.state in (Job.QUEUED, Job.RUNNING), f"status {job.id} --watch", "follow it"),
         (job.changes.held_back, f"held {job.id}", "list the held replacements and removals"),
         (job.changes.held_back, f"confirm {job.id}", "apply them"),
         (job.changes.held_back, f"drop {job.id}", "keep the stored pages"),
-        (counts.indexed + counts.unchanged, f"search WORDS --collection {collection}", "search"),
+        (
+            is_crawl and counts.indexed + counts.unchanged,
+            f"search WORDS --collection {collection}",
+            "search",
+        ),
         (has_misfits, f"urls {job.id} --reason {Reason.FIELD_TYPE}", "the values that do not fit"),
-        (counts.failed, f"urls {job.id} --outcome failed", "what failed, and what links to it"),
-        (counts.failed and job.end_time, f"retry {job.id}", "try those again"),
+        (counts.failed, f"urls {job.id} --outcome failed", "what failed"),
+        (counts.failed or not is_crawl, f"links {job.id}", "the broken links, and their pages"),
+        (is_crawl and counts.failed and job.end_time, f"retry {job.id}", "try those again"),
         (counts.skipped, f"urls {job.id} --outcome skipped", "what was skipped"),
     ]
     return [(command, about) for applies, command, about in steps if applies]

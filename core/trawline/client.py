@@ -12,6 +12,7 @@ from trawline.rpc.service import Calls
 from trawline.settings import Settings
 from trawline.v1 import api_pb2 as api
 from trawline.v1.crawl_pb2 import Credentials, FormLogin, Job, UrlRecord, Webhook
+from trawline.v1.links_pb2 import LinkProblem
 
 
 class Client:
@@ -82,9 +83,7 @@ class Client:
             force=force,
             publish_signed_in=publish_signed_in,
         )
-        if login is not None:
-            written = login if isinstance(login, FormLogin) else from_plain(FormLogin(), login)
-            request.credentials.login.CopyFrom(written)
+        _add_login(request.credentials, login)
         patterns = {"include": _as_list(include), "exclude": _as_list(exclude)}
         limits = {"depth": depth, "max_pages": max_pages, "rate": rate, "connections": connections}
         from_plain(request.options, {"scope": scope, **patterns, **limits, **more_options})
@@ -157,6 +156,41 @@ class Client:
 
     def schedules(self, collection: str = "") -> Sequence[api.ScheduleStatus]:
         return self.calls.ListSchedules(api.ListSchedulesRequest(collection=collection)).schedules
+
+    def submit_check(
+        self,
+        *urls: str,
+        ignore: Sequence[str] = (),
+        skip_external: bool = False,
+        skip_fragments: bool = False,
+        credentials: Credentials | None = None,
+        login: FormLogin | Mapping[str, object] | None = None,
+        webhook: Webhook | None = None,
+        **options: object,
+    ) -> api.CheckLinksResponse:
+        """Start a link check. `options` are those of `submit`, with no depth limit by default."""
+        request = api.CheckLinksRequest(urls=urls, credentials=credentials, webhook=webhook)
+        _add_login(request.credentials, login)
+        skipped = {"skip_external": skip_external, "skip_fragments": skip_fragments}
+        from_plain(request.check, {"ignore": _as_list(ignore), **skipped})
+        from_plain(request.options, {name: _listed(value) for name, value in options.items()})
+        return self.calls.CheckLinks(request)
+
+    def check(self, *urls: str, **options: Any) -> Job:
+        """`submit_check`, and `wait` for the job. Its `links` has the totals."""
+        return self.wait(self.submit_check(*urls, **options).job.id)
+
+    def link_problems(
+        self, job_id: str, state: str = "broken", **filters: object
+    ) -> Iterator[LinkProblem]:
+        """A check's or a crawl's links that are `broken`, `unverified` or `unchecked`, or `all`.
+
+        `filters` are the other fields of `LinkFilter`.
+        """
+        request = api.ExportLinkProblemsRequest(job_id=job_id)
+        from_plain(request.filter, {"state": state, **filters})
+        for response in self.calls.ExportLinkProblems(request):
+            yield from response.problems
 
     def status(self, job_id: str) -> Job:
         return self.calls.CheckStatus(api.CheckStatusRequest(job_id=job_id)).job
@@ -391,3 +425,13 @@ class Client:
 
 def _as_list(values: Sequence[str]) -> list[str]:
     return [values] if isinstance(values, str) else list(values)
+
+
+def _listed(value: object) -> object:
+    return list(value) if isinstance(value, tuple | set) else value
+
+
+def _add_login(credentials: Credentials, login: FormLogin | Mapping[str, object] | None) -> None:
+    if login is not None:
+        written = login if isinstance(login, FormLogin) else from_plain(FormLogin(), login)
+        credentials.login.CopyFrom(written)

@@ -129,7 +129,8 @@ def test_slow_calls_do_not_hold_up_a_search(embedded, serve):
 def test_every_unary_call_is_described(embedded):
     unary = {f"/v1/{method.name}" for method in SERVICE.methods if not method.server_streaming}
     description, reference = (request(embedded, "GET", at)[1] for at in ("/openapi.json", "/"))
-    assert set(description["paths"]) == unary | {"/v1/Export", "/v1/ListChanges"}
+    files = {"/v1/Export", "/v1/ListChanges", "/v1/ExportLinkProblems"}
+    assert set(description["paths"]) == unary | files
     assert all(path["post"]["summary"] for path in description["paths"].values())
     assert all(path in reference for path in unary)
     assert f"curl http://{embedded.http}/v1/" in reference

@@ -24,7 +24,7 @@ from trawline_cli.session import Session
 _PROBLEMS_SHOWN = 50
 
 
-def crawl(arguments: Namespace, settings: Settings) -> int:
+def crawl_request(arguments: Namespace, settings: Settings) -> SubmitUrlRequest:
     request = _request(arguments)
     request.urls.extend(map(seed_url, arguments.urls))
     if arguments.seed_file:
@@ -35,6 +35,11 @@ def crawl(arguments: Namespace, settings: Settings) -> int:
     if request.webhook.url and settings.webhook_secret and not request.webhook.secret:
         request.webhook.secret = settings.webhook_secret
         request.references.webhook_secret = WEBHOOK_SECRET_REFERENCE
+    return request
+
+
+def crawl(arguments: Namespace, settings: Settings) -> int:
+    request = crawl_request(arguments, settings)
     session = Session(settings)
     session.prepare()
 
@@ -43,7 +48,7 @@ def crawl(arguments: Namespace, settings: Settings) -> int:
         return session.client.calls.SubmitUrl(request)
 
     response = with_confirmation(submit, arguments.publish_signed_in)
-    _report(list(response.refused), "seed")
+    report_problems(list(response.refused), "seed")
     is_old = response.reused and bool(response.job.end_time)
     status = _run(session, response.job, response.reused, arguments)
     if is_old:  # Said last, where it cannot be missed.
@@ -80,7 +85,7 @@ def _run(session: Session, job: Job, is_reused: bool, arguments: Namespace) -> i
     return see_through(session, job, arguments, is_own=True)
 
 
-def _report(problems: list[str], source: str) -> None:
+def report_problems(problems: list[str], source: str) -> None:
     for problem in problems[:_PROBLEMS_SHOWN]:
         note(f"trawline: {source}: {problem}")
     if len(problems) > _PROBLEMS_SHOWN:
@@ -96,7 +101,7 @@ def _seeds_from(name: str) -> list[str]:
         raise InvalidInput(f"cannot read {name}: {error.strerror}") from None
     source = "standard input" if name == "-" else name
     seeds = read_seed_file(data)
-    _report(seeds.problems, source)
+    report_problems(seeds.problems, source)
     if not seeds.urls:
         raise InvalidInput(f"{source} holds no URLs")
     return seeds.urls

@@ -8,6 +8,7 @@ from trawline.errors import InvalidInput
 from trawline.settings import Settings
 from trawline.v1.api_pb2 import Hit, SearchRequest, SearchResponse
 from trawline.wording import plural
+from trawline_cli.link_report import referrer_lines
 from trawline_cli.output import marked, note, print_json, print_table, say, styled
 from trawline_cli.session import Session
 
@@ -111,11 +112,11 @@ def explain(arguments: Namespace, settings: Settings) -> None:
     facts = {
         "Decided by": response.rule,
         "To change it": response.remedy,
-        "Job": f"{response.job_id} ({response.collection})",
+        "Job": f"{response.job_id} ({response.collection or 'link check'})",
         "Depth": record.depth,
         "Attempts": record.attempts,
         "HTTP status": record.status,
-        "Linked from": record.parent,
+        "Linked from": f"\n{'':16}".join(referrer_lines(response)) or record.parent,
         "Route": f"\n{'':16}-> ".join(response.route) if len(response.route) > 1 else "",
     }
     for name, value in facts.items():

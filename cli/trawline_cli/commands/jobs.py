@@ -49,7 +49,7 @@ def _row(job: Job) -> list[object]:
     submitted = local_minute(job.submit_time)
     counts = [getattr(job.counts, name) for name in COUNTS]
     why = f"waiting: {job.waiting}" if job.waiting else "".join(job.problems[:1])
-    return [job.id, submitted, state_name(job), *counts, job.collection, why]
+    return [job.id, submitted, state_name(job), *counts, job.collection or "(link check)", why]
 
 
 def urls(arguments: Namespace, settings: Settings) -> None:

@@ -40,6 +40,7 @@ class Reason(StrEnum):
     )
     NO_TEXT = "no_text", "holds no text"
     DROPPED = "dropped", "dropped by a processor", "change TRAWLINE_PROCESSORS"
+    CHECKED = "checked", "answered a link check, and was not read for its links"
     CANCELLED = "cancelled", "the job was cancelled first", "crawl again"
 
     HTTP_ERROR = "http_error", "the server answered with an error"
@@ -71,6 +72,12 @@ class Reason(StrEnum):
     UNPACK_LIMIT = "unpack_limit", "a document that unpacks to more than can be read"
     PROCESSOR_ERROR = "processor_error", "a processor or extraction rule failed on it"
     INDEX_REFUSED = "index_refused", "the index refused it", "see `trawline dead-letters`"
+
+    # Only link reports have these.
+    MALFORMED = "malformed", "not a valid URL"
+    MISSING_FRAGMENT = "missing_fragment", "the page has no such place"
+    WRONG_TYPE = "wrong_type", "a web page came in place of the file"
+    PENDING = "pending", "waiting for its turn"
 
 
 class _Reasons(dict[str, Reason]):

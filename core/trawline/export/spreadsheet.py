@@ -39,7 +39,7 @@ def write(pages: Iterable[Page], to: str) -> int:
         if to != STANDARD_OUTPUT:
             stream.write(codecs.BOM_UTF8)  # Without it, Excel reads a legacy encoding.
         table = csv.writer(codecs.getwriter("utf-8")(stream), quoting=csv.QUOTE_ALL)
-        names = [_shortened(_text(column.name)) for column in columns]
+        names = [cell(column.name) for column in columns]
         table.writerow([*_COLUMNS, "truncated", *_LATER_COLUMNS, *names])
         for page in chain.from_iterable(batches):
             table.writerow(_cells(page, columns))
@@ -56,6 +56,10 @@ def _cells(page: Page, columns: list[Column]) -> list[str]:
     cut = (name for name, cell in zip(whole, cells, strict=True) if cell != whole[name])
     cells.insert(len(_COLUMNS), _text(" ".join(cut)))
     return cells
+
+
+def cell(value: object) -> str:
+    return _shortened(_text(value))
 
 
 def _text(value: object) -> str:

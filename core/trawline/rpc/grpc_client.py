@@ -25,7 +25,7 @@ _WRITE_SECONDS = 600
 # These take as long as their data or their site does. Like streams, they rely on the pings.
 _UNTIMED = frozenset(
     {"CountWords", "TryUrl", "ConfirmRemovals", "DropHeldChanges", "DeletePages"}
-    | {"RecoverCollections", "RetryDeadLetters"}
+    | {"RecoverCollections", "RetryDeadLetters", "ListLinkProblems"}
 )
 _OPTIONS = [
     # An API that is frozen or cut off answers no ping, however long a call may rightly take.

@@ -12,7 +12,7 @@ from typing import Any
 
 from trawline.errors import TrawlineError, Unavailable, Unconfirmed, error_for
 
-STARTING_JOBS = frozenset({"SubmitUrl", "RefreshCollection", "ResumeJob", "RetryJob"})
+STARTING_JOBS = frozenset({"SubmitUrl", "CheckLinks", "RefreshCollection", "ResumeJob", "RetryJob"})
 
 
 def ask(channel: socket.socket, name: str, request: object) -> Iterator[Any]:

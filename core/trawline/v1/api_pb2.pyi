@@ -11,6 +11,7 @@ from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from google.protobuf.internal import extension_dict as _extension_dict
 from trawline.v1 import crawl_pb2 as _crawl_pb2
+from trawline.v1 import links_pb2 as _links_pb2
 from trawline.v1 import page_pb2 as _page_pb2
 import builtins as _builtins
 import sys
@@ -589,6 +590,239 @@ class ListSchedulesResponse(_message.Message):
 Global___ListSchedulesResponse: _TypeAlias = ListSchedulesResponse  # noqa: Y015
 
 @_typing.final
+class CheckLinksRequest(_message.Message):
+    """The fields that `SubmitUrlRequest` has too mean the same, but the default depth has no limit."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    URL_FIELD_NUMBER: _builtins.int
+    URLS_FIELD_NUMBER: _builtins.int
+    LISTED_URLS_FIELD_NUMBER: _builtins.int
+    OPTIONS_FIELD_NUMBER: _builtins.int
+    CHECK_FIELD_NUMBER: _builtins.int
+    CREDENTIALS_FIELD_NUMBER: _builtins.int
+    WEBHOOK_FIELD_NUMBER: _builtins.int
+    url: _builtins.str
+    @_builtins.property
+    def urls(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def listed_urls(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def options(self) -> _crawl_pb2.CrawlOptions: ...
+    @_builtins.property
+    def check(self) -> _links_pb2.CheckOptions: ...
+    @_builtins.property
+    def credentials(self) -> _crawl_pb2.Credentials: ...
+    @_builtins.property
+    def webhook(self) -> _crawl_pb2.Webhook: ...
+    def __init__(
+        self,
+        *,
+        url: _builtins.str = ...,
+        urls: _abc.Iterable[_builtins.str] | None = ...,
+        listed_urls: _abc.Iterable[_builtins.str] | None = ...,
+        options: _crawl_pb2.CrawlOptions | None = ...,
+        check: _links_pb2.CheckOptions | None = ...,
+        credentials: _crawl_pb2.Credentials | None = ...,
+        webhook: _crawl_pb2.Webhook | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["check", b"check", "credentials", b"credentials", "options", b"options", "webhook", b"webhook"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["check", b"check", "credentials", b"credentials", "listed_urls", b"listed_urls", "options", b"options", "url", b"url", "urls", b"urls", "webhook", b"webhook"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CheckLinksRequest: _TypeAlias = CheckLinksRequest  # noqa: Y015
+
+@_typing.final
+class CheckLinksResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    JOB_FIELD_NUMBER: _builtins.int
+    REUSED_FIELD_NUMBER: _builtins.int
+    REFUSED_FIELD_NUMBER: _builtins.int
+    reused: _builtins.bool
+    """The job is the same check, which has not ended."""
+    @_builtins.property
+    def job(self) -> _crawl_pb2.Job: ...
+    @_builtins.property
+    def refused(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """One line for each seed that was refused."""
+
+    def __init__(
+        self,
+        *,
+        job: _crawl_pb2.Job | None = ...,
+        reused: _builtins.bool = ...,
+        refused: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["job", b"job"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["job", b"job", "refused", b"refused", "reused", b"reused"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CheckLinksResponse: _TypeAlias = CheckLinksResponse  # noqa: Y015
+
+@_typing.final
+class ListLinkProblemsRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    JOB_ID_FIELD_NUMBER: _builtins.int
+    FILTER_FIELD_NUMBER: _builtins.int
+    LIMIT_FIELD_NUMBER: _builtins.int
+    CURSOR_FIELD_NUMBER: _builtins.int
+    PAGES_LIMIT_FIELD_NUMBER: _builtins.int
+    PAGES_OFFSET_FIELD_NUMBER: _builtins.int
+    job_id: _builtins.str
+    limit: _builtins.int
+    """Default 100; at most 1,000."""
+    cursor: _builtins.str
+    """The `cursor` of the last response."""
+    pages_limit: _builtins.int
+    """Pages to give with each problem. Default 100; at most 1,000."""
+    pages_offset: _builtins.int
+    """Pages of each problem to pass over."""
+    @_builtins.property
+    def filter(self) -> _links_pb2.LinkFilter:
+        """Default: all that are broken."""
+
+    def __init__(
+        self,
+        *,
+        job_id: _builtins.str = ...,
+        filter: _links_pb2.LinkFilter | None = ...,
+        limit: _builtins.int = ...,
+        cursor: _builtins.str = ...,
+        pages_limit: _builtins.int = ...,
+        pages_offset: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["filter", b"filter"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cursor", b"cursor", "filter", b"filter", "job_id", b"job_id", "limit", b"limit", "pages_limit", b"pages_limit", "pages_offset", b"pages_offset"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListLinkProblemsRequest: _TypeAlias = ListLinkProblemsRequest  # noqa: Y015
+
+@_typing.final
+class ListLinkProblemsResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class ProblemCountsEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.int
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.int = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    PROBLEMS_FIELD_NUMBER: _builtins.int
+    CURSOR_FIELD_NUMBER: _builtins.int
+    TOTAL_FIELD_NUMBER: _builtins.int
+    TOTALS_FIELD_NUMBER: _builtins.int
+    PROBLEM_COUNTS_FIELD_NUMBER: _builtins.int
+    NOT_CHECKED_FIELD_NUMBER: _builtins.int
+    cursor: _builtins.str
+    """Empty at the end."""
+    total: _builtins.int
+    """How many pass the filter."""
+    @_builtins.property
+    def problems(self) -> _containers.RepeatedCompositeFieldContainer[_links_pb2.LinkProblem]:
+        """By state, and then by URL."""
+
+    @_builtins.property
+    def totals(self) -> _links_pb2.LinkTotals:
+        """Whatever the filter."""
+
+    @_builtins.property
+    def problem_counts(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
+        """How many of the filter's state have each problem."""
+
+    @_builtins.property
+    def not_checked(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What was not checked, a sentence each."""
+
+    def __init__(
+        self,
+        *,
+        problems: _abc.Iterable[_links_pb2.LinkProblem] | None = ...,
+        cursor: _builtins.str = ...,
+        total: _builtins.int = ...,
+        totals: _links_pb2.LinkTotals | None = ...,
+        problem_counts: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
+        not_checked: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["totals", b"totals"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["cursor", b"cursor", "not_checked", b"not_checked", "problem_counts", b"problem_counts", "problems", b"problems", "total", b"total", "totals", b"totals"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ListLinkProblemsResponse: _TypeAlias = ListLinkProblemsResponse  # noqa: Y015
+
+@_typing.final
+class ExportLinkProblemsRequest(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    JOB_ID_FIELD_NUMBER: _builtins.int
+    FILTER_FIELD_NUMBER: _builtins.int
+    FORMAT_FIELD_NUMBER: _builtins.int
+    job_id: _builtins.str
+    format: _builtins.str
+    """Over HTTP, where the answer is a file: `jsonl` (the default), `json` or `csv`."""
+    @_builtins.property
+    def filter(self) -> _links_pb2.LinkFilter:
+        """Default: all that are broken."""
+
+    def __init__(
+        self,
+        *,
+        job_id: _builtins.str = ...,
+        filter: _links_pb2.LinkFilter | None = ...,
+        format: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["filter", b"filter"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["filter", b"filter", "format", b"format", "job_id", b"job_id"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ExportLinkProblemsRequest: _TypeAlias = ExportLinkProblemsRequest  # noqa: Y015
+
+@_typing.final
+class ExportLinkProblemsResponse(_message.Message):
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PROBLEMS_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def problems(self) -> _containers.RepeatedCompositeFieldContainer[_links_pb2.LinkProblem]: ...
+    def __init__(
+        self,
+        *,
+        problems: _abc.Iterable[_links_pb2.LinkProblem] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["problems", b"problems"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ExportLinkProblemsResponse: _TypeAlias = ExportLinkProblemsResponse  # noqa: Y015
+
+@_typing.final
 class CheckStatusRequest(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -811,6 +1045,8 @@ class ExplainResponse(_message.Message):
     RECORD_FIELD_NUMBER: _builtins.int
     ROUTE_FIELD_NUMBER: _builtins.int
     DUPLICATE_OF_FIELD_NUMBER: _builtins.int
+    REFERRERS_FIELD_NUMBER: _builtins.int
+    HAS_MORE_REFERRERS_FIELD_NUMBER: _builtins.int
     url: _builtins.str
     searchable: _builtins.bool
     """Whether search can return the page."""
@@ -824,6 +1060,8 @@ class ExplainResponse(_message.Message):
     collection: _builtins.str
     duplicate_of: _builtins.str
     """The page that search shows in this one's place."""
+    has_more_referrers: _builtins.bool
+    """There may be others."""
     @_builtins.property
     def record(self) -> _crawl_pb2.UrlRecord:
         """Absent when the URL was never queued."""
@@ -831,6 +1069,10 @@ class ExplainResponse(_message.Message):
     @_builtins.property
     def route(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """From the seed to this URL."""
+
+    @_builtins.property
+    def referrers(self) -> _containers.RepeatedCompositeFieldContainer[_links_pb2.Referrer]:
+        """The pages that link to it or load it, in order; at most 1,000."""
 
     def __init__(
         self,
@@ -845,10 +1087,12 @@ class ExplainResponse(_message.Message):
         record: _crawl_pb2.UrlRecord | None = ...,
         route: _abc.Iterable[_builtins.str] | None = ...,
         duplicate_of: _builtins.str = ...,
+        referrers: _abc.Iterable[_links_pb2.Referrer] | None = ...,
+        has_more_referrers: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["record", b"record"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "duplicate_of", b"duplicate_of", "job_id", b"job_id", "record", b"record", "remedy", b"remedy", "route", b"route", "rule", b"rule", "searchable", b"searchable", "summary", b"summary", "url", b"url"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "duplicate_of", b"duplicate_of", "has_more_referrers", b"has_more_referrers", "job_id", b"job_id", "record", b"record", "referrers", b"referrers", "remedy", b"remedy", "route", b"route", "rule", b"rule", "searchable", b"searchable", "summary", b"summary", "url", b"url"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -71,6 +71,21 @@ class TrawlineStub:
                 request_serializer=trawline_dot_v1_dot_api__pb2.ListSchedulesRequest.SerializeToString,
                 response_deserializer=trawline_dot_v1_dot_api__pb2.ListSchedulesResponse.FromString,
                 _registered_method=True)
+        self.CheckLinks = channel.unary_unary(
+                '/trawline.v1.Trawline/CheckLinks',
+                request_serializer=trawline_dot_v1_dot_api__pb2.CheckLinksRequest.SerializeToString,
+                response_deserializer=trawline_dot_v1_dot_api__pb2.CheckLinksResponse.FromString,
+                _registered_method=True)
+        self.ListLinkProblems = channel.unary_unary(
+                '/trawline.v1.Trawline/ListLinkProblems',
+                request_serializer=trawline_dot_v1_dot_api__pb2.ListLinkProblemsRequest.SerializeToString,
+                response_deserializer=trawline_dot_v1_dot_api__pb2.ListLinkProblemsResponse.FromString,
+                _registered_method=True)
+        self.ExportLinkProblems = channel.unary_stream(
+                '/trawline.v1.Trawline/ExportLinkProblems',
+                request_serializer=trawline_dot_v1_dot_api__pb2.ExportLinkProblemsRequest.SerializeToString,
+                response_deserializer=trawline_dot_v1_dot_api__pb2.ExportLinkProblemsResponse.FromString,
+                _registered_method=True)
         self.CheckStatus = channel.unary_unary(
                 '/trawline.v1.Trawline/CheckStatus',
                 request_serializer=trawline_dot_v1_dot_api__pb2.CheckStatusRequest.SerializeToString,
@@ -283,6 +298,27 @@ class TrawlineServicer:
 
     def ListSchedules(self, request, context):
         """Schedules, with their next and last refreshes.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def CheckLinks(self, request, context):
+        """Starts a job that checks a site's links, and changes no collection.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListLinkProblems(self, request, context):
+        """The links of a check or a crawl that are broken, or are not known to work.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ExportLinkProblems(self, request, context):
+        """The same in full, each with all of its pages.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -549,6 +585,21 @@ def add_TrawlineServicer_to_server(servicer, server):
                     servicer.ListSchedules,
                     request_deserializer=trawline_dot_v1_dot_api__pb2.ListSchedulesRequest.FromString,
                     response_serializer=trawline_dot_v1_dot_api__pb2.ListSchedulesResponse.SerializeToString,
+            ),
+            'CheckLinks': grpc.unary_unary_rpc_method_handler(
+                    servicer.CheckLinks,
+                    request_deserializer=trawline_dot_v1_dot_api__pb2.CheckLinksRequest.FromString,
+                    response_serializer=trawline_dot_v1_dot_api__pb2.CheckLinksResponse.SerializeToString,
+            ),
+            'ListLinkProblems': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListLinkProblems,
+                    request_deserializer=trawline_dot_v1_dot_api__pb2.ListLinkProblemsRequest.FromString,
+                    response_serializer=trawline_dot_v1_dot_api__pb2.ListLinkProblemsResponse.SerializeToString,
+            ),
+            'ExportLinkProblems': grpc.unary_stream_rpc_method_handler(
+                    servicer.ExportLinkProblems,
+                    request_deserializer=trawline_dot_v1_dot_api__pb2.ExportLinkProblemsRequest.FromString,
+                    response_serializer=trawline_dot_v1_dot_api__pb2.ExportLinkProblemsResponse.SerializeToString,
             ),
             'CheckStatus': grpc.unary_unary_rpc_method_handler(
                     servicer.CheckStatus,
@@ -902,6 +953,87 @@ class Trawline:
             '/trawline.v1.Trawline/ListSchedules',
             trawline_dot_v1_dot_api__pb2.ListSchedulesRequest.SerializeToString,
             trawline_dot_v1_dot_api__pb2.ListSchedulesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CheckLinks(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/trawline.v1.Trawline/CheckLinks',
+            trawline_dot_v1_dot_api__pb2.CheckLinksRequest.SerializeToString,
+            trawline_dot_v1_dot_api__pb2.CheckLinksResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListLinkProblems(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/trawline.v1.Trawline/ListLinkProblems',
+            trawline_dot_v1_dot_api__pb2.ListLinkProblemsRequest.SerializeToString,
+            trawline_dot_v1_dot_api__pb2.ListLinkProblemsResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ExportLinkProblems(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/trawline.v1.Trawline/ExportLinkProblems',
+            trawline_dot_v1_dot_api__pb2.ExportLinkProblemsRequest.SerializeToString,
+            trawline_dot_v1_dot_api__pb2.ExportLinkProblemsResponse.FromString,
             options,
             channel_credentials,
             insecure,

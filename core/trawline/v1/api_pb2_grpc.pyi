@@ -51,6 +51,12 @@ class TrawlineStub:
     """Ends a collection's schedule. A refresh that has started carries on."""
     ListSchedules: _grpc.UnaryUnaryMultiCallable[_api_pb2.ListSchedulesRequest, _api_pb2.ListSchedulesResponse]
     """Schedules, with their next and last refreshes."""
+    CheckLinks: _grpc.UnaryUnaryMultiCallable[_api_pb2.CheckLinksRequest, _api_pb2.CheckLinksResponse]
+    """Starts a job that checks a site's links, and changes no collection."""
+    ListLinkProblems: _grpc.UnaryUnaryMultiCallable[_api_pb2.ListLinkProblemsRequest, _api_pb2.ListLinkProblemsResponse]
+    """The links of a check or a crawl that are broken, or are not known to work."""
+    ExportLinkProblems: _grpc.UnaryStreamMultiCallable[_api_pb2.ExportLinkProblemsRequest, _api_pb2.ExportLinkProblemsResponse]
+    """The same in full, each with all of its pages."""
     CheckStatus: _grpc.UnaryUnaryMultiCallable[_api_pb2.CheckStatusRequest, _api_pb2.CheckStatusResponse]
     """A job's state and counts."""
     WatchStatus: _grpc.UnaryStreamMultiCallable[_api_pb2.WatchStatusRequest, _api_pb2.WatchStatusResponse]
@@ -139,6 +145,12 @@ class TrawlineAsyncStub(TrawlineStub):
     """Ends a collection's schedule. A refresh that has started carries on."""
     ListSchedules: _aio.UnaryUnaryMultiCallable[_api_pb2.ListSchedulesRequest, _api_pb2.ListSchedulesResponse]  # type: ignore[assignment]
     """Schedules, with their next and last refreshes."""
+    CheckLinks: _aio.UnaryUnaryMultiCallable[_api_pb2.CheckLinksRequest, _api_pb2.CheckLinksResponse]  # type: ignore[assignment]
+    """Starts a job that checks a site's links, and changes no collection."""
+    ListLinkProblems: _aio.UnaryUnaryMultiCallable[_api_pb2.ListLinkProblemsRequest, _api_pb2.ListLinkProblemsResponse]  # type: ignore[assignment]
+    """The links of a check or a crawl that are broken, or are not known to work."""
+    ExportLinkProblems: _aio.UnaryStreamMultiCallable[_api_pb2.ExportLinkProblemsRequest, _api_pb2.ExportLinkProblemsResponse]  # type: ignore[assignment]
+    """The same in full, each with all of its pages."""
     CheckStatus: _aio.UnaryUnaryMultiCallable[_api_pb2.CheckStatusRequest, _api_pb2.CheckStatusResponse]  # type: ignore[assignment]
     """A job's state and counts."""
     WatchStatus: _aio.UnaryStreamMultiCallable[_api_pb2.WatchStatusRequest, _api_pb2.WatchStatusResponse]  # type: ignore[assignment]
@@ -266,6 +278,30 @@ class TrawlineServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_api_pb2.ListSchedulesResponse, _abc.Awaitable[_api_pb2.ListSchedulesResponse]]:
         """Schedules, with their next and last refreshes."""
+
+    @_abc_1.abstractmethod
+    def CheckLinks(
+        self,
+        request: _api_pb2.CheckLinksRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_api_pb2.CheckLinksResponse, _abc.Awaitable[_api_pb2.CheckLinksResponse]]:
+        """Starts a job that checks a site's links, and changes no collection."""
+
+    @_abc_1.abstractmethod
+    def ListLinkProblems(
+        self,
+        request: _api_pb2.ListLinkProblemsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_api_pb2.ListLinkProblemsResponse, _abc.Awaitable[_api_pb2.ListLinkProblemsResponse]]:
+        """The links of a check or a crawl that are broken, or are not known to work."""
+
+    @_abc_1.abstractmethod
+    def ExportLinkProblems(
+        self,
+        request: _api_pb2.ExportLinkProblemsRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_api_pb2.ExportLinkProblemsResponse], _abc.AsyncIterator[_api_pb2.ExportLinkProblemsResponse]]:
+        """The same in full, each with all of its pages."""
 
     @_abc_1.abstractmethod
     def CheckStatus(

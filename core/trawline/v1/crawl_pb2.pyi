@@ -10,6 +10,7 @@ from google.protobuf import descriptor as _descriptor
 from google.protobuf import message as _message
 from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
+from trawline.v1 import links_pb2 as _links_pb2
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -610,6 +611,8 @@ class Job(_message.Message):
     WAITING_FIELD_NUMBER: _builtins.int
     SETTINGS_FIELD_NUMBER: _builtins.int
     SUPERSEDED_BY_FIELD_NUMBER: _builtins.int
+    CHECK_FIELD_NUMBER: _builtins.int
+    LINKS_FIELD_NUMBER: _builtins.int
     id: _builtins.str
     state: Global___Job.State.ValueType
     collection: _builtins.str
@@ -648,6 +651,14 @@ class Job(_message.Message):
     def settings(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
         """Embedded: the worker settings, as in GetSettings, that it cannot be carried on without."""
 
+    @_builtins.property
+    def check(self) -> _links_pb2.CheckOptions:
+        """Set if the job is a link check. It has no collection, and counts what it read as `indexed`."""
+
+    @_builtins.property
+    def links(self) -> _links_pb2.LinkTotals:
+        """What a check found, once it has ended."""
+
     def __init__(
         self,
         *,
@@ -670,10 +681,12 @@ class Job(_message.Message):
         waiting: _builtins.str = ...,
         settings: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
         superseded_by: _builtins.str = ...,
+        check: _links_pb2.CheckOptions | None = ...,
+        links: _links_pb2.LinkTotals | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["changes", b"changes", "counts", b"counts", "options", b"options"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["changes", b"changes", "check", b"check", "counts", b"counts", "links", b"links", "options", b"options"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["changes", b"changes", "collection", b"collection", "counts", b"counts", "end_time", b"end_time", "error", b"error", "id", b"id", "options", b"options", "problems", b"problems", "reasons", b"reasons", "seed_count", b"seed_count", "seeds", b"seeds", "settings", b"settings", "start_time", b"start_time", "state", b"state", "submit_time", b"submit_time", "superseded_by", b"superseded_by", "unrecorded_links", b"unrecorded_links", "verdict", b"verdict", "waiting", b"waiting"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["changes", b"changes", "check", b"check", "collection", b"collection", "counts", b"counts", "end_time", b"end_time", "error", b"error", "id", b"id", "links", b"links", "options", b"options", "problems", b"problems", "reasons", b"reasons", "seed_count", b"seed_count", "seeds", b"seeds", "settings", b"settings", "start_time", b"start_time", "state", b"state", "submit_time", b"submit_time", "superseded_by", b"superseded_by", "unrecorded_links", b"unrecorded_links", "verdict", b"verdict", "waiting", b"waiting"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

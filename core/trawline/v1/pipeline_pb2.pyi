@@ -12,6 +12,7 @@ from google.protobuf.internal import containers as _containers
 from google.protobuf.internal import enum_type_wrapper as _enum_type_wrapper
 from trawline.v1 import api_pb2 as _api_pb2
 from trawline.v1 import crawl_pb2 as _crawl_pb2
+from trawline.v1 import links_pb2 as _links_pb2
 import builtins as _builtins
 import sys
 import typing as _typing
@@ -50,6 +51,25 @@ class Link(_message.Message):
     RECHECK: Link.Kind.ValueType  # 3
     """A stored page that nothing linked to; its links are not followed."""
 
+    class _Role:
+        ValueType = _typing.NewType("ValueType", _builtins.int)
+        V: _TypeAlias = ValueType  # noqa: Y015
+
+    class _RoleEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[Link._Role.ValueType], _builtins.type):
+        DESCRIPTOR: _descriptor.EnumDescriptor
+        CRAWLED: Link._Role.ValueType  # 0
+        UNFOLLOWED: Link._Role.ValueType  # 1
+        """On the site, but its links are not followed unless it is a style sheet."""
+        EXTERNAL: Link._Role.ValueType  # 2
+
+    class Role(_Role, metaclass=_RoleEnumTypeWrapper):
+        """How far a check goes with it."""
+
+    CRAWLED: Link.Role.ValueType  # 0
+    UNFOLLOWED: Link.Role.ValueType  # 1
+    """On the site, but its links are not followed unless it is a style sheet."""
+    EXTERNAL: Link.Role.ValueType  # 2
+
     URL_FIELD_NUMBER: _builtins.int
     DEPTH_FIELD_NUMBER: _builtins.int
     PARENT_FIELD_NUMBER: _builtins.int
@@ -67,6 +87,7 @@ class Link(_message.Message):
     NOT_DUE_FIELD_NUMBER: _builtins.int
     IS_TRIAL_FIELD_NUMBER: _builtins.int
     IS_PROMISING_FIELD_NUMBER: _builtins.int
+    ROLE_FIELD_NUMBER: _builtins.int
     url: _builtins.str
     depth: _builtins.int
     """1 for a seed. The depth remaining is the job's limit less this."""
@@ -95,6 +116,7 @@ class Link(_message.Message):
     """Only pages with nothing new link to it, and it is requested in case that was chance."""
     is_promising: _builtins.bool
     """A trial that adds a filter to a page that had new items."""
+    role: Global___Link.Role.ValueType
     @_builtins.property
     def chain(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The URLs that redirected here, in order."""
@@ -119,10 +141,11 @@ class Link(_message.Message):
         not_due: _builtins.bool = ...,
         is_trial: _builtins.bool = ...,
         is_promising: _builtins.bool = ...,
+        role: Global___Link.Role.ValueType = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["chain", b"chain", "depth", b"depth", "is_promising", b"is_promising", "is_seed", b"is_seed", "is_trial", b"is_trial", "kind", b"kind", "landing", b"landing", "nesting", b"nesting", "not_due", b"not_due", "parent", b"parent", "request_url", b"request_url", "seed", b"seed", "sitemap_time", b"sitemap_time", "skip_detail", b"skip_detail", "skip_reason", b"skip_reason", "unconditional", b"unconditional", "url", b"url"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["chain", b"chain", "depth", b"depth", "is_promising", b"is_promising", "is_seed", b"is_seed", "is_trial", b"is_trial", "kind", b"kind", "landing", b"landing", "nesting", b"nesting", "not_due", b"not_due", "parent", b"parent", "request_url", b"request_url", "role", b"role", "seed", b"seed", "sitemap_time", b"sitemap_time", "skip_detail", b"skip_detail", "skip_reason", b"skip_reason", "unconditional", b"unconditional", "url", b"url"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -212,6 +235,7 @@ class Fetched(_message.Message):
     RETRIES_FIELD_NUMBER: _builtins.int
     WHY_EMPTY_FIELD_NUMBER: _builtins.int
     IGNORES_ROBOTS_FIELD_NUMBER: _builtins.int
+    IS_CHECK_FIELD_NUMBER: _builtins.int
     job_id: _builtins.str
     collection_id: _builtins.str
     fetch_time: _builtins.float
@@ -247,6 +271,8 @@ class Fetched(_message.Message):
     """Set when the body is an application's shell: why its scripts gave no content."""
     ignores_robots: _builtins.bool
     """The host is the user's own, so the page's noindex and nofollow do not apply."""
+    is_check: _builtins.bool
+    """Its job is a link check, so the body is read for its links and is not stored."""
     @_builtins.property
     def link(self) -> Global___Link: ...
     @_builtins.property
@@ -290,10 +316,11 @@ class Fetched(_message.Message):
         retries: _builtins.int = ...,
         why_empty: _builtins.str = ...,
         ignores_robots: _builtins.bool = ...,
+        is_check: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["link", b"link", "prior", b"prior"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["accepted", b"accepted", "agent", b"agent", "attempts", b"attempts", "body", b"body", "body_hash", b"body_hash", "collection_id", b"collection_id", "detail", b"detail", "fetch_time", b"fetch_time", "gone", b"gone", "headers", b"headers", "ignores_robots", b"ignores_robots", "is_login_form", b"is_login_form", "is_sitemap", b"is_sitemap", "job_id", b"job_id", "link", b"link", "not_modified", b"not_modified", "outcome", b"outcome", "prior", b"prior", "reason", b"reason", "redirect", b"redirect", "retries", b"retries", "run", b"run", "says_gone", b"says_gone", "sitemaps", b"sitemaps", "status", b"status", "why_empty", b"why_empty"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["accepted", b"accepted", "agent", b"agent", "attempts", b"attempts", "body", b"body", "body_hash", b"body_hash", "collection_id", b"collection_id", "detail", b"detail", "fetch_time", b"fetch_time", "gone", b"gone", "headers", b"headers", "ignores_robots", b"ignores_robots", "is_check", b"is_check", "is_login_form", b"is_login_form", "is_sitemap", b"is_sitemap", "job_id", b"job_id", "link", b"link", "not_modified", b"not_modified", "outcome", b"outcome", "prior", b"prior", "reason", b"reason", "redirect", b"redirect", "retries", b"retries", "run", b"run", "says_gone", b"says_gone", "sitemaps", b"sitemaps", "status", b"status", "why_empty", b"why_empty"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -742,6 +769,7 @@ class Row(_message.Message):
     SILENT_FIELD_NUMBER: _builtins.int
     SEED_FIELD_NUMBER: _builtins.int
     CORRECTION_FIELD_NUMBER: _builtins.int
+    CHECKED_FIELD_NUMBER: _builtins.int
     job_id: _builtins.str
     ticket: _builtins.str
     """Names the open URL that this row closes."""
@@ -760,6 +788,8 @@ class Row(_message.Message):
     """Times that the outcome was corrected after the URL had closed. A higher one replaces the row."""
     @_builtins.property
     def record(self) -> _crawl_pb2.UrlRecord: ...
+    @_builtins.property
+    def checked(self) -> _links_pb2.CheckedAnswer: ...
     def __init__(
         self,
         *,
@@ -773,10 +803,11 @@ class Row(_message.Message):
         silent: _builtins.bool = ...,
         seed: _builtins.int = ...,
         correction: _builtins.int = ...,
+        checked: _links_pb2.CheckedAnswer | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["record", b"record"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["checked", b"checked", "record", b"record"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["added", b"added", "correction", b"correction", "gone", b"gone", "job_id", b"job_id", "read", b"read", "record", b"record", "seed", b"seed", "silent", b"silent", "ticket", b"ticket", "visit", b"visit"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["added", b"added", "checked", b"checked", "correction", b"correction", "gone", b"gone", "job_id", b"job_id", "read", b"read", "record", b"record", "seed", b"seed", "silent", b"silent", "ticket", b"ticket", "visit", b"visit"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

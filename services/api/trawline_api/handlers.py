@@ -10,9 +10,9 @@ from trawline.v1.crawl_pb2 import Job
 from trawline.v1.pipeline_pb2 import Collection, Entry, Fetched
 from trawline_api.collections import listing, settings
 from trawline_api.jobs import control, held, refresh, submit
-from trawline_api.jobs.explain import explain
 from trawline_api.jobs.prefixes import takes_job_prefix
 from trawline_api.keys import records as keys
+from trawline_api.links.submit import submit_check
 from trawline_api.pages import lookup
 from trawline_api.schedules import records as schedules
 from trawline_api.sweeper import requests
@@ -63,6 +63,25 @@ class Handlers:
         found = schedules.list_schedules(self._stores, request.collection)
         return api.ListSchedulesResponse(schedules=found)
 
+    def CheckLinks(self, request: api.CheckLinksRequest) -> api.CheckLinksResponse:
+        return submit_check(self._stores, request, self._at_terminal)
+
+    @takes_job_prefix
+    def ListLinkProblems(
+        self, request: api.ListLinkProblemsRequest
+    ) -> api.ListLinkProblemsResponse:
+        from trawline_api.links.calls import list_problems
+
+        return list_problems(self._stores, request)
+
+    @takes_job_prefix
+    def ExportLinkProblems(
+        self, request: api.ExportLinkProblemsRequest
+    ) -> Iterator[api.ExportLinkProblemsResponse]:
+        from trawline_api.links.calls import export_problems
+
+        return export_problems(self._stores, request)
+
     @takes_job_prefix
     def CheckStatus(self, request: api.CheckStatusRequest) -> api.CheckStatusResponse:
         return api.CheckStatusResponse(job=control.status(self._stores, request.job_id))
@@ -86,6 +105,8 @@ class Handlers:
 
     @takes_job_prefix
     def Explain(self, request: api.ExplainRequest) -> api.ExplainResponse:
+        from trawline_api.jobs.explain import explain
+
         return explain(self._stores, request)
 
     @takes_job_prefix

@@ -16,6 +16,7 @@ from trawline.page.signatures import starts_like_document
 from trawline.storage.compression import compress
 from trawline.v1.crawl_pb2 import FAILED, SKIPPED, CrawlOptions
 from trawline.v1.pipeline_pb2 import Document, Fetched, Link
+from trawline_fetcher import check
 from trawline_fetcher.http.answers import Answer, Failure, Response
 from trawline_fetcher.http.headers import REDIRECTS, location, storable, without_logins
 from trawline_fetcher.http.peeking import IfDocument
@@ -43,6 +44,7 @@ def new_result(session: Session, link: Link) -> Fetched:
         agent=session.agent,
         run=session.run,
         ignores_robots=session.ignores_robots(link.url),
+        is_check=session.is_check,
         fetch_time=time.time(),
     )
 
@@ -83,6 +85,9 @@ async def fetch(
 
 async def _get_page(downloader: Downloader, fetched: Fetched, url: str, sleep: Sleep) -> Answer:
     """As it was served, or as its scripts made it. Notes the status that the site gave."""
+    if fetched.is_check and (brief := await check.ask_briefly(downloader, fetched, url, sleep)):
+        fetched.status = brief.status
+        return brief
     shown = url + route_of(fetched.link.url)
     answer = known_shell(downloader, shown) or await _download(downloader, fetched, url, sleep)
     fetched.status = answer.status
@@ -121,6 +126,8 @@ def _body_limit(
     )
     if fetched.is_sitemap or (link.is_seed and readable == TEXT and "sitemap" in link.url):
         return MAX_SITEMAP_BYTES
+    if fetched.is_check and not link.is_seed:
+        return check.body_limit(link, page_limit, status, headers)
     if readable:
         return page_limit
     return IfDocument(page_limit) if may_hide_document(content_type) else None

@@ -37,6 +37,8 @@ class BatchReader:
         """Pages of deleted collections are left out."""
         ids = {page.fetched.collection_id for page in pages}
         found = self._stores.catalog.collections.get_many(ids)
+        checks = {page.fetched.collection_id for page in pages if page.fetched.is_check}
+        found |= {id_: Collection(id=id_) for id_ in checks}
         collections = {id_: _for_readers(collection) for id_, collection in found.items()}
         now = time.monotonic()
         self._suspects = {id_: until for id_, until in self._suspects.items() if until > now}

@@ -15,6 +15,7 @@ from trawline.storage.stores import Stores
 from trawline.v1.crawl_pb2 import FAILED, Job
 from trawline.v1.pipeline_pb2 import Entry, Fetched, JobRecord, Link, Seeds
 from trawline_parser.batch_reader import Page
+from trawline_parser.check.links import CheckLinks
 from trawline_parser.endless.memory import Memory
 from trawline_parser.interpret import Outlinks
 from trawline_parser.links import JobLinks
@@ -25,7 +26,7 @@ _KNOWN_LINKS = 200_000
 
 @dataclass(slots=True)
 class _Job:
-    links: JobLinks
+    links: JobLinks | CheckLinks
     # Links that are claimed and published. Nearly all of a page's links are.
     known: set[str] = field(default_factory=set)
     # The job's run, and its number of URLs, after the last claims.
@@ -89,7 +90,8 @@ class Claimer:
             live = self._stores.catalog.live_jobs.get_many(self._jobs)
             self._jobs = {id_: job for id_, job in self._jobs.items() if id_ in live}
             seeds = self._stores.catalog.seeds.get(record.job.id) or Seeds()
-            self._jobs[record.job.id] = _Job(JobLinks(record, seeds))
+            kind = CheckLinks if record.job.HasField("check") else JobLinks
+            self._jobs[record.job.id] = _Job(kind(record, seeds))
         return self._jobs[record.job.id]
 
     def _forget_if_state_went_back(self, record: JobRecord) -> None:

@@ -34,6 +34,8 @@ class Outlinks(NamedTuple):
     # The links that would act on the site, and those that might, each with the sign of it.
     actions: Mapping[str, str] = {}
     doubtful_actions: Mapping[str, str] = {}
+    # In a check: the links that the page only loads, such as images.
+    assets: frozenset[str] = frozenset()
 
 
 def interpret(fetched: Fetched, position: Position, setup: ReadingSetup) -> tuple[Entry, Outlinks]:

@@ -17,6 +17,7 @@ from trawline.hooks import load_hooks
 from trawline.page.rules import Extractor
 from trawline.runtime.allocation import tune_for_pages
 from trawline.v1.pipeline_pb2 import Collection, Fetched, Position
+from trawline_parser.check.interpret import interpret_for_check
 from trawline_parser.freezes import TICK_SECONDS, FreezeTimer, is_stopped
 from trawline_parser.interpret import Outlinks, interpret
 from trawline_parser.processing import ReadingSetup
@@ -188,7 +189,9 @@ def _serve(pipe: Connection, current: Any, processors: str, seconds: float) -> N
                 # Left unhandled, the alarm ends the process even inside a C library.
                 signal.setitimer(signal.ITIMER_REAL, seconds)
                 position = Position(partition=partition, offset=offset)
-                entry, outlinks = interpret(Fetched.FromString(fetched), position, setup)
+                page = Fetched.FromString(fetched)
+                read = interpret_for_check if page.is_check else interpret
+                entry, outlinks = read(page, position, setup)
                 signal.setitimer(signal.ITIMER_REAL, 0)
                 results.append((entry.SerializeToString(), tuple(outlinks)))
             current.value = _NOT_STARTED

@@ -13,10 +13,13 @@ _TAKES_A_VALUE = ("max-", "unavailable_after")
 
 def refresh_of(value: str, base: str) -> tuple[int, str | None]:
     """The seconds and the target, if any, of a meta refresh or a Refresh header."""
+    seconds, written = written_refresh(value)
+    return (seconds, resolve(base, written)) if written else (0, None)
+
+
+def written_refresh(value: str) -> tuple[int, str]:
     match = _REFRESH.match(value)
-    if not match or not (written := (match[2] or match[3] or match[4] or "").strip()):
-        return 0, None
-    return int(match[1]), resolve(base, written)
+    return (int(match[1]), (match[2] or match[3] or match[4] or "").strip()) if match else (0, "")
 
 
 def robots_directives(value: str, agent: str) -> set[str]:

@@ -90,7 +90,7 @@ def submit(
 def submit_draft(
     stores: Stores, draft: Draft, force: bool, resume: bool, job_id: str = ""
 ) -> SubmitUrlResponse:
-    key, job_id = _request_key(draft), job_id or new_job_id()
+    key, job_id = request_key(draft), job_id or new_job_id()
     model = _model_for(stores, draft.record.job)
     while True:
         [last] = stores.state.get(REQUESTS, [key])
@@ -102,7 +102,7 @@ def submit_draft(
         ):
             job = job_view(stores, earlier)
             return SubmitUrlResponse(job=job, reused=True, refused=draft.refused)
-        _check_room(stores)
+        check_room(stores)
         if draft.record.has_credentials and not draft.publish_signed_in:
             check_has_no_key(stores.catalog, draft.record.job.collection)
         # An id with no job is a submit that is still under way, or that crashed: finish that one.
@@ -122,7 +122,7 @@ def _model_for(stores: Stores, job: Job) -> EmbeddingModel | None:
     return choose_model(stores, collection.id) if is_wanted else None
 
 
-def _request_key(draft: Draft) -> str:
+def request_key(draft: Draft) -> str:
     """Equal for the same crawl, whatever the settings of the process that asks."""
     record = JobRecord()
     record.CopyFrom(draft.record)
@@ -151,7 +151,7 @@ def check_processors(new: Job, earlier: Job) -> None:
     check_job_settings(earlier, processors, "crawl without it using `trawline crawl --force`")
 
 
-def _check_room(stores: Stores) -> None:
+def check_room(stores: Stores) -> None:
     cap = stores.settings.max_jobs
     if cap > 0 and len(stores.catalog.live_jobs.all()) >= cap:
         raise OverLimit(f"{cap} jobs have not ended yet, which is the cap (TRAWLINE_MAX_JOBS)")
@@ -195,9 +195,11 @@ def retry(stores: Stores, job_id: str) -> Job:
     old = catalog.job(job_id)
     if old.phase != JobRecord.ENDED:
         raise WrongState(f"job {job_id} has not ended, so its failures are not all known")
+    if old.job.HasField("check"):
+        raise WrongState(f"job {job_id} is a link check; run `trawline check` again")
     if not old.job.counts.failed:
         raise WrongState(f"job {job_id} has no failed URLs")
-    _check_room(stores)
+    check_room(stores)
     job = Job(collection=old.job.collection, seeds=old.job.seeds, options=old.job.options)
     job.options.ClearField("semantic")  # It may have been turned off since.
     job.seed_count = old.job.counts.failed

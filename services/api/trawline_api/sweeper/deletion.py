@@ -27,6 +27,8 @@ def delete_job(stores: Stores, job_id: str) -> bool:
     if catalog.live_jobs.get(job_id):
         return False
     _drop_held_changes(stores, job_id)
+    if (record := catalog.ended_jobs.get(job_id)) and record.job.HasField("check"):
+        _remove_dead_letters(stores.log, {record.collection_id})
     stores.index.ledger.delete_job(job_id)
     catalog.deleted_jobs.put(job_id, Job(id=job_id, end_time=time.time()))
     for table in (catalog.secrets, catalog.seeds, catalog.ended_jobs):

@@ -13,7 +13,7 @@ from trawline.storage.ports.log import Topic
 from trawline.storage.stores import Stores
 from trawline.v1.crawl_pb2 import Job, Webhook
 from trawline.v1.pipeline_pb2 import Collection, JobRecord, Task, WebhookTask
-from trawline_api.sweeper import verdict
+from trawline_api.sweeper import checks, verdict
 from trawline_api.sweeper.refresh import judge
 from trawline_api.sweeper.requests import wait_for
 from trawline_api.sweeper.vectors import make_searchable
@@ -51,6 +51,8 @@ def last_step(stores: Stores, record: JobRecord) -> None:
             make_searchable(stores)
     verdict.conclude(stores, job, counters)
     job.end_time, record.phase, record.awaits_vectors = time.time(), JobRecord.ENDED, False
+    if job.HasField("check"):
+        checks.conclude(stores, record)
 
     def end(current: JobRecord) -> None:
         if current.phase == JobRecord.CLOSING:
@@ -106,6 +108,8 @@ def clear_away(stores: Stores, record: JobRecord) -> None:
     stores.state.drop(scratch_table(job.id))
     if record.refresh:
         compact(stores, record.collection_id)
+    if job.HasField("check"):
+        checks.clear_away(stores, record)
     catalog.live_jobs.delete(job.id)
 
 

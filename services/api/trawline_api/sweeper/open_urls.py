@@ -49,7 +49,9 @@ class OpenUrls:
         if count_active(counters) or self._state.counters(self._job.id) != counters:
             return  # Another sweeper released a level while this one was frozen.
         has_room = room_left(self._job, counters) > 0
-        if has_room and not (0 < options.depth < shallowest or shallowest >= PROMISING):
+        # A check goes one level further, to ask about the links of its last pages.
+        deepest = options.depth + self._job.HasField("check")
+        if has_room and not (0 < deepest < shallowest or shallowest >= PROMISING):
             begin_round(self._state, self._job, shallowest)
             self._release(shallowest if options.depth > 0 else max(shallowest, ROUND_ZERO))
         elif not (has_room and self._plan_trials()):

@@ -14,7 +14,10 @@ def next_run(last: int, now: float) -> int:
 
 def start_run(catalog: Catalog, record: JobRecord) -> None:
     """Does nothing to a job whose state has changed since `record` was read."""
-    collection = _join_collection(catalog, record)
+    if record.job.HasField("check"):  # It has no collection, and so is never a refresh.
+        collection: Collection | None = Collection(runs=next_run(record.run, time.time()))
+    else:
+        collection = _join_collection(catalog, record)
 
     def run(current: JobRecord) -> None:
         job = current.job
@@ -23,6 +26,7 @@ def start_run(catalog: Catalog, record: JobRecord) -> None:
         job.state = Job.RUNNING if collection else Job.CANCELLED
         if collection:
             current.run = collection.runs
+        if collection and collection.id:
             current.refresh = bool(job.start_time) or collection.first_job_id != job.id
         job.start_time = job.start_time or time.time()
 

@@ -45,13 +45,17 @@ def give_verdict(stores: Stores, job: Job, counters: Mapping[str, int]) -> None:
         job.verdict = Job.INCOMPLETE if job.problems else Job.COMPLETE
 
 
+def is_much(lost: int, kept: int) -> bool:
+    return lost > kept or (lost >= _MANY_LOST and lost >= _LARGE_SHARE * (kept + lost))
+
+
 def _problems(stores: Stores, job: Job, counters: Mapping[str, int]) -> list[str]:
     kept, problems = job.counts.indexed + job.counts.unchanged, []
     causes = Counter({n.removeprefix(LOST): c for n, c in counters.items() if n.startswith(LOST)})
     lost = causes.total()
     if not kept:
         problems.append(f"No page was kept{_first_cause(stores, job.id)}.")
-    elif lost > kept or (lost >= _MANY_LOST and lost >= _LARGE_SHARE * (kept + lost)):
+    elif is_much(lost, kept):
         commonest = _meaning(min(causes, key=lambda reason: (-causes[reason], reason)))
         problems.append(
             f"{lost:,} of {kept + lost:,} pages could not be had, most often: {commonest}."

@@ -1,15 +1,16 @@
-"""The calls that answer with a file over HTTP: `Export` and `ListChanges`."""
+"""The calls that answer with a file over HTTP: exports, changes and link reports."""
 
 import asyncio
 import logging
 import tempfile
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from functools import partial
 from typing import Any
 
 from aiohttp import HttpVersion11, web
 
+from trawline.check.files import report_download
 from trawline.errors import TrawlineError, one_line
 from trawline.export.change_lines import change_line
 from trawline.export.download import Download, download, started
@@ -25,8 +26,7 @@ log = logging.getLogger("trawline")
 
 async def file_response(request: web.Request, method: Any, call: Call) -> web.StreamResponse:
     message = request_message(request, method, await request.read())
-    start = _export if isinstance(message, api.DownloadRequest) else _changes
-    file = await asyncio.to_thread(start, call, message)
+    file = await asyncio.to_thread(_DOWNLOADS[method.name], call, message)
     response = web.StreamResponse(headers=HEADERS | file.headers)
     blocks = file.blocks
     if request.version < HttpVersion11:
@@ -63,6 +63,18 @@ def _changes(call: Call, request: api.ListChangesRequest) -> Download:
     request.parts.CopyFrom(api.PageParts(markdown=True))
     blocks = (b"".join(map(change_line, response.changes)) for response in call(request))
     return Download("changes.jsonl", "application/x-ndjson", started(blocks))
+
+
+def _link_problems(call: Call, request: api.ExportLinkProblemsRequest) -> Download:
+    problems = (problem for response in call(request) for problem in response.problems)
+    return report_download(problems, request.format)
+
+
+_DOWNLOADS: dict[str, Callable[[Call, Any], Download]] = {
+    "Export": _export,
+    "ListChanges": _changes,
+    "ExportLinkProblems": _link_problems,
+}
 
 
 def _with_length(blocks: Generator[bytes, None, None]) -> tuple[int, Generator[bytes, None, None]]:

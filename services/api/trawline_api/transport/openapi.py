@@ -18,6 +18,7 @@ from trawline.rpc.service import SERVICE, is_read_only
 FILES = {
     "Export": (sorted({each.media_type for each in FORMATS.values()}), "A file in that format."),
     "ListChanges": (["application/x-ndjson"], "JSON Lines, as `trawline changes` prints them."),
+    "ExportLinkProblems": (["application/x-ndjson", "application/json", "text/csv"], "A file."),
 }
 HTTP_METHODS = {m.name: m for m in SERVICE.methods if not m.server_streaming or m.name in FILES}
 _TYPES = {

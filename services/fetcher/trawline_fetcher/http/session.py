@@ -37,6 +37,7 @@ class Session:
         self.options = record.job.options
         self.refresh = record.refresh
         self.full = record.full
+        self.is_check = record.job.HasField("check")
         self.run = record.run
         self.agent = re.split(r"[^A-Za-z_-]", self.options.user_agent)[0].lower()
         self._own_hosts = list(record.own_hosts)

@@ -88,7 +88,7 @@ def _message(fetched: Fetched) -> Message:
 def _topic_for(fetched: Fetched) -> Topic:
     """A body that would replace a stored one goes to the parser, which decides whether it may."""
     is_new_page = fetched.body and not fetched.is_sitemap and not fetched.HasField("prior")
-    return Topic.PAGES if is_new_page else Topic.RESULTS
+    return Topic.PAGES if is_new_page and not fetched.is_check else Topic.RESULTS
 
 
 def dequeue(stores: Stores, results: Iterable[Fetched]) -> None:
