@@ -30,7 +30,7 @@ def test_hash_routes_are_pages_that_share_one_download_of_the_shell(deployment, 
     crawl = deployment.crawl(site.url("/#/"))
     assert texts(deployment, crawl, site) == expected("#/")
     assert deployment.found('"text-p4"', crawl) == [site.url("/#/p4")]
-    assert site.hits()["/"] <= 3
+    assert site.hits()["/"] < len(NAMES) / 2
 
 
 @pytest.mark.parametrize(

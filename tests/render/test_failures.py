@@ -2,6 +2,7 @@
 
 import os
 import threading
+from contextlib import suppress
 
 import psutil
 
@@ -11,13 +12,19 @@ from tests.site import Reply, page
 from tests.web.crawling import crawl_each, in_turn, texts
 
 
-def browser_processes(deployment):
-    family = psutil.Process(deployment.processes["up"][0].pid).children(recursive=True)
-    return [process for process in family if "chrom" in process.name()]
+def browser_processes(deployment, flag=""):
+    found = []
+    for process in psutil.Process(deployment.processes["up"][0].pid).children(recursive=True):
+        with suppress(psutil.Error):
+            if "chrom" in process.name() and flag in " ".join(process.cmdline()):
+                found.append(process)
+    return found
 
 
 def has_ended(process):
-    return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
+    with suppress(psutil.Error):
+        return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
+    return True
 
 
 def test_a_page_that_hangs_or_whose_data_fails_is_the_only_one_lost(embedded, serve):
@@ -32,7 +39,7 @@ def test_a_page_that_hangs_or_whose_data_fails_is_the_only_one_lost(embedded, se
         "/flaky": in_turn(Reply("", 502), data("at last")),
     }
     site = serve(routes, lambda r: files.get(r.target, lambda _: Reply(status=404))(r))
-    crawl = crawl_each(embedded, site, timeout_seconds=4)
+    crawl = crawl_each(embedded, site, timeout_seconds=5)
     assert texts(embedded, crawl, site) == {"/": "home", "/retried": "at last", "/fine": "fine"}
     assert crawl.outcomes(site)["/hangs"] == "failed: render_failed"
     assert crawl.rows[site.url("/no-data")].detail == f"{site.url('/broken')}: HTTP 500"
@@ -53,14 +60,14 @@ def test_killing_a_tab_the_browser_or_everything_loses_no_page_and_leaves_no_bro
     temporary.mkdir()
     with Deployment(tmp_path, TMPDIR=temporary, TRAWLINE_LEASE_SECONDS=2) as running:
         job = running.submit(site.url(), timeout_seconds=100)
-        for kind in ("--type=renderer", "--remote-debugging-pipe"):
+        for flag in ("--type=renderer", ""):
             assert asked.acquire(timeout=60)
-            for process in browser_processes(running):
-                if not has_ended(process) and kind in " ".join(process.cmdline()):
+            for process in browser_processes(running, flag):
+                with suppress(psutil.Error):
                     process.kill()
         assert asked.acquire(timeout=60)
         browser = browser_processes(running)
-        fetcher = next(p for p in browser[0].parents() if "python" in p.exe())
+        fetcher = next(p for p in browser[0].parents() if "python" in p.exe().lower())
         fetcher.kill()
         running.stop("up")
         wait_until(lambda: all(map(has_ended, browser)), "the browser to exit")

@@ -2,6 +2,7 @@
 
 import socket
 from contextlib import suppress
+from itertools import pairwise
 
 import pytest
 
@@ -121,7 +122,8 @@ def test_the_browsers_requests_keep_each_hosts_limits(embedded, serve):
     crawl = embedded.crawl(site.url(), rate=8, connections=1, depth=1)
     assert texts(embedded, crawl, site) == {"/": "24"}
     for own in (site, other):
-        assert most_in_a_second(own.requests) <= 9 and own.most_connections == 1
+        assert most_in_a_second(own.requests) <= 9
+        assert all(first.end <= second.start for first, second in pairwise(own.requests))
 
 
 def test_credentials_go_only_to_the_seeds_host_and_only_for_its_own_pages(embedded, serve):

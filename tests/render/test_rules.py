@@ -117,3 +117,8 @@ def test_only_requests_that_read_are_let_through(method, target, body, reads):
     sent = json.dumps(body).encode() if body else None
     request = PageRequest(DATA, method, f"https://site.example{target}", {}, sent)
     assert (not why_not_a_read(request, False)) == reads
+
+
+def test_a_section_is_linked_to_as_its_page_links_to_it():
+    html = '<h2 id=usage><a href="#/?id=usage">Usage</a></h2><p>Text.'
+    assert Read(html).reading.sections[0].anchor == "#/?id=usage"

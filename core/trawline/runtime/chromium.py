@@ -54,5 +54,6 @@ def _installed() -> str | None:
 def _downloaded_by_playwright() -> str | None:
     default = platformdirs.user_cache_path("ms-playwright")
     folder = Path(os.environ.get("PLAYWRIGHT_BROWSERS_PATH") or default)
-    shells = folder.glob("chromium_headless_shell-*/*/*headless?shell")
-    return max(map(str, shells), default=None)
+    patterns = ("chromium_headless_shell-*/*/*headless?shell", "chromium-*/*/chrome")
+    newest = (max(map(str, folder.glob(pattern)), default="") for pattern in patterns)
+    return next(filter(None, newest), None)

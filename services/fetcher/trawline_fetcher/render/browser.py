@@ -48,6 +48,8 @@ _FLAGS = (
 _WRAPPER = 'exec 3<&0 4>&1 </dev/null >&2; "$@"; rm -rf "$0"'
 # The fetcher's other variables hold secrets.
 _INHERITED = ("PATH", "LANG", "LD_LIBRARY_PATH", "FONTCONFIG_PATH", "CHROME_DEVEL_SANDBOX")
+# Chromium puts a socket in it, and a socket's whole path may have about 100 characters.
+_LONGEST_TEMPORARY_PATH = 55
 _LONGEST_MESSAGE = 400 << 20
 _START_SECONDS = 60
 _EXIT_SECONDS = 5
@@ -88,12 +90,13 @@ async def _spawn(program: str, sandboxed: bool) -> Process:
     folder = tempfile.mkdtemp(prefix="trawline-browser-")
     flags = (*_FLAGS, f"--user-data-dir={folder}", *(() if sandboxed else ("--no-sandbox",)))
     inherited = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+    temporary = folder if len(folder) <= _LONGEST_TEMPORARY_PATH else "/tmp"
     return await asyncio.create_subprocess_exec(
         *("/bin/sh", "-c", _WRAPPER, folder, program, *flags),
         stdin=PIPE,
         stdout=PIPE,
         stderr=PIPE,
-        env=inherited | {"HOME": folder, "TMPDIR": folder},
+        env=inherited | {"HOME": folder, "TMPDIR": temporary},
         limit=_LONGEST_MESSAGE,
         start_new_session=True,
     )

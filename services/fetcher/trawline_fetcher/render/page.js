@@ -7,6 +7,7 @@
   const { Map, Set, Text, Element, Event, Promise, scrollTo } = window;
   const QUIET_MS = 25;
   const WORK_TURNS = 20, WORK_STEPS = 40;
+  const WORKER_MS = 2000;
   const SHORT_MS = 500;
   const UNREAD = "style, noscript, script:not([type*='ld+json'])";
   const realTimeout = setTimeout.bind(window);
@@ -95,6 +96,14 @@
   awaitAll(Response.prototype, "json text arrayBuffer blob");
   awaitAll(WebAssembly, "compile instantiate compileStreaming instantiateStreaming");
   awaitAll(window.SubtleCrypto?.prototype, "decrypt deriveBits deriveKey digest encrypt importKey");
+  window.Worker = class extends Worker {
+    constructor(...values) {
+      super(...values);
+      working++;
+      const answer = new Promise((resume) => this.addEventListener("message", resume));
+      Promise.race([answer, pause(WORKER_MS)]).then(workEnded);
+    }
+  };
   // React and others divide their work by sending messages to themselves.
   window.MessageChannel = class extends MessageChannel {
     constructor() {

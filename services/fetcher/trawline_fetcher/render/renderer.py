@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Hashable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from typing import NamedTuple
 
 from trawline.errors import WrongState
@@ -12,7 +12,7 @@ from trawline.settings import Settings
 from trawline_fetcher.render.applications import Application
 from trawline_fetcher.render.browser import Browser
 from trawline_fetcher.render.cache import Cache
-from trawline_fetcher.render.errors import NoBrowser, TabLost
+from trawline_fetcher.render.errors import CommandRefused, NoBrowser, TabLost
 from trawline_fetcher.render.tab import Tab
 from trawline_fetcher.scheduling.request_limit import RequestLimit
 
@@ -99,6 +99,11 @@ class Renderer:
         return None
 
     async def _new_tab(self) -> Tab:
+        with suppress(TabLost, CommandRefused):  # A browser that has just died still looks open.
+            return await self._create_tab()
+        return await self._create_tab()
+
+    async def _create_tab(self) -> Tab:
         browser = await self._running_browser()
         try:
             # Not cancelled half-way, which would leave a context that nobody closes.

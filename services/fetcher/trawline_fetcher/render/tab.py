@@ -59,6 +59,8 @@ class Tab:
         tab._tell("Emulation.setFocusEmulationEnabled", enabled=True)
         tab.run_in_each_page(script("page.js"))
         await devtools.call(tab._session, "Fetch.enable")
+        # The tab's process answers this one, so no page is charged for its start.
+        await devtools.call(tab._session, "Runtime.evaluate", expression="0")
         return tab
 
     def is_open(self) -> bool:
