@@ -3,6 +3,7 @@ import signal
 import pytest
 
 from tests import servers as real_servers
+from tests.dashboard.chromium import install_if_missing
 from tests.deployment import Deployment
 from tests.site import Site
 
@@ -10,9 +11,18 @@ from tests.site import Site
 SLOWEST_FOLDERS = ("operations", "chaos", "migration", "refresh", "dashboard")
 
 
-def pytest_configure():
+def pytest_configure(config):
     # A shell's background job ignores Ctrl-C, and the commands that tests interrupt would too.
     signal.signal(signal.SIGINT, signal.default_int_handler)
+    # Before the test processes start, so that none of their fetchers meets half a browser.
+    if config.getoption("numprocesses", None) and not hasattr(config, "workerinput"):
+        install_if_missing()
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    """For tests that render. Fetchers that are already running find it once it is installed."""
+    install_if_missing()
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -7,6 +7,14 @@ import sys
 from pathlib import Path
 
 
+def install_if_missing():
+    if not shutil.which("chromium"):
+        from playwright.sync_api import sync_playwright
+
+        with sync_playwright() as playwright:
+            find_or_install(playwright)
+
+
 def find_or_install(playwright):
     if found := os.environ.get("CHROMIUM") or shutil.which("chromium"):
         return found
@@ -15,7 +23,8 @@ def find_or_install(playwright):
         return own
     if os.geteuid() == 0 and shutil.which("apt-get"):
         subprocess.run(["apt-get", "update", "-qq"], check=False)
-        install = ["apt-get", "install", "-qq", "-y", "--no-install-recommends", "chromium"]
+        packages = ["chromium", "chromium-headless-shell"]
+        install = ["apt-get", "install", "-qq", "-y", "--no-install-recommends", *packages]
         subprocess.run(install, env=os.environ | {"DEBIAN_FRONTEND": "noninteractive"}, check=False)
         if found := shutil.which("chromium"):
             return found
