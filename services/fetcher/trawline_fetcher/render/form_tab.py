@@ -96,7 +96,7 @@ async def form_tab(downloader: Downloader, send: Send) -> AsyncIterator[FormTab]
     """It and the tab's methods raise RenderError."""
     session = downloader.session
     async with downloader.network.renderer.tab(session.id, None) as tab:
-        tab.run_in_each_page(script("form.js"))
+        tab.run_in_each_page(script("form"))
         form = FormTab(tab, downloader, send)
         with tab.serving(form.serve, session.options.timeout_seconds):
             yield form

@@ -15,6 +15,8 @@ from trawline_fetcher.render.devtools import DevTools, Fields
 from trawline_fetcher.render.errors import CommandRefused, RenderError, TabLost
 from trawline_fetcher.render.traffic import Serve, Traffic
 
+_PAGE_SCRIPTS = ("common", "clock", "activity", "scrolling", "snapshot", "moving", "controls")
+
 
 class Snapshot(NamedTuple):
     url: str
@@ -26,8 +28,10 @@ class Snapshot(NamedTuple):
 
 
 @cache
-def script(name: str) -> str:
-    return files(__package__).joinpath(name).read_text()
+def script(*names: str) -> str:
+    """Those files as one script, whose names the page cannot see."""
+    sources = (files(__package__).joinpath("scripts", f"{name}.js").read_text() for name in names)
+    return "(() => {\n" + "".join(sources) + "})();"
 
 
 class Tab:
@@ -57,7 +61,7 @@ class Tab:
             "Network.enable", maxTotalBufferSize=0, maxResourceBufferSize=0, maxPostDataSize=1
         )
         tab._tell("Emulation.setFocusEmulationEnabled", enabled=True)
-        tab.run_in_each_page(script("page.js"))
+        tab.run_in_each_page(script(*_PAGE_SCRIPTS))
         await devtools.call(tab._session, "Fetch.enable")
         # The tab's process answers this one, so no page is charged for its start.
         await devtools.call(tab._session, "Runtime.evaluate", expression="0")
