@@ -11,7 +11,6 @@ from urllib.parse import urlencode
 import streamlit as st
 from markupsafe import Markup
 
-from trawline_ui import fields
 from trawline_ui.markup import tag
 
 
@@ -63,8 +62,3 @@ def tabs(name: str, labels: Mapping[str, str], **reset: str) -> tuple[str, Marku
         for key, label in labels.items()
     )
     return chosen, tag("nav.tabs", *links)
-
-
-def text_box(label: str, name: str, placeholder: str) -> str:
-    fields.show(fields.text_box(label, name, placeholder))
-    return text(name)

@@ -6,9 +6,10 @@ import { leave } from "./place.js";
 const PHONE_MENU = 'a[data-testid="stSidebarNavLink"][aria-current]';
 const LINKS = `a.inside, a[data-testid="stTopNavLink"], ${PHONE_MENU}`;
 const FIELDS = ".fields [data-name]";
+const CLICK_PIXELS = 5;
 const edits = new Map(); // By name: the fields that are ahead of the address.
 const filled = new WeakSet();
-let pressed = null; // The element under a pointer that is down.
+let press = null; // The mousedown of a click that is under way.
 
 const words = (text) => text.split(" ").filter(Boolean);
 const valueOf = (field) => (field.type === "checkbox" ? (field.checked ? "1" : "") : field.value);
@@ -77,15 +78,16 @@ on("input", ({ target }) => target.matches(FIELDS) && edits.set(target.dataset.n
 on("change", ({ target }) => target.type === "search" || commit());
 on("search", ({ target }) => target.value || commit()); // The box's own button has emptied it.
 // Text that is left by a click waits for that click, or its answer could move what is clicked.
-on("focusout", () => pressed || commit());
-on("dragend", () => (pressed = null));
-on("mousedown", ({ target }) => (pressed = target));
+on("focusout", () => press?.target.closest(".trawline") || commit());
+on("mousedown", (event) => (press = event));
+for (const type of ["dragend", "keydown"]) on(type, () => (press = null));
 on("mouseup", (event) => {
-  // There is no click on a link that was drawn again while it was pressed.
-  const link = pressed?.isConnected === false && pressed.closest(LINKS);
-  if (link && isPlain(event) && link.href === event.target.closest(LINKS)?.href) follow(link);
+  // The browser sends no click for a link that was drawn again while it was pressed.
+  const link = press?.target.isConnected === false && press.target.closest(LINKS);
+  const isClick = link && Math.hypot(event.x - press.x, event.y - press.y) < CLICK_PIXELS;
+  if (isClick && isPlain(event)) follow(link);
   if (!event.target.matches(FIELDS)) setTimeout(commit);
-  pressed = null;
+  press = null;
 });
 on("submit", (event) => {
   if (!event.target.matches(".fields")) return;

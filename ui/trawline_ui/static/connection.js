@@ -25,3 +25,8 @@ new MutationObserver(([{ target }]) => {
   }
   hasConnected ||= isConnected;
 }).observe(document, { subtree: true, attributeFilter: [STATE] });
+
+// Streamlit's own dialog blocks input, and advises running a script that does not exist here.
+new MutationObserver(() => {
+  if (banner.isConnected) document.querySelector('.stDialog [aria-label="Close"]')?.click();
+}).observe(document, { childList: true, subtree: true });

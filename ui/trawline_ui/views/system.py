@@ -17,7 +17,8 @@ _UNKNOWN = tag("p.quiet", "Unknown until the failing part is back.")
 
 @st.fragment(run_every=3)
 def show() -> None:
-    with errors_shown():
+    view = st.container()  # Above the spinner, so that a slow answer moves nothing.
+    with st.spinner("Checking the servers…"), view, errors_shown():
         system = client().system()
         draw(_heading(system), tag("h2", "Checks"), _checks(system))
         draw(tag("h2", "Workers"), _workers(system), tag("h2", "Lag"), _lags(system))
