@@ -61,6 +61,8 @@ class Tab:
             "Network.enable", maxTotalBufferSize=0, maxResourceBufferSize=0, maxPostDataSize=1
         )
         tab._tell("Emulation.setFocusEmulationEnabled", enabled=True)
+        # Every frame of an animation costs CPU, and scripts may wait for its end.
+        tab._tell("Animation.setPlaybackRate", playbackRate=1000)
         tab.run_in_each_page(script(*_PAGE_SCRIPTS))
         await devtools.call(tab._session, "Fetch.enable")
         # The tab's process answers this one, so no page is charged for its start.
