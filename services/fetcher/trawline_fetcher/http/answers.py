@@ -1,6 +1,9 @@
 """What a request gives: a response, or a failure with its reason."""
 
+import errno
+import os
 import socket
+import ssl
 from dataclasses import dataclass
 from typing import Any
 
@@ -64,7 +67,7 @@ def failure_for(error: Exception, seconds: float) -> Failure:
         case aiohttp.ClientSSLError():
             return Failure(Reason.TLS, one_line(cause))
         case aiohttp.ClientConnectorDNSError():
-            return Failure(Reason.DNS, one_line(cause), transient=cause.errno == socket.EAI_AGAIN)
+            return Failure(Reason.DNS, _in_words(cause), transient=cause.errno == socket.EAI_AGAIN)
         case aiohttp.ClientHttpProxyError():
             return Failure(Reason.CONNECTION, f"the proxy answered {error.status}")
         case aiohttp.ClientResponseError():  # Its status is the library's invention.
@@ -74,7 +77,18 @@ def failure_for(error: Exception, seconds: float) -> Failure:
             return Failure(Reason.DNS, f"not a usable host name: {one_line(error)}")
         case aiohttp.ServerDisconnectedError():
             return Failure(Reason.CONNECTION, "the server closed the connection", transient=True)
-    return Failure(Reason.CONNECTION, one_line(cause), transient=True)
+    return Failure(Reason.CONNECTION, _in_words(cause), transient=True)
+
+
+def _in_words(cause: Exception) -> str:
+    """Without the number and the socket address that an error of the system comes with."""
+    if isinstance(cause, ConnectionRefusedError):
+        return "connection refused: nothing is listening on that port"
+    if isinstance(cause, socket.gaierror):
+        return str(cause.strerror).lower()
+    is_of_the_system = isinstance(cause, OSError) and not isinstance(cause, ssl.SSLError)
+    number = getattr(cause, "errno", None) if is_of_the_system else None
+    return os.strerror(number).lower() if number and number in errno.errorcode else one_line(cause)
 
 
 def _certificate_problem(error: Exception) -> str:
