@@ -22,7 +22,7 @@ class Memory:
         return read_round(self._state, self._job_id).number
 
     def load(self, keys: Iterable[str]) -> None:
-        if missing := list(set(keys) - self._first_rounds.keys()):
+        if missing := list(set(keys).difference(self._first_rounds)):
             values = self._state.get(scratch_table(self._job_id), missing)
             rounds = (None if value is None else int(value) for value in values)
             self._first_rounds.update(zip(missing, rounds, strict=True))
