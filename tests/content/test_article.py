@@ -152,3 +152,53 @@ def test_narrowing_any_markup_repeats_no_word():
         numbers = iter(range(10_000))
         found = marks(DATED + "".join(random_markup(rng, numbers) for _ in range(3)))
         assert len(found) == len(set(found))
+
+
+GRID = repeated("<li class=p><a href=/{n}><h3>ITEM{n} de corda de cânhamo</h3></a><b>€ 9</b>")
+
+
+@pytest.mark.parametrize("head", [CALLED, TITLE + linked_data("WebSite")])
+@pytest.mark.parametrize(
+    "rest",
+    [
+        f"<ul>{GRID}</ul>",
+        f"<div>{TEASERS}</div>",
+        repeated("<div class=plano><h2>Plano</h2><div>ITEM{n}</div><a href=/a>Comprar</a></div>"),
+        f"<ul>{repeated('<li><a href=/{n}>ITEM{n}</a>')}</ul>",
+    ],
+)
+def test_a_long_introduction_with_no_date_or_author_is_no_article(head, rest):
+    html = f"{head}<main>{H1}<div>{text('ONE', 5) * 9}</div>{rest}"
+    assert marks(html) == [*["ONE"] * 9, *ITEMS]
+
+
+def test_a_dateline_makes_an_article_of_it():
+    html = f"{CALLED}<main>{H1}<div>3 de maio de 2020</div><div>{text('ONE', 5) * 9}</div>"
+    assert marks(f"{html}<div>{TEASERS}</div>") == ["ONE"] * 9
+
+
+def test_a_long_question_keeps_its_answers():
+    html = f"{CALLED}<main>{H1}<time>Ontem</time><div>{text('ONE', 5) * 9}</div><div>{POSTS}</div>"
+    assert marks(html) == [*["ONE"] * 9, *ITEMS]
+
+
+@pytest.mark.parametrize(
+    "box",
+    [
+        "<div><hr><ol><li><p>PART da nota <a href=#r>↩</a></ol></div>",
+        "<div><h2>Receita</h2><ul><li>PART<li>2 ovos</ul><a href=/p>Ver</a></div>",
+    ],
+)
+def test_footnotes_and_boxes_of_facts_after_the_text_are_kept(box):
+    html = f"{DATED}<article>{H1}<div>{text('ONE') * 5}</div>{box}</article><div>{TEASERS}</div>"
+    assert marks(html) == [*["ONE"] * 5, "PART"]
+
+
+def test_a_formula_between_the_paragraphs_is_kept():
+    formula = "<math display=block alttext=PART></math>"
+    assert marks(f"{DATED}{H1}<div>{text('ONE') * 3}{formula}{text('END')}")[3:] == ["PART", "END"]
+
+
+def test_a_header_that_holds_the_pages_own_heading_and_summary_is_kept():
+    html = "<title>ls(1)</title><div id=header><h1>ls(1) Manual</h1><p>PART</div>"
+    assert marks(f"{html}<div id=content><h2>Uso</h2>{text('ONE')}") == ["PART", "ONE"]

@@ -108,7 +108,7 @@ def _is_site_name(heading: Element, body: Element, title: str) -> bool:
 def _is_the_pages(heading: Element, header: Element, title: str) -> bool:
     words = line(heading.text)
     if _is_unique(header):
-        return words == title and not _is_linked(heading)
+        return bool(title) and words.startswith(title) and not _is_linked(heading)
     if words in title:
         return names_the_page(heading, title)
     return heading.tag == "h1" and not _is_linked(heading)

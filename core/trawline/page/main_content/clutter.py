@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from trawline.page.formulas import FORMULA
 from trawline.page.main_content.article import Article
 from trawline.page.main_content.boxes import Box
 from trawline.page.main_content.labels import Label
@@ -16,23 +17,24 @@ from trawline.page.main_content.shapes import (
     prose_size,
     wraps_content,
 )
-from trawline.page.tags import BLOCKS, HEADINGS
+from trawline.page.tags import BLOCKS, HEADINGS, vocabulary
 
 _LONG_PARAGRAPH = 300
 _LONG_TEXT = 500
-_CONTENT = "blockquote, table, pre, trawline-math"
-_NOT_IN_NOTICES = f"{_CONTENT}, h2, h3, h4, h5, h6, li, code, b, strong"
+_CONTENT = f"blockquote, table, pre, {FORMULA}"
+_NOT_IN_NOTICES = f"{_CONTENT}, h2, h3, h4, h5, h6, li, code, b, strong, p + p"
+_NEVER_LINK_LISTS = vocabulary("td th tr tbody thead pre")
 
 
 class Clutter:
     """`body` is the element that holds the article, and `find` gives what to leave out of it."""
 
-    def __init__(self, article: Article, cards: set[Box], host: str) -> None:
-        self._cards, self._host = cards, host
+    def __init__(self, article: Article, annexes: list[Box], cards: set[Box], host: str) -> None:
+        self._annexes, self._cards, self._host = set(annexes), cards, host
         self._first, self._last = article.paragraphs[0], article.paragraphs[-1]
         text = article.leads + article.paragraphs
-        self._holders = _holders(text)
-        self.body = _common_container(text)
+        self._holders = _holders(text + annexes)
+        self.body = _common_container(text[0], [text[-1], *annexes[-1:]])
         # The elements that the paragraphs stand in, with how many each has.
         self._flows = Counter(box.parent if box.tag == "p" else box for box in article.paragraphs)
         self._flows.update(box.parent for box in article.paragraphs if box.tag != "p")
@@ -53,7 +55,8 @@ class Clutter:
                 found.append(box)
                 continue
             kept.append(box)
-            if box.tag not in ("pre", "code"):  # There a class is only a colour.
+            # In code, a class is only a colour.
+            if box.tag not in ("pre", "code") and box not in self._annexes:
                 stack += reversed(box.children)
         return [*found, *self._trailing_headings(kept)]
 
@@ -97,14 +100,7 @@ class Clutter:
         """Links to the site's other pages. Those to other sites are the author's sources."""
         if box.tag not in BLOCKS or box.link_size <= (0.75 if box.tag == "p" else 0.6) * box.size:
             return False
-        if box.element.closest("li, blockquote") or box.tag in (
-            "td",
-            "th",
-            "tr",
-            "tbody",
-            "thead",
-            "pre",
-        ):
+        if box.element.closest("li, blockquote") or box.tag in _NEVER_LINK_LISTS:
             return False
         if box.parent and box.parent.tag == "td" and box.parent not in self._flows:
             return False
@@ -129,10 +125,10 @@ def _holders(paragraphs: list[Box]) -> set[Box]:
     return holders
 
 
-def _common_container(paragraphs: list[Box]) -> Box:
-    first, last = paragraphs[0], set(paragraphs[-1].lineage())
+def _common_container(first: Box, others: list[Box]) -> Box:
+    shared = set.intersection(*(set(box.lineage()) for box in others))
     parts_of_text = TEXT_TAGS - {"td"}
-    return next(box for box in first.lineage() if box in last and box.tag not in parts_of_text)
+    return next(box for box in first.lineage() if box in shared and box.tag not in parts_of_text)
 
 
 def _is_labelled(box: Box) -> bool:

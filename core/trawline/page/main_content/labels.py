@@ -132,4 +132,7 @@ def _names_a_section(button: Element) -> bool:
     """Tabs and the headings of accordions are buttons, but their text is content."""
     if button.attr("role") == "tab" or button.attr("aria-controls"):
         return True
-    return isinstance(parent := button.parent, Element) and parent.tag in HEADINGS
+    if isinstance(parent := button.parent, Element) and parent.tag in HEADINGS:
+        # Not one that follows the heading's words, such as "Copy link".
+        return parent.text.lstrip().startswith(button.text.strip())
+    return button.attr("aria-expanded") is not None and button.attr("aria-haspopup") is None

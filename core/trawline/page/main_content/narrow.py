@@ -7,18 +7,22 @@ all tables, code or links, so it is kept whole.
 from turbohtml import Document, Element
 
 from trawline.page.main_content.article import Article, find_article
+from trawline.page.main_content.belongings import find_annexes, has_dateline
 from trawline.page.main_content.boxes import Box, measure
 from trawline.page.main_content.clutter import Clutter
 from trawline.page.main_content.declared import Kind, host_of, kind_of, meta_values
 from trawline.page.main_content.headline import find_headline
 from trawline.page.main_content.labels import Label
 from trawline.page.main_content.layout import Layout, lay_out
-from trawline.page.main_content.shapes import find_cards, label_of
+from trawline.page.main_content.shapes import find_cards, is_line, label_of
 from trawline.page.main_content.sizes import size
 from trawline.page.readers.reading import Selectors
+from trawline.page.tags import HEADINGS
 
 _SHORTEST_TEXT = {Kind.DATED_ARTICLE: 50, Kind.CALLED_ARTICLE: 130, Kind.MAY_BE_ARTICLE: 900}
 _LONG_TEXT = 1500
+_FEW_LINKS = 3
+_SURROUNDINGS = (Label.COMMENTS, Label.PROMOTION, Label.NOTICE, Label.FOOTER)
 _PERMALINK = 'a[href^="#"]:not([href="#"]):is(h1 > *, h2 > *, h3 > *)'
 
 
@@ -35,13 +39,25 @@ def content_layout(document: Document, selectors: Selectors) -> Layout:
     article = find_article(page, cards, headline, descriptions)
     if article is None or _is_one_of_many(article, cards, kind):
         return layout
-    clutter = Clutter(article, cards, host)
+    clutter = Clutter(article, find_annexes(article, cards, headline), cards, host)
     areas = layout.areas if clutter.body is page else [clutter.body.element]
-    left_out = {box.element for box in clutter.find()}
+    unwanted = clutter.find()
+    is_sure = kind is Kind.DATED_ARTICLE or has_dateline(page, article, cards)
+    if not is_sure and _loses_plain_text(page, clutter.body, unwanted):
+        return layout
+    left_out = {box.element for box in unwanted}
     if headline and all(box.element != headline for box in article.paragraphs[0].lineage()):
         left_out.difference_update(headline.iter_elements(include_self=True))
         areas = [_lifted(headline), *(area for area in areas if area != headline)]
     return Layout(areas, layout.frame.difference(areas) | left_out)
+
+
+def _loses_plain_text(page: Box, body: Box, unwanted: list[Box]) -> bool:
+    """Whether more would go than a few links, and what is marked as a comment or an advert."""
+    kept = set(body.walk(set(unwanted).__contains__))
+    plain = page.walk(lambda box: label_of(box) in _SURROUNDINGS)
+    lost = [box for box in plain if is_line(box) and box not in kept and box.tag not in HEADINGS]
+    return len(lost) > _FEW_LINKS or any(line.own_link_size < line.own_size for line in lost)
 
 
 def _lifted(headline: Element) -> Element:
@@ -70,9 +86,18 @@ def _is_one_of_many(article: Article, cards: set[Box], kind: Kind) -> bool:
     around = list(article.paragraphs[0].lineage())
     if text_size < _SHORTEST_TEXT[kind] or not cards.isdisjoint(around):
         return True
-    if kind is Kind.DATED_ARTICLE or (kind is Kind.CALLED_ARTICLE and text_size > _LONG_TEXT):
+    if kind is Kind.DATED_ARTICLE:
         return False
     scope = next((box for box in around if box.tag == "article"), around[-1])
     plain = scope.walk(lambda box: box in cards or label_of(box) is Label.COMMENTS)
-    outermost = (child for box in plain for child in box.children if child in cards)
-    return sum(card.size for card in outermost) > 2 * text_size
+    items = [child for box in plain for child in box.children if child in cards]
+    if sum(card.size for card in items if _is_post(card)) > text_size / 3:
+        return True
+    is_long = kind is Kind.CALLED_ARTICLE and text_size > _LONG_TEXT
+    return not is_long and sum(card.size for card in items) > 2 * text_size
+
+
+def _is_post(card: Box) -> bool:
+    """A teaser has a heading or is largely a link, and a comment says that it is one."""
+    has_heading = any(box.tag in HEADINGS for box in card.walk())
+    return not has_heading and card.link_size < card.size / 8 and not label_of(card)
