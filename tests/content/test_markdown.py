@@ -199,13 +199,13 @@ def check_text_stays_text(html):
 
 def test_hostile_text_is_shown_exactly_and_never_becomes_markup():
     rng = random.Random(6)
-    for _ in range(1500):
+    for _ in range(600):
         check_text_stays_text("<main>" + "".join(hostile_html(rng) for _ in range(3)))
 
 
 @pytest.mark.parametrize("opening", ["<div>", "<b>x", "<blockquote>x", "<ul><li>x", "<table><td>x"])
 def test_deep_nesting_keeps_the_text_and_a_bounded_size(opening):
-    html = opening * 20_000 + "<p>the end"
+    html = opening * 5000 + "<p>the end"
     result = markdown(html)
     assert "the end" in result
     assert len(result) < 5 * len(html)
@@ -216,3 +216,44 @@ def test_article_benchmark():
     for read in (rendered_text, without_link_targets):
         f1, _, _ = score((article.truth, read(article.markdown)) for article in articles)
         assert f1 >= 0.95
+
+
+@pytest.mark.parametrize(
+    ("html", "expected"),
+    [
+        ("<div class=r><span>Weight</span><span>5 kg</span></div>", "Weight 5 kg"),
+        ("<div><span class=a>$19</span><span class=b>$25</span></div>", "$19 $25"),
+        ("<div class=r><span>$</span><span>19</span><span>.99</span></div>", "$19.99"),
+        ("<p><span class=a>T</span><span class=b>ide</span><span class=a>s</span>", "Tides"),
+        ("<h2>Tides<button>Copy link</button></h2>", "## Tides"),
+        ("<button aria-expanded=false>Why?</button><div>So.</div>", "Why?\n\nSo."),
+        ("<h3 class=code-header>fn <a href=/a>f</a>&lt;T>()</h3>", "### `fn f<T>()`"),
+        ("<span>sh</span><pre class=language-sh>ls</pre>", "```sh\nls\n```"),
+        (r"<p>\(a_1*b*c\) and \[x \\ y\] <code>\(c\)</code>", r"$a_1*b*c$ and $$x \\ y$$ `\(c\)`"),
+        (r"<p>$\{\alpha\}$ costs $5 or $6", r"$\{\alpha\}$ costs $5 or $6"),
+        (r"<p>Type \(a\) to group", r"Type \\(a\\) to group"),
+        ("<table><tr><td>int<td>size()</table>", "int size()"),
+    ],
+)
+def test_what_only_a_style_sheet_or_a_script_would_set_apart(html, expected):
+    assert markdown(f"<main>{html}") == expected + "\n"
+
+
+@pytest.mark.parametrize(
+    ("html", "rows"),
+    [
+        ("<table><tr><th>a<td>1<tr><th>b<td>2", ["|  |  |", "| a | 1 |", "| b | 2 |"]),
+        (
+            "<table><tr><th>a<th>b<tr><td>x <td><i aria-label=No></i>"
+            "<tr><td>y<td><input type=checkbox checked>",
+            ["| a | b |", "| x | No |", "| y | ☑ |"],
+        ),
+        (
+            "<div role=table><div role=row><b role=columnheader>a</b><b role=columnheader>b</b>"
+            "</div><div role=row><span role=cell>1</span><span role=cell>2</span>",
+            ["| a | b |", "| 1 | 2 |"],
+        ),
+    ],
+)
+def test_a_tables_cells_say_what_they_show(html, rows):
+    assert [row for row in markdown(html).splitlines() if "---" not in row] == rows

@@ -17,12 +17,18 @@ _ADMONITION = re.compile(
 _TITLE = "[class*=title i], [class*=heading i], [class*=header i], h3, h4, h5, h6"
 _LONGEST_TITLE = 200
 _LONGEST_CLASSES = 300
+# Javadoc's, Doxygen's and rustdoc's.
+_SIGNATURES = {"member-signature", "type-signature", "memname", "code-header"}
 _COLUMNS = {"two-column-summary": 2, "three-column-summary": 3, "four-column-summary": 4}
 
 
 def shape(box: Element) -> None:
     if (classes := box.attr("class")) and (step := step_for(classes)):
         step(box)
+
+
+def is_signature(element: Element) -> bool:
+    return step_for(element.attr("class") or "") is as_signature
 
 
 def shape_details(details: Element) -> None:
@@ -37,7 +43,7 @@ def step_for(classes: str) -> Callable[[Element], None] | None:
     names = classes.split()
     if "footnote" in names or "citation" in names:
         return _join_label
-    if "member-signature" in names or "type-signature" in names:
+    if not _SIGNATURES.isdisjoint(names):
         return as_signature
     if not _COLUMNS.keys().isdisjoint(names):
         return _as_table

@@ -4,6 +4,7 @@ Each step visits only the elements that it changes. What a step goes by must als
 `trawline.page.readers.own_markup`, or a page's Markdown could change with no change of its hash.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Callable
 
@@ -11,7 +12,9 @@ from turbohtml import Element, Markdown
 
 from trawline.page.formulas import FORMULA
 from trawline.page.main_content.layout import Layout
-from trawline.page.markdown import boxes, inline, lists, tables, tabs
+from trawline.page.markdown import boxes, cells, inline, lists, tables, tabs
+from trawline.page.markdown.bare_tex import mark_bare_tex
+from trawline.page.markdown.spacing import part_neighbours
 from trawline.page.markdown.verbatim import Verbatim
 from trawline.page.tags import BLOCKS, HEADINGS, UNKNOWN_BLOCKS
 
@@ -35,6 +38,7 @@ _STEPS: dict[str, Callable[[Element], None]] = {
     "table": tables.shape,
 }
 _VISITED = frozenset({*_STEPS, *HEADINGS, *UNKNOWN_BLOCKS, "div", "pre", FORMULA})
+_BLANK_LINES = re.compile(r"\n{3,}")
 _TABLE_PARTS = ("td", "th", "tr", "thead", "tbody", "tfoot")
 
 
@@ -50,14 +54,17 @@ class Draft:
 
     def write(self) -> str:
         """Code and formulas are still placeholders."""
-        return "\n\n".join(filter(None, [area.to_markdown(_OPTIONS) for area in self.areas]))
+        written = "\n\n".join(filter(None, [area.to_markdown(_OPTIONS) for area in self.areas]))
+        return _BLANK_LINES.sub("\n\n", written) if "\n\n\n" in written else written
 
     def _reshape(self, area: Element) -> None:
+        for widget in area.select("[role]:is([role=tablist], [role=table], [role=grid])"):
+            (tabs.place_tabs if widget.attr("role") == "tablist" else cells.table_from_roles)(
+                widget
+            )
         found: dict[str, list[Element]] = defaultdict(list)
         for element in area.iter_elements(_VISITED, include_self=True):
             found[element.tag].append(element)
-        for tab_list in area.select("[role=tablist]"):
-            tabs.place_tabs(tab_list)
         for box in found.get("div", ()):
             if (classes := box.attr("class")) and (shape := boxes.step_for(classes)):
                 shape(box)
@@ -70,9 +77,12 @@ class Draft:
         for tag in sorted(HEADINGS.intersection(found)):
             for heading in found[tag]:
                 lists.free_heading(heading)
+                if boxes.is_signature(heading):
+                    inline.as_signature(heading)
         for pre in found.get("pre", ()):
             self.verbatim.hold_code(pre)
-        for formula in found.get(FORMULA, ()):
+        part_neighbours(area)
+        for formula in [*found.get(FORMULA, ()), *mark_bare_tex(area)]:
             self.verbatim.hold_formula(formula)
         for code in dict.fromkeys([link.closest("code") for link in area.select("code a[href]")]):
             if code:

@@ -70,7 +70,7 @@ def as_signature(element: Element) -> None:
     if element.select_one("pre"):
         return
     element.remove("a:has(.viewcode-link)")
-    for line_start in list(element.iter_elements(("br", "div", "dd"))):
+    for line_start in list(element.iter_elements(("br", "div", "dd", "td"))):
         line_start.insert_before(Text(" "))
     element.text = " ".join(element.text.split())
     element.wrap_children(Element("code"))

@@ -23,6 +23,8 @@ def language_of(pre: Element) -> str:
         classes = f"lang-{stated}" if stated else element.attr("class") or ""
         if element.tag == "figure":  # Hexo names it bare.
             classes = classes.replace("highlight ", "lang-")
+        elif element.tag == "pre" and classes.startswith("rust "):  # So does rustdoc.
+            classes = f"lang-{classes}"
         if (language := _named_in(classes[:300])) is not None:
             return language
     return ""

@@ -4,8 +4,9 @@ import re
 
 from turbohtml import Element, Text
 
-from trawline.page.markdown.inline import children_of
-from trawline.page.markdown.lists import flatten
+from trawline.page.markdown.boxes import is_signature
+from trawline.page.markdown.cells import join_short_cells, name_icons, shorten_lists
+from trawline.page.markdown.inline import as_signature, children_of
 
 _GROUPS = ("thead", "tbody", "tfoot", "tr")
 _CELLS = ("td", "th")
@@ -21,9 +22,14 @@ _TABLE_AFTER_TEXT = re.compile(
 
 # None stands where a cell spans.
 _Grid = list[list[Element | None]]
+_Rows = dict[Element, list[Element]]
 
 
 def shape(table: Element) -> None:
+    if is_signature(table):
+        table.tag = "div"
+        as_signature(table)
+        return
     parts = parts_of(table)
     rows = {row: _cells_of(row) for row in parts if row.tag == "tr"}
     if not table.select_one("[rowspan]"):  # A span counts blank rows too.
@@ -33,8 +39,14 @@ def shape(table: Element) -> None:
     grid = [] if _is_layout(table, list(rows.values())) else _grid(list(rows.values()))
     if grid and not _needs_lines(table):
         _fill(dict(zip(rows, grid, strict=True)))
-        _shorten_lists(table)
-        return
+        shorten_lists(table)
+        name_icons(table)
+        _keep_first_row_as_data(table, rows)
+    else:
+        _as_blocks(table, parts, rows, grid)
+
+
+def _as_blocks(table: Element, parts: list[Element], rows: _Rows, grid: _Grid) -> None:
     has_header = len(grid) > 1 and all(cell is None or cell.tag == "th" for cell in grid[0])
     tags = [cell.tag for cells in rows.values() for cell in cells]
     is_one_column = len(tags) == len(rows) > 2 and tags[:2] == ["th", "td"]
@@ -44,6 +56,9 @@ def shape(table: Element) -> None:
         _as_records(table, list(rows), grid)
     elif is_one_column:
         _as_list(table, list(rows)[1:])
+    elif not grid:
+        for row, cells in rows.items():
+            join_short_cells(row, cells)
 
 
 def set_tables_apart(markdown: str) -> str:
@@ -119,12 +134,12 @@ def _fill(lines: dict[Element, list[Element | None]]) -> None:
                 row.append(cell or Element("td"))
 
 
-def _shorten_lists(table: Element) -> None:
-    """On one line, the writer's `*` or `1.` before an item could be taken for arithmetic."""
-    for items in list(table.iter_elements(("ul", "ol"))):
-        for item in items.select(":scope > li"):
-            item.insert(0, Text("• "))
-        flatten(items)
+def _keep_first_row_as_data(table: Element, rows: _Rows) -> None:
+    """Where each row starts with its own name, the first is no header. Markdown needs one."""
+    if all(cells[0].tag == "th" and cells[-1].tag == "td" for cells in rows.values()):
+        first = next(iter(rows))
+        if not table.select_one("thead"):
+            first.insert_before(Element("tr", children=[Element("th") for _ in children_of(first)]))
 
 
 def _as_records(table: Element, rows: list[Element], grid: _Grid) -> None:
@@ -135,7 +150,7 @@ def _as_records(table: Element, rows: list[Element], grid: _Grid) -> None:
     for line in grid[1:]:
         for name, cell in zip(names, line, strict=False):
             if name and cell:
-                cell.insert(0, Element("strong", children=[Text(f"{name}:")]))
+                cell.insert(0, Element("strong", children=[Text(f"{name.removesuffix(':')}:")]))
                 cell.insert(1, Text(" "))
     _as_list(table, rows[1:])
     used = {column for line in grid[1:] for column, cell in enumerate(line) if cell}

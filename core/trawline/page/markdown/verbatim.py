@@ -28,6 +28,8 @@ class Verbatim:
     def hold_code(self, pre: Element) -> None:
         code = _BLANK_START.sub("", _LINE_END.sub("\n", clean(pre.text)).rstrip(), count=1)
         language = language_of(pre)
+        if language and (label := pre.previous_sibling) and label.text == language:
+            label.extract()  # The fence names it.
         free_from_marks(pre)
         pre.tag, pre.text = "p", self._hold(code, language) if code else ""
 
