@@ -1,6 +1,8 @@
 """Leaves in a `pre` its code alone: no line numbers or buttons, and a break after each line."""
 
-from turbohtml import Element, Text
+from itertools import islice
+
+from turbohtml import Document, Element, Text
 
 from trawline.page.tags import BLOCKS
 
@@ -9,9 +11,19 @@ _NUMBERS = """.ln, .lnt, .gutter, .hljs-ln-numbers, [class*=lineno i], [class*=l
 _SPACE = " \t\n\xa0"
 _DIGITS_AND_SPACE = "0123456789" + _SPACE
 _NOT_CODE = BLOCKS | {"br", "button"}
+# Doxygen, SyntaxHighlighter and GitHub's gists set code with no `pre`.
+_STYLED_AS_CODE = "div:is(.fragment:has(> div.line), .syntaxhighlighter, .blob-wrapper)"
+
+
+def find_code(document: Document) -> list[Element]:
+    return document.select("pre") + document.select(_STYLED_AS_CODE)
 
 
 def keep_code_alone(pre: Element) -> None:
+    if pre.tag == "div":
+        _as_pre(pre)
+    _remove_numbers_beside(pre)
+    _part_versions(pre)
     parts = list(pre.iter_elements(_NOT_CODE))
     for button in [part for part in parts if part.tag == "button"]:
         button.extract()
@@ -28,6 +40,30 @@ def keep_code_alone(pre: Element) -> None:
         if part.tag != "br" and before and before.text[-1:] not in "\n":
             part.insert_before(Text("\n"))
         part.tag = "span"
+
+
+def _as_pre(box: Element) -> None:
+    box.remove(".ttc, .toolbar")  # Tooltips and buttons.
+    for holder in [box, *box.iter_elements(("table", "tbody", "tr"))]:
+        for gap in [node for node in holder if isinstance(node, Text) and not node.data.strip()]:
+            gap.extract()
+    for number in box.select("td.blob-num"):
+        number.extract()
+    box.tag = "pre"
+
+
+def _remove_numbers_beside(pre: Element) -> None:
+    for beside in (pre.previous_sibling, pre.next_sibling):
+        is_gutter = isinstance(beside, Element) and beside.matches(_NUMBERS)
+        if beside and is_gutter and not beside.text.strip(_DIGITS_AND_SPACE):
+            beside.extract()
+
+
+def _part_versions(pre: Element) -> None:
+    """One `pre` may hold an example in two languages, of which a switch shows one."""
+    for code in list(islice(pre.iter_elements("code"), 1, None)):
+        if code.matches("pre > code + code[class*=language-]"):
+            code.insert_before(Text("\n\n"))
 
 
 def _end_line(line: Element) -> None:

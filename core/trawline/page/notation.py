@@ -2,7 +2,7 @@
 
 import re
 
-from turbohtml import Element, Node, Text
+from turbohtml import Document, Element, Node, Text
 
 from trawline.page.tags import BLOCKS, vocabulary
 
@@ -12,6 +12,15 @@ _SIMPLE = re.compile(r"[-+\u2212]?(\d+(\.\d+)?|[^\W\d_]+)|\d*[-+\u2212]|\(.*\)|\
 _LOWERED = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 _LONGEST_SCRIPT = 200
 _FURTHEST_NEIGHBOUR = 8
+_RAISED_OR_LOWERED = re.compile(r"vertical-align\s*:\s*(sup|sub)")
+
+
+def tag_styled_scripts(document: Document) -> None:
+    """Word processors raise and lower text with a style."""
+    for span in document.select("span[style*=vertical-align]"):
+        style = _RAISED_OR_LOWERED.search(span.attr("style") or "")
+        if style and not span.closest("sup, sub") and not span.select_one("sup, sub"):
+            span.tag = style[1]
 
 
 def spell_out(element: Element) -> None:
@@ -20,7 +29,7 @@ def spell_out(element: Element) -> None:
         _spell_script(element)
     elif element.tag == "rt":
         _enclose(element, "(", ")")
-    else:
+    elif element.tag != "span":  # A numerator is spelt with its denominator.
         _part_from_replacement(element)
 
 
@@ -32,12 +41,24 @@ def _spell_script(script: Element) -> None:
     if script.tag == "sup" and _is_note_mark(script):
         if words[0] not in "[(":
             _enclose(script.select_one("a") or script, "[", "]")
-    elif not before.strip() and len(words.split()) > 1:
+    elif not before.strip() and (len(words.split()) > 1 or (len(words) > 3 and words.isalpha())):
         return  # Small print.
+    elif script.tag == "sub" and (numerator := _numerator_of(script)):
+        _enclose(numerator, " " * _character_before(numerator).isdigit(), "")
+        _enclose(script, "", " " * after.isdigit())
     elif script.tag == "sub":
         _spell_subscript(script, words, before, after)
     elif words != "TM" and not (before.isdigit() and _is_ordinal(words)):
         _mark_script(script, "^", words, after)
+
+
+def _numerator_of(denominator: Element) -> Element | None:
+    """As in `<sup>1</sup>/<sub>2</sub>`."""
+    slash = denominator.previous_sibling
+    above = slash.previous_sibling if slash and slash.text in ("/", "\u2044") else None
+    if isinstance(above, Element) and above.tag == "sup":
+        return above if (above.text + denominator.text).isdecimal() else None
+    return None
 
 
 def _is_ordinal(words: str) -> bool:

@@ -12,9 +12,9 @@ from typing import cast
 
 from turbohtml import Comment, Document, Element, Node, XPath
 
-from trawline.page.code_lines import keep_code_alone
+from trawline.page.code_lines import find_code, keep_code_alone
 from trawline.page.formulas import find_formulas, write_as_tex
-from trawline.page.notation import NOTATION, spell_out
+from trawline.page.notation import NOTATION, spell_out, tag_styled_scripts
 from trawline.page.tags import BLOCKS, vocabulary
 
 _NEVER_SHOWN = vocabulary(
@@ -26,7 +26,7 @@ _HIDING_STYLE = re.compile(r"(?<![\w-])(display\s*:\s*none|visibility\s*:\s*hidd
 _MAY_BE_PERMALINK = """a:is([href^="#"]:not(li > *),
     :is(h1, h2, h3, h4, h5, h6, dt) > [href*="#"])"""
 # With the arrows that lead back from a footnote.
-_PERMALINK_SIGNS = vocabulary("¶ # § 🔗 ⚓ ⚓\ufe0e ∞ \u200b ↩ ↩\ufe0e ↩\ufe0f")
+_PERMALINK_SIGNS = vocabulary("¶ # § ◆ 🔗 ⚓ ⚓\ufe0e ∞ \u200b ↩ ↩\ufe0e ↩\ufe0f")
 # These fonts draw a word such as `expand_more` as a picture.
 _LIGATURE_ICON = "[class*=material-]:is([class*=material-icons], [class*=material-symbols])"
 _PANEL_CLASS = re.compile(r"\btab-?(pane|content)|accordion|collaps|spoiler|answer", re.IGNORECASE)
@@ -52,8 +52,9 @@ def keep_visible(document: Document) -> None:
     signs = [a for a in document.select(_MAY_BE_PERMALINK) if a.text.strip() in _PERMALINK_SIGNS]
     unshown = document.select(f"i{_LIGATURE_ICON}") + document.select(f"span{_LIGATURE_ICON}")
     templates, body = document.select("template"), document.select_one("body") or document
-    formulas, code = find_formulas(document), document.select("pre")
+    formulas, code = find_formulas(document), find_code(document)
     wrapped = [block for selector in _MAY_BE_IN_INLINE for block in document.select(selector)]
+    tag_styled_scripts(document)
     notation: list[Element] = []
     for element in body.iter_elements(_VISITED):
         tag = element.tag
