@@ -91,9 +91,7 @@ def _in_attribute(element: Element, name: str, kind: Kind) -> Iterator[Reference
 def _in_head(document: Document) -> Iterator[Reference]:
     for link in document.select("link[href]"):
         relations = (link.attr("rel") or "").lower().split()
-        if relations and not any(
-            r in _NOT_FETCHED or _DESCRIBES_VOCABULARY.match(r) for r in relations
-        ):
+        if not any(r in _NOT_FETCHED or _DESCRIBES_VOCABULARY.match(r) for r in relations):
             kind = next((_RELATIONS[r] for r in relations if r in _RELATIONS), PAGE)
             yield Reference(link.attr("href") or "", kind, line(link.attr("title") or ""))
     for meta in document.select(_SHARED_IMAGES):
