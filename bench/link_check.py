@@ -68,7 +68,11 @@ def main(options: argparse.Namespace) -> None:
 
 
 def _compare(name: str, options: argparse.Namespace) -> bool:
-    with scratch() as folder, scratch() as outside, serve_folders([folder, outside], extra=_HEADERS) as served:
+    with (
+        scratch() as folder,
+        scratch() as outside,
+        serve_folders([folder, outside], extra=_HEADERS) as served,
+    ):
         root, outside_url = served.seeds
         copy_site(DOCUMENTATION[name], folder, outside, outside_url)
         site = Site(root, _pages(root), outside_url if options.external else "")
@@ -91,7 +95,9 @@ def _compare(name: str, options: argparse.Namespace) -> bool:
     return found == known or not (peers or known - found)
 
 
-def _timed(command: Command, statuses: Sequence[int], data: Path | None = None) -> tuple[float, str]:
+def _timed(
+    command: Command, statuses: Sequence[int], data: Path | None = None
+) -> tuple[float, str]:
     with scratch() as folder:
         settings = {"TRAWLINE_DATA": str(data or folder), "TRAWLINE_ALLOW_NETWORKS": "127.0.0.0/8"}
         start = time.monotonic()

@@ -7,9 +7,12 @@ from pathlib import Path
 from urllib.parse import unquote, urljoin
 from zlib import crc32
 
-_OUTWARD = re.compile(
-    rb"""(\b(?:href|src|action|content|data|cite)=["']|url\(["']?)(?:[a-z]+://|//|mailto:|news:)[^"')]*"""
-)
+from bench.tools import BenchError
+from trawline.check.found import links_in_css, links_in_tree
+from trawline.page.readers.html import parse
+
+# Anywhere in a file, since a browser also follows one with white space before it.
+_OUTWARD = re.compile(rb"""(?:\b[a-z]+://|(?<=["'])//(?=\w)|\bmailto:|(?<=")news:)[^\s"<>]*""")
 # Each is the markup, and the reference in it that is broken. `{}` is a number.
 _FAULTS = (
     ('<a href="missing-{}.html">A page</a>', "missing-{}.html"),
@@ -35,18 +38,33 @@ def copy_site(source: Path, to: Path, outside: Path, outside_url: str) -> None:
     def inward(match: re.Match[bytes]) -> bytes:
         name = f"{crc32(match[0].partition(b'#')[0]):x}.html"
         (outside / name).write_text("<p>Another site</p>")
-        return match[1] + (outside_url + name).encode()
+        return (outside_url + name).encode()
 
     for path in to.rglob("*"):
-        if path.suffix in (".html", ".css", ".svg", ".xml"):
+        if path.suffix == ".html":
             path.write_bytes(_OUTWARD.sub(inward, path.read_bytes()))
+        _check_stays_on(outside_url, path)
+
+
+def _check_stays_on(url: str, path: Path) -> None:
+    """Refuses a file with a link to any host but its own and the URL's."""
+    if path.suffix == ".html":
+        links = links_in_tree(parse(path.read_bytes(), ""), url).urls[:]
+    else:
+        links = links_in_css(path.read_text(), url).urls[:] if path.suffix == ".css" else []
+    if outward := [link for link in links if link and not link.startswith(url)]:
+        raise BenchError(f"{path} still links to {outward[0]}")
 
 
 def plant(folder: Path, root: str, pages: list[str], outside_url: str) -> set[str]:
     """Into some of the pages, which are URLs under `root`. Returns the broken URLs."""
     chance, broken = random.Random(1), set()
     (folder / "planted.png").write_bytes(b"\x89PNG")
-    faults = [*_FAULTS, *[(f'<a href="{outside_url}gone-{{}}">Gone</a>', outside_url + "gone-{}")] * bool(outside_url)]
+    faults = [
+        *_FAULTS,
+        *[(f'<a href="{outside_url}gone-{{}}">Gone</a>', outside_url + "gone-{}")]
+        * bool(outside_url),
+    ]
     chosen = [(chance.choice(pages), fault, n) for fault in faults for n in range(_COPIES)]
     chosen += [(page, _FAULTS[1], _COPIES) for page in chance.sample(pages, _PAGES_WITH_FOOTER)]
     for page, (markup, reference), number in chosen:

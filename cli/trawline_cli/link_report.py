@@ -1,7 +1,10 @@
 """A job's link problems in words."""
 
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 
+from trawline.crawl.reasons import Reason
+from trawline.crawl.urls import route_of
 from trawline.rpc.json_format import enum_name
 from trawline.v1.api_pb2 import ExplainResponse
 from trawline.v1.crawl_pb2 import Job
@@ -18,7 +21,7 @@ _HEADINGS = {
 def problem_lines(problems: Iterable[LinkProblem], most_pages: int | None = None) -> Iterator[str]:
     """`most_pages` shortens the lists of the links that are not known to be broken."""
     state = None
-    for problem in problems:
+    for problem in _merged(problems):
         if problem.state != state:
             state = problem.state
             yield f"== {_HEADINGS[state]}"
@@ -30,6 +33,27 @@ def problem_lines(problems: Iterable[LinkProblem], most_pages: int | None = None
         if more := problem.page_count - len(shown):
             yield f"  and on {plural(more, 'more page')}"
         yield ""
+
+
+def _merged(problems: Iterable[LinkProblem]) -> Iterator[LinkProblem]:
+    """The links to many places in one page that fails are one thing to mend."""
+    for (url, *_), group in groupby(problems, _cause):
+        first, *others = group
+        if others:
+            places = {
+                p: t
+                for each in (*others, first)
+                for p, t in zip(each.pages, each.texts, strict=True)
+            }
+            first.url = f"{url} ({len(others) + 1:,} links, which differ in their fragments)"
+            first.pages[:], first.page_count = sorted(places), len(places)
+            first.texts[:] = [places[page] for page in first.pages]
+        yield first
+
+
+def _cause(problem: LinkProblem) -> tuple[str, str, int]:
+    is_own = problem.problem == Reason.MISSING_FRAGMENT or route_of(problem.url)
+    return problem.url if is_own else problem.url.partition("#")[0], problem.detail, problem.state
 
 
 def totals_in_words(job: Job, totals: LinkTotals) -> str:

@@ -1,6 +1,7 @@
 """Short cuts for tests of link reports."""
 
 from tests.site import Reply
+from trawline.v1.api_pb2 import ListLinkProblemsRequest
 
 PICTURE = Reply(b"\x89PNG", type="image/png")
 
@@ -27,3 +28,8 @@ def codes(found):
 def places(problem, site):
     pages = (page.removeprefix(site.origin) for page in problem.pages)
     return dict(zip(pages, problem.texts, strict=True))
+
+
+def not_checked(deployment, job):
+    response = deployment.client.calls.ListLinkProblems(ListLinkProblemsRequest(job_id=job.id))
+    return " ".join(response.not_checked)

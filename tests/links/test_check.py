@@ -12,7 +12,7 @@ from deploy.stack import ports
 from tests.links.checking import PICTURE, codes, css, places, problems, run_check
 from tests.site import Reply, Site, page, redirect
 from tests.web.crawling import text, urlset, xml
-from trawline.errors import InvalidInput, NotFound, WrongState
+from trawline.errors import InvalidInput, WrongState
 from trawline.v1.api_pb2 import ListLinkProblemsRequest
 from trawline.v1.crawl_pb2 import Job
 from trawline.v1.links_pb2 import IMAGE, LinkFilter
@@ -81,8 +81,10 @@ def checked(deployment):
         }
     )
     site.routes["/sitemap.xml"] = xml(urlset(site.url("/orphan"), site.url("/no-listed")))
-    collections = [each.name for each in deployment.client.collections()]
-    yield site, other, dead, collections, run_check(deployment, site.url())
+    collections = {each.name for each in deployment.client.collections()}
+    job = run_check(deployment, site.url())
+    added = {each.name for each in deployment.client.collections()} - collections
+    yield site, other, dead, added, job
     site.close()
     other.close()
 
@@ -142,10 +144,9 @@ def test_each_target_is_asked_about_once_and_no_other(checked):
 
 
 def test_it_changes_no_collection(deployment, checked):
-    site, _, _, collections, job = checked
-    assert [each.name for each in deployment.client.collections()] == collections
-    with pytest.raises(NotFound):
-        deployment.client.page(site.url("/a"))
+    site, _, _, added, job = checked
+    assert not added
+    assert not deployment.client.search("same words", host=site.host, phrase=True).hits
     with pytest.raises(WrongState, match="link check"):
         deployment.client.retry(job.id)
 

@@ -5,7 +5,6 @@ from functools import partial
 from multidict import CIMultiDictProxy
 
 from trawline.check.kinds import file_ending, type_to_read
-from trawline.crawl.urls import origin_of
 from trawline.page.media_types import HTML, declared_type
 from trawline.v1.pipeline_pb2 import Fetched, Link
 from trawline_fetcher.http.answers import Answer, Response
@@ -15,13 +14,19 @@ from trawline_fetcher.http.session import Request
 from trawline_fetcher.politeness import retries
 from trawline_fetcher.politeness.downloader import Downloader
 from trawline_fetcher.politeness.health import Sleep
-from trawline_fetcher.politeness.sender import MAX_RETRY_AFTER
 
 _EXTERNAL_ATTEMPTS = 2
 # How long another site may keep a check waiting with Retry-After, in all and for one link.
 _EXTERNAL_WAIT_SECONDS = 75
 _RETRY_WAIT_SECONDS = 10
 _READ_ON_OWN_SITE = ("css", "pdf")
+
+
+def limit_waits(downloader: Downloader, link: Link) -> None:
+    """Call before the first request, which is for robots.txt."""
+    if link.role == Link.EXTERNAL:
+        sender = downloader.sender
+        sender.wait_left = min(sender.wait_left, _EXTERNAL_WAIT_SECONDS)
 
 
 async def ask_briefly(
@@ -72,13 +77,7 @@ async def _send(
 ) -> Answer:
     """One request, with no wait for a site that is down."""
     answer, started = await downloader.sender.send(request, limit_for, True)
-    if started is None:
-        return answer
-    fetched.attempts += 1
-    patience: float = MAX_RETRY_AFTER
-    if fetched.link.role == Link.EXTERNAL and retries.asked_wait(answer, 1) is not None:
-        origin = downloader.origin(origin_of(request.url))
-        origin.unavailable_since = origin.unavailable_since or started
-        patience = max(0, origin.unavailable_since + _EXTERNAL_WAIT_SECONDS - started)
-    downloader.sender.slow_down_for(answer, 1, patience)
+    if started is not None:
+        fetched.attempts += 1
+        downloader.sender.slow_down_for(answer, 1)
     return answer

@@ -28,7 +28,8 @@ def explain(stores: Stores, request: ExplainRequest) -> ExplainResponse:
     jobs, response = _jobs(stores, request, url), ExplainResponse(url=url)
     job, row = _latest_to_meet(stores, jobs, url)
     job = job or _nearest_job(stores, jobs, url)
-    add_referrers(stores, job, response)
+    if not (row and request.brief):
+        add_referrers(stores, job, response)
     if row:
         response.record.CopyFrom(row)
         response.route.extend(_route(stores, job, row))

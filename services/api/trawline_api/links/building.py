@@ -45,6 +45,7 @@ class _Builder:
         self._targets = Targets(stores, record)
         self._scope = self._targets.scope
         self._reads_fragments = not record.job.check.skip_fragments
+        self._seeds = set((stores.catalog.seeds.get(record.job.id) or Seeds()).urls)
         self.report = Report()
 
     def add_checked_pages(self) -> None:
@@ -53,8 +54,7 @@ class _Builder:
             totals.pages += len(pages)
             totals.links += sum(len(links.urls) for _, links in pages)
             totals.ignored += self._add_pages(pages)
-        seeds = self._stores.catalog.seeds.get(self._record.job.id) or Seeds()
-        for urls in batched(seeds.urls, _SEEDS_AT_ONCE):
+        for urls in batched(self._seeds, _SEEDS_AT_ONCE):
             self._add_pages([("", listed_links(urls, PAGE))])
 
     def add_stored_pages(self) -> None:
@@ -85,7 +85,9 @@ class _Builder:
         for row in chain.from_iterable(self._rows(RowFilter(FAILED))):
             if not self.report.has_link_ending_at(row.url):
                 first = self._before_redirects(row)
-                self._add_pages([(first.parent, listed_links([first.url], PAGE))])
+                # A refresh also asks about stored pages that nothing links to any more.
+                if first.parent or first.url in self._seeds:
+                    self._add_pages([(first.parent, listed_links([first.url], PAGE))])
 
     def _before_redirects(self, row: UrlRecord) -> UrlRecord:
         for _ in range(MAX_REDIRECTS):
