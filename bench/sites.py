@@ -96,7 +96,11 @@ class GeneratedSites(Sites):
 
 @contextmanager
 def serve_folders(
-    folders: Sequence[Path], *, tls: bool = False, default_type: str = "application/octet-stream"
+    folders: Sequence[Path],
+    *,
+    tls: bool = False,
+    default_type: str = "application/octet-stream",
+    extra: str = "",
 ) -> Iterator[Sites]:
     """Serve each folder on an address of its own. TLS comes with gzip, from NAME.gz if present."""
     hosts, port = _addresses(len(folders)), ports.spare()
@@ -108,7 +112,7 @@ def serve_folders(
         config = home / "nginx.conf"
         config.write_text(
             NGINX_CONFIG.format(
-                tls=NGINX_TLS if tls else "", servers=servers, default_type=default_type
+                tls=NGINX_TLS if tls else "", servers=extra + servers, default_type=default_type
             )
         )
         ca_file = _certify(hosts, home) if tls else None

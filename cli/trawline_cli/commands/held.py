@@ -3,11 +3,10 @@
 from argparse import Namespace
 
 from trawline.crawl.reasons import REASONS
-from trawline.errors import InvalidInput
+from trawline.errors import InvalidInput, NotFound
 from trawline.rpc.json_format import enum_name
 from trawline.settings import Settings
 from trawline.v1.api_pb2 import HeldChange
-from trawline_cli.commands.jobs import latest_job
 from trawline_cli.job_report import print_job
 from trawline_cli.output import note, print_json, say
 from trawline_cli.session import Session
@@ -19,7 +18,7 @@ def held(arguments: Namespace, settings: Settings) -> None:
     session = Session(settings)
     if any(each.name == arguments.job for each in session.client.collections()):
         arguments.job, arguments.collection = "", arguments.job
-    collection = "" if arguments.job else arguments.collection or latest_job(session).collection
+    collection = "" if arguments.job else arguments.collection or _latest_collection(session)
     jobs: dict[str, None] = {}
     for change in session.client.held(arguments.job, collection):
         jobs[change.job_id] = None
@@ -34,6 +33,13 @@ def held(arguments: Namespace, settings: Settings) -> None:
             for id_ in jobs
         )
         note("\n".join(steps) or f"Nothing is held back in {collection or f'job {arguments.job}'}.")
+
+
+def _latest_collection(session: Session) -> str:
+    """A link check has none."""
+    if name := next((job.collection for job in session.client.jobs() if job.collection), ""):
+        return name
+    raise NotFound("there are no crawls yet; start one with `trawline crawl URL`")
 
 
 def confirm(arguments: Namespace, settings: Settings) -> None:

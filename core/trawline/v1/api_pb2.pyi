@@ -1012,20 +1012,24 @@ class ExplainRequest(_message.Message):
     URL_FIELD_NUMBER: _builtins.int
     JOB_ID_FIELD_NUMBER: _builtins.int
     COLLECTION_FIELD_NUMBER: _builtins.int
+    BRIEF_FIELD_NUMBER: _builtins.int
     url: _builtins.str
     job_id: _builtins.str
     """Default: the latest job that met the URL, or else the one nearest to it."""
     collection: _builtins.str
+    brief: _builtins.bool
+    """Look for `referrers` only if the summary needs them, since that reads the stored pages."""
     def __init__(
         self,
         *,
         url: _builtins.str = ...,
         job_id: _builtins.str = ...,
         collection: _builtins.str = ...,
+        brief: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "job_id", b"job_id", "url", b"url"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["brief", b"brief", "collection", b"collection", "job_id", b"job_id", "url", b"url"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

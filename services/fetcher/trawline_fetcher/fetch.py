@@ -61,6 +61,7 @@ async def fetch(
     """`prior` is the stored page, if any, and `sleep` is how to wait between attempts."""
     fetched = new_result(downloader.session, link)
     url = link.request_url or link.url.partition("#")[0]
+    check.limit_waits(downloader, link)
     robots = await downloader.robots(origin_of(url))
     if isinstance(robots, Failure):
         return conclude(fetched, FAILED, robots.reason, robots.detail)

@@ -9,7 +9,7 @@ from pydantic import Field
 
 from trawline.client import Client
 from trawline.errors import NotFound, quoted
-from trawline.v1.api_pb2 import Page, PageParts
+from trawline.v1.api_pb2 import ExplainRequest, Page, PageParts
 from trawline_api.mcp import paging
 from trawline_api.mcp.finding import Collection
 from trawline_api.mcp.mentions import find_mention
@@ -69,7 +69,8 @@ class Reading:
             with suppress(NotFound):
                 return client.page(address, collection, parts)
             try:
-                explained = client.explain(address, collection=collection)
+                request = ExplainRequest(url=address, collection=collection, brief=True)
+                explained = client.calls.Explain(request)
             except NotFound:
                 break
             address, why = explained.record.redirect, one_line(explained.summary, 500)

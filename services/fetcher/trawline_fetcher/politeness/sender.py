@@ -1,6 +1,7 @@
 """Single requests from one job to one host, each in its turn."""
 
 import asyncio
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -29,6 +30,8 @@ class Sender:
         self._may_send = may_send
         # The tasks that have a request for a page in flight.
         self.sending: set[asyncio.Task[Any] | None] = set()
+        # Seconds for which the host may still hold requests back, before they fail instead.
+        self.wait_left = math.inf
         self.apply_limits()
 
     def crawl_delay(self) -> float:
@@ -88,7 +91,7 @@ class Sender:
 
     def slow_down_for(self, answer: Answer, attempts: int, limit: float = MAX_RETRY_AFTER) -> None:
         """Hold back all requests to the host if it asks, or fail them if it asks past `limit`."""
-        throttle = self._throttle
+        throttle, limit = self._throttle, max(0, min(limit, self.wait_left))
         if isinstance(answer, Failure):
             if (asked := answer.retry_after or 0) > _MAX_RETRY_AFTER_BOT_CHECK:
                 throttle.refuse(Failure(answer.reason, answer.detail), min(asked, MAX_RETRY_AFTER))
@@ -103,6 +106,7 @@ class Sender:
         else:
             throttle.slow_down(ceiling=MAX_PENALTY if answer.status == 429 else 1)
             throttle.pause(wait, answer.status)
+            self.wait_left -= max(wait, throttle.interval())
 
 
 class BorrowingSender(Sender):
