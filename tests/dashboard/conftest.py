@@ -1,3 +1,5 @@
+import secrets
+from contextlib import contextmanager
 from urllib.parse import urlsplit
 
 import pytest
@@ -9,6 +11,7 @@ from tests.dashboard.running import trawline
 from trawline import Client
 
 expect.set_options(timeout=30_000)
+_GO = "to => { history.pushState(null, '', to); dispatchEvent(new PopStateEvent('popstate')) }"
 
 
 @pytest.fixture(scope="package")
@@ -46,6 +49,29 @@ def slow_profile(browser, up):
 @pytest.fixture
 def tab(profile, up):
     yield from _watched_tab(profile, up.url)
+
+
+@pytest.fixture(scope="package")
+def loaded_tab(profile, up):
+    with contextmanager(_watched_tab)(profile, up.url) as tab:
+        tab.goto("/")
+        expect(tab.get_by_label("Search", exact=True)).to_be_visible()
+        yield tab
+
+
+@pytest.fixture
+def visit(loaded_tab):
+    """Opens an address in a tab that has the app already, which saves seconds of CPU."""
+
+    def visit(address):
+        blank = secrets.token_hex(4)  # Once this shows, nothing is left of the last view.
+        loaded_tab.evaluate(_GO, f"/?host={blank}")
+        expect(loaded_tab.get_by_label("Active filters")).to_contain_text(blank)
+        expect(loaded_tab.locator(".empty")).to_contain_text("to search")
+        loaded_tab.evaluate(_GO, address)
+        return loaded_tab
+
+    return visit
 
 
 @pytest.fixture

@@ -30,10 +30,8 @@ def test_a_server_that_is_down_is_named_and_nothing_is_lost(browser, relayed_clu
     url, redis, opensearch = relayed_cluster
     with browser.new_context(base_url=url) as profile:
         tab = profile.new_page()
-        tab.goto("/")
         with opensearch.cut():
-            tab.get_by_label("Search", exact=True).fill("tide")
-            tab.get_by_label("Match case").click()
+            tab.goto("/?q=tide&case=1")
             expect(tab.get_by_role("alert")).to_contain_text("OpenSearch")
         tab.get_by_role("link", name="Try again").click()
         expect(tab.locator(".hit mark")).to_have_text("tide")

@@ -94,8 +94,8 @@ def test_quick_input_on_a_slow_connection_is_all_kept(slow_tab):
     expect_titles(tab, "Pilot")
 
 
-def test_a_hit_shows_its_section_its_versions_and_the_correction(tab):
-    tab.goto("/?collection=port&q=quartre")
+def test_a_hit_shows_its_section_its_versions_and_the_correction(visit):
+    tab = visit("/?collection=port&q=quartre")
     expect(tab.get_by_text("Showing results for quarter")).to_be_visible()
     expect_titles(tab, "Tides")
     section = tab.get_by_role("link", name="Tides › Neap <b>tides")
@@ -110,8 +110,8 @@ def test_a_hit_shows_its_section_its_versions_and_the_correction(tab):
     expect(tab.locator(".hit")).to_have_count(3)
 
 
-def test_filters_and_the_saved_copy(tab):
-    tab.goto("/?collection=port&q=harbour")
+def test_filters_and_the_saved_copy(visit):
+    tab = visit("/?collection=port&q=harbour")
     tab.get_by_role("link", name="fr 1").click()
     expect_titles(tab, "Quai")
     tab.get_by_role("link", name="Saved copy").click()
@@ -179,8 +179,8 @@ def test_a_long_saved_copy_by_keyboard_in_the_dark(tab):
     expect(current).to_be_in_viewport()
 
 
-def test_word_counts_are_paged(tab):
-    tab.goto("/?collection=port&q=beacon")
+def test_word_counts_are_paged(visit):
+    tab = visit("/?collection=port&q=beacon")
     tab.get_by_role("link", name="Saved copy").click()
     tab.get_by_role("link", name="Word counts").click()
     tab.get_by_role("link", name="Sort alphabetically").click()
@@ -195,8 +195,8 @@ def test_word_counts_are_paged(tab):
     expect(tab.get_by_role("link", name="Next")).to_have_count(0)
 
 
-def test_going_back_keeps_the_place(tab):
-    tab.goto("/?collection=port&q=buoy")
+def test_going_back_keeps_the_place(visit):
+    tab = visit("/?collection=port&q=buoy")
     ninth = tab.locator(".hit h3 a").nth(8)
     for go_back in (tab.go_back, tab.get_by_role("link", name="Back to the results").click):
         ninth.press("Enter")
@@ -207,8 +207,8 @@ def test_going_back_keeps_the_place(tab):
         expect(tab.locator(".hit").first).not_to_be_in_viewport()
 
 
-def test_a_live_view_keeps_the_focus(tab, client, serve):
-    tab.goto("/jobs")
+def test_a_live_view_keeps_the_focus(visit, client, serve):
+    tab = visit("/jobs")
     port = tab.get_by_role("link", name="port", exact=True)
     port.focus()
     client.submit(serve({"/": page("news")}).url(), collection="newer")
@@ -216,8 +216,8 @@ def test_a_live_view_keeps_the_focus(tab, client, serve):
     expect(port).to_be_focused()
 
 
-def test_paging_reaches_every_page_once(tab):
-    tab.goto("/?collection=port&q=buoy")
+def test_paging_reaches_every_page_once(visit):
+    tab = visit("/?collection=port&q=buoy")
     titles = []
     for shown in ("1 to 10", "11 to 20", "21 to 23"):
         if titles:
@@ -230,8 +230,8 @@ def test_paging_reaches_every_page_once(tab):
     expect(tab.get_by_text("showing 1 to 10")).to_be_visible()
 
 
-def test_a_scan_that_runs_out_of_time_says_so_and_continues(tab):
-    tab.goto("/?collection=port&q=harbou?r&regex=1&seconds=0.000001")
+def test_a_scan_that_runs_out_of_time_says_so_and_continues(visit):
+    tab = visit("/?collection=port&q=harbou?r&regex=1&seconds=0.000001")
     expect(tab.get_by_text("At least")).to_be_visible()
     titles = tab.locator(".hit h3").all_inner_texts()
     tab.get_by_role("link", name="Continue").click()
