@@ -50,6 +50,17 @@ def test_values_keep_their_meaning(html, expected):
     assert rendered_text(page.markdown()).strip() == expected
 
 
+def test_a_markdown_files_tex_is_not_read_as_markdown():
+    source = "$a^2 *b* \\{c\\}$ costs $5 *or* $6\n"
+    assert Read(source, "text/markdown").markdown() == source
+
+
+def test_plain_text_keeps_the_spaces_that_mean_something():
+    code = "if tide:\n    sail()\n\nport   depth\nBrest   12"
+    page = Read(f"Notes\n\n  Indented\n  prose\n\n{code}\n", "text/plain")
+    assert page.markdown() == f"Notes\n\nIndented  \nprose\n\n```\n{code}\n```\n"
+
+
 def test_a_chemical_formula_is_found_as_it_is_typed():
     assert terms_of(Read("<p>H<sub>2</sub>O").content.text) == terms_of("H2O")
 

@@ -99,6 +99,7 @@ def test_a_layout_table_becomes_blocks():
         ("", "../a (1).html#x", "[go](https://site.example/a%20%281%29.html#x)"),
         ('<base href="/v2/">', "a", "[go](https://site.example/v2/a)"),
         ('<base href="javascript:x/">', "a", "[go](https://site.example/docs/a)"),
+        ("", "/#/a?x=1", "[go](https://site.example/#/a?x=1)"),
         ("", "mailto:a@site.example", "[go](mailto:a@site.example)"),
         ("", " JaVa\tScript:alert(1)", "go"),
         ("", "data:text/html,x", "go"),

@@ -10,7 +10,7 @@ _DELIMITED = re.compile(
     r"""(?<!\\)\\\((?P<inline>[^$]{1,1000}?)\\\)
     |(?<!\\)\\\[(?P<display>[^$]{1,3000}?)\\\]
     |\$\$(?P<dollars>[^$]{1,3000})\$\$
-    |\$(?P<dollar>(?!\s)(?=[^$]{0,300}\\)[^$]{1,300}(?<!\s))\$(?!\w)""",
+    |\$(?P<dollar>(?!\s)(?=[^$]{0,300}[\\^])[^$]{1,300}(?<!\s))\$(?!\w)""",
     re.VERBOSE,
 )
 _SIGN_OF_TEX = re.compile(r"\\[a-zA-Z]{2}|[\w})][_^][\w{\\]")
@@ -25,6 +25,12 @@ def mark_bare_tex(area: Element) -> list[Element]:
     if not any(_has_tex(node.data) for node in nodes):
         return []
     return [formula for node in nodes for formula in _mark(node)]
+
+
+def tex_at(text: str, position: int) -> str:
+    """The formula that starts there, if it is clearly TeX."""
+    match = _DELIMITED.match(text, position)
+    return match[0] if match and _SIGN_OF_TEX.search(match[0]) else ""
 
 
 def _has_tex(text: str) -> bool:

@@ -5,7 +5,9 @@ runs and loads nothing. A page without text gives an empty string, or no section
 """
 
 import re
+from collections.abc import Iterable
 from html import escape
+from itertools import groupby
 
 from turbohtml import Document, Element, Text
 
@@ -77,9 +79,24 @@ def _blocks_of(section: Section) -> list[str]:
     tag = f"h{min(section.level, 6)}"
     has_heading = section.level and section.headings
     heading = f"<{tag}>{escape(section.headings[-1])}</{tag}>" if has_heading else ""
-    paragraphs = escape(section.text).replace("\n\n", "<p>").replace("\n", "<br>")
-    writer = _Writer(Layout(parse_text(f"{heading}<p>{paragraphs}").select("body")), "")
-    return writer.finish(writer.marked).split("\n\n") if writer.marked else []
+    runs = groupby(escape(section.text).split("\n\n"), _is_laid_out)
+    body = "".join(_as_html(paragraphs, is_laid_out) for is_laid_out, paragraphs in runs)
+    writer = _Writer(Layout(parse_text(heading + body).select("body")), "")
+    return list(map(writer.finish, writer.marked.split("\n\n"))) if writer.marked else []
+
+
+def _is_laid_out(paragraph: str) -> bool:
+    """Whether its spaces carry meaning, as in code or columns. Prose has one left margin."""
+    lines = [line for line in paragraph.split("\n") if line.strip()]
+    margins = [len(line) - len(line.lstrip()) for line in lines]
+    is_indented = max(margins[1:], default=0) > min(margins, default=0)
+    return is_indented or sum("   " in line.strip() or "\t" in line.strip() for line in lines) > 1
+
+
+def _as_html(paragraphs: Iterable[str], is_laid_out: bool) -> str:
+    if is_laid_out:
+        return "<pre>{}</pre>".format("\n\n".join(paragraphs))
+    return "".join(f"<p>{paragraph}</p>" for paragraph in paragraphs).replace("\n", "<br>")
 
 
 class _Writer:

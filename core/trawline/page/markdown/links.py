@@ -50,6 +50,7 @@ def link_target(base: str, href: str) -> str:
         return ""
     if "=" in href and not target.startswith("mailto:"):
         # As the content hash does, since a session or tracking parameter differs on each visit.
-        target = page_url(target) + "".join(target.partition("#")[1:])
+        address, sign, fragment = target.partition("#")
+        target = page_url(address) + sign + fragment
     target = target.replace("(", "%28").replace(")", "%29")  # By far the commonest, and quicker.
     return _ENDS_A_LINK.sub(lambda match: f"%{ord(match[0]):02X}", target)

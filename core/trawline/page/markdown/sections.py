@@ -8,6 +8,8 @@ from turbohtml import Element, Text
 
 from trawline.page.characters import line
 
+# Where a route has used up the fragment, a heading may be named as in `#/guide?id=usage`.
+HEADING_KEY = "?id="
 _HEADING_MARK = re.compile(r"\0h(\d+)\0 ?")
 _MARKED_HEADING = re.compile(r"(#{1,6}) \0h(\d+)\0")
 _BLOCK_END = re.compile(r"\n\n(?=[^ \n])")

@@ -7,9 +7,11 @@ from html import escape
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock, reference
+from markdown_it.rules_inline import StateInline
 from turbohtml import Document, Element, Text
 
 from trawline.page.characters import decode_text
+from trawline.page.markdown.bare_tex import tex_at
 from trawline.page.readers.html import parse_text
 from trawline.page.tags import HEADINGS
 
@@ -20,8 +22,20 @@ def _reference(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     return not is_note and reference(state, start, end, silent)
 
 
+def _formula(state: StateInline, silent: bool) -> bool:
+    """Its backslashes and asterisks are not Markdown's."""
+    tex = tex_at(state.src, state.pos) if state.src[state.pos] == "$" else ""
+    if not tex or "`" in tex or state.pos + len(tex) > state.posMax:
+        return False
+    if not silent:
+        state.pending += tex
+    state.pos += len(tex)
+    return True
+
+
 _RENDERER = MarkdownIt().enable(["table", "strikethrough"])
 _RENDERER.block.ruler.at("reference", _reference)
+_RENDERER.inline.ruler.before("escape", "formula", _formula)
 # The renderer can take 300 bytes of memory for each character, so long files go in pieces.
 _LONGEST_PIECE = 250_000
 _DEFINITION = re.compile(r"^\[[^\]\n]{1,200}\]: \S+$", re.MULTILINE)
