@@ -64,7 +64,8 @@ def main() -> None:
     parser.add_argument("database")
     arguments = parser.parse_args()
     try:
-        with Client() if Settings.from_environment().server else Client.local() as client:
+        settings = Settings.from_environment()
+        with Client() if settings.server or settings.is_cluster else Client.local() as client:
             applied = synchronize(client, arguments.collection, arguments.database)
     except TrawlineError as error:
         raise SystemExit(str(error)) from None

@@ -18,6 +18,8 @@ GUIDE = f"""<!doctype html><title>Lamp guide</title><main>
 <h3 id=rengöring>Cleaning</h3>{"".join(f"<p>Polish the glass in {s}.</p>" for s in STEPS)}
 <h2 id=storage>Storage</h2><p>Keep it in a cupboard.</p>
 <h2>Repairs</h2><p>Solder the tank.</p></main>"""
+APP = """<main><h2 id=store><a href="#/?id=store">Store</a></h2><p>In a cupboard
+<h2 id=burn><a href="#/?id=burn">Burn</a></h2><p>Paraffin"""
 PING = '{"jsonrpc": "2.0", "id": 1, "method": "ping"}'
 AS_JSON = {"Content_Type": "application/json", "Accept": "application/json"}
 
@@ -25,14 +27,14 @@ AS_JSON = {"Content_Type": "application/json", "Accept": "application/json"}
 @pytest.fixture(scope="module")
 def site():
     oil = page("Paraffin burns well", title="Oil")
-    site = Site({"/guide": GUIDE, "/old": redirect("/oil", 301), "/oil": oil})
+    site = Site({"/guide": GUIDE, "/old": redirect("/oil", 301), "/oil": oil, "/app": APP})
     yield site
     site.close()
 
 
 @pytest.fixture(scope="module")
 def lamps(deployment, site):
-    return deployment.crawl(site.url("/guide")).collection
+    return deployment.crawl(site.url("/guide"), site.url("/app"), render="never").collection
 
 
 @pytest.fixture(scope="module")
@@ -61,7 +63,7 @@ def test_by_default_an_agent_can_only_read(agent, site):
 
 
 def test_a_search_leads_to_a_section(agent, lamps, site):
-    assert f"- {lamps} (2 pages)" in agent.call("list_collections")
+    assert f"- {lamps} (3 pages)" in agent.call("list_collections")
     found = agent.call("search", query="scisors", collection=lamps)
     assert "corrected query 'scissors'" in found
     assert f"Lamp guide > Care > Trimming\n{site.url('/guide#trim')}\n> Trim the wick" in found
@@ -76,6 +78,9 @@ def test_a_search_leads_to_a_section(agent, lamps, site):
         ("/guide#care", "", {"scissors", "Polish"}),
         ("/guide#reng%C3%B6ring", "", {"Polish"}),
         ("/guide", "repairs", {"Solder"}),
+        ("/guide", "## Repairs", {"Solder"}),
+        ("/guide", "#storage", {"cupboard"}),
+        ("/app#/?id=burn", "", {"Paraffin"}),
         ("/guide", "Care > Trimming", {"scissors"}),
         ("/guide#top", "", {"scissors", "Polish", "cupboard", "Solder"}),
         ("/guide#gone", "", {"scissors", "Polish", "cupboard", "Solder", "whole page"}),

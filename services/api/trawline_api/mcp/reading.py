@@ -9,6 +9,7 @@ from pydantic import Field
 
 from trawline.client import Client
 from trawline.errors import NotFound, quoted
+from trawline.page.markdown.sections import HEADING_KEY
 from trawline.v1.api_pb2 import ExplainRequest, Page, PageParts
 from trawline_api.mcp import paging
 from trawline_api.mcp.finding import Collection
@@ -42,7 +43,7 @@ class Reading:
     async def read_page(
         self,
         url: Annotated[str, Field(description="With an #anchor, only that section is read.")],
-        section: Annotated[str, Field(description="A heading, in place of an anchor.")] = "",
+        section: Annotated[str, Field(description="A heading, or an #anchor.")] = "",
         find: Annotated[
             str,
             Field(
@@ -64,6 +65,11 @@ class Reading:
     def _page(self, url: str, collection: str, size: int) -> Page:
         client, parts = self._client(), PageParts(chunks=True, chunk_size=size)
         address = "#".join(url.split("#")[:2])  # An app's `#/route` is part of its address.
+        base, sign, route = address.partition("#")
+        if HEADING_KEY in route:  # It names a heading, unless a page has this very route.
+            with suppress(NotFound):
+                return client.page(address, collection, parts)
+            address = base + sign + route.partition(HEADING_KEY)[0]
         why = ""
         for _ in range(_MAX_REDIRECTS):
             with suppress(NotFound):
@@ -100,6 +106,8 @@ def _result(page: Page, asked: _Asked, place: paging.Place, budget: int) -> str:
 def _chosen(page: Page, anchor: str, heading: str) -> tuple[list[Section], bool]:
     """Also whether the anchor is no section's, in which case they are all there."""
     sections = sections_of(page)
+    if heading and (found := with_anchor(page, sections, heading)):  # Results show anchors too.
+        return found, False
     if heading:
         return with_heading(sections, heading), False
     found = with_anchor(page, sections, anchor) if anchor else []

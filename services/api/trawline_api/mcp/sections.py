@@ -1,11 +1,13 @@
 """The sections of a page that an agent asked for, as text or as an outline."""
 
+import re
 from collections.abc import Sequence
 from itertools import groupby, takewhile
 from typing import NamedTuple
 from urllib.parse import unquote
 
 from trawline.errors import NotFound, quoted
+from trawline.page.markdown.sections import HEADING_KEY
 from trawline.v1.api_pb2 import Page
 from trawline_api.mcp.paging import LABEL_LENGTH, Part
 from trawline_api.mcp.text import one_line
@@ -21,6 +23,9 @@ class Section(NamedTuple):
 
 def anchor_of(url: str, page: Page) -> str:
     """An app's `#/route` belongs to the page's own URL."""
+    route, key, name = url.strip().partition("#")[2].partition(HEADING_KEY)
+    if key and HEADING_KEY not in page.url.partition("#")[2]:
+        return unquote(f"{key}{name}" if "#" in page.url else f"#{route}{key}{name}")
     fragments = url.strip().split("#")[1 + page.url.count("#") :]
     return unquote(f"#{fragments[0]}") if any(fragments[:1]) else ""
 
@@ -44,6 +49,7 @@ def with_anchor(page: Page, sections: Sequence[Section], anchor: str) -> list[Se
 
 def with_heading(sections: Sequence[Section], wanted: str) -> list[Section]:
     """`wanted` may be the end of a path, as search shows it: `Install > Linux`."""
+    wanted = re.sub(r"^#+ ", "", wanted)
     for section in sections:
         for depth in range(1, len(section.headings) + 1):
             path = _folded(" > ".join(("", *section.headings[:depth])))
@@ -53,7 +59,7 @@ def with_heading(sections: Sequence[Section], wanted: str) -> list[Section]:
 
 
 def _folded(text: str) -> str:
-    return " ".join(text.casefold().split())
+    return " ".join(text.casefold().replace("`", "").split())
 
 
 def _within(headings: Headings, sections: Sequence[Section]) -> list[Section]:

@@ -12,6 +12,7 @@ from trawline.storage.stores import Stores
 from trawline.v1.api_pb2 import CountWordsRequest, CountWordsResponse
 from trawline.v1.crawl_pb2 import INDEXED, UNCHANGED
 from trawline.v1.pipeline_pb2 import Collection, Document
+from trawline_api.collections.listing import list_collections
 from trawline_api.validation import checked_limit, page_address
 
 
@@ -28,13 +29,13 @@ def chosen_collection(stores: Stores, name: str) -> Collection:
     """The name may be left out when there is only one."""
     if name:
         return stores.catalog.collection(name)
-    found = sorted(stores.catalog.collections.all().values(), key=lambda each: each.name)
+    found = list_collections(stores)
     if not found:
         raise InvalidInput("there is nothing to export yet; start with `trawline crawl URL`")
     if len(found) > 1:
         names = ", ".join(collection.name for collection in found[:20])
         raise InvalidInput(f"choose what to export with --collection: {names}")
-    return found[0]
+    return stores.catalog.collection(found[0].name)
 
 
 def count_words(stores: Stores, request: CountWordsRequest) -> CountWordsResponse:

@@ -10,7 +10,7 @@ from trawline.crawl.documents import content_of, header, stored_pages
 from trawline.errors import NotFound
 from trawline.page.chunks.page_chunks import chunks_of
 from trawline.page.markdown.convert import content_to_sections, html_to_sections
-from trawline.page.markdown.sections import MarkdownSection
+from trawline.page.markdown.sections import HEADING_KEY, MarkdownSection
 from trawline.page.markup import parse_markup
 from trawline.page.model import selectors_of
 from trawline.page.readers.by_media_type import read_links
@@ -65,8 +65,16 @@ def _sections(
     document: Document, content: Content, stored: Fetched | None
 ) -> list[MarkdownSection]:
     if tree := _tree(document, content, stored):
-        return html_to_sections(tree, document.url, selectors_of(content))
+        return _as_stored(html_to_sections(tree, document.url, selectors_of(content)), content)
     return content_to_sections(content)
+
+
+def _as_stored(sections: list[MarkdownSection], content: Content) -> list[MarkdownSection]:
+    """With anchors in the form that search gives: an application may spell `#a` as `?id=a`."""
+    start, key, _ = next(filter(None, content.section_anchors), "").partition(HEADING_KEY)
+    if not key or start not in ("", "#/"):
+        return sections
+    return [s._replace(anchor=s.anchor and start + key + s.anchor[1:]) for s in sections]
 
 
 def _tree(
