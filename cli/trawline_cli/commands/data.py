@@ -11,7 +11,7 @@ from trawline.runtime.worker_settings import CALL
 from trawline.settings import Settings
 from trawline.v1.api_pb2 import PageParts, ReplayRequest
 from trawline.wording import plural
-from trawline_cli.output import Progress, note, print_json, print_table, say
+from trawline_cli.output import Progress, local_minute, note, print_json, print_table, say
 from trawline_cli.session import Session
 from trawline_cli.settings_checks import Superseded
 
@@ -21,7 +21,8 @@ def collections(arguments: Namespace, settings: Settings) -> None:
     if arguments.json:
         print_json([to_plain(collection) for collection in found])
     elif found:
-        print_table(("pages", "collection"), [(c.pages, c.name) for c in found])
+        rows = [(c.pages, local_minute(c.refresh_time), c.held_back, c.name) for c in found]
+        print_table(("pages", "refreshed", "held back", "collection"), rows)
         note("Duplicates of a page count once.")
     else:
         note("There are no collections yet. Start one with `trawline crawl URL`.")
