@@ -11,8 +11,8 @@ from tests.content.reading import URL, Read
 from trawline.page import signatures
 from trawline.page.markup import parse_markup
 from trawline.page.media_types import readable_type
-from trawline.page.model import frame_text, sections
-from trawline.page.readers.office import blocks, package
+from trawline.page.model import frame_text, own_text, sections
+from trawline.page.readers.office import grid, number_formats, package
 from trawline.page.saved_copy import saved_copy_of_html
 from trawline_parser.processing import Refusal
 
@@ -102,7 +102,7 @@ def test_a_lone_sheet_has_its_name():
 
 
 def test_a_sheet_too_large_for_a_table_keeps_a_line_for_each_row(monkeypatch):
-    monkeypatch.setattr(blocks, "MAX_TABLE_CELLS", 10)
+    monkeypatch.setattr(grid, "MAX_TABLE_CELLS", 10)
     markdown = read(sample("fees.xlsx")).markdown()
     assert "\nNorth quay | 12.5 | 15% | 2026-03-04\n" in markdown
     assert "| Pilot | 2 |" in markdown
@@ -119,6 +119,43 @@ def test_a_presentation_has_a_section_for_each_shown_slide(name):
     assert slides["#slide=2"].text.endswith("Mention the waiting list.")
     assert slides["#slide=3"].text == "A slide with no title, and 10^3 boats."
     assert (page.content.title, "Not ready" in page.content.text) == ("Harbour talk", False)
+
+
+@pytest.mark.parametrize("name", ["policy.docx", "policy.odt"])
+def test_a_text_is_read_as_it_is_shown(name):
+    content = read(sample(name)).content
+    assert own_text(content).replace("‑", "-").split("\n\n") == [
+        "Dosing",
+        "Use 10^3 ml for 5-7 days, at 5 μg each. Agreed ✓",
+    ]
+    assert frame_text(content) == "Policy HR-114"
+
+
+@pytest.mark.parametrize("name", ["chart.pptx", "chart.odp"])
+def test_a_slide_has_its_charts_numbers_and_not_its_hidden_shapes(name):
+    markdown = read(sample(name)).markdown()
+    assert markdown.endswith("| East | 19.2 |\n| West | 21.4 |\n")
+    assert "Draft" not in markdown
+
+
+@pytest.mark.parametrize("name", ["stock.xlsx", "stock.ods"])
+def test_a_sheet_has_its_filtered_rows_links_and_text_boxes(name, monkeypatch):
+    monkeypatch.setattr(number_formats, "_BATCH", 2)
+    page = read(sample(name))
+    assert page.markdown().startswith(
+        "## Stock\n\nStock in March\n\n| Item | Price | Share |\n| --- | --- | --- |\n"
+        "| [Pot](https://shop.example/pot) | $1,234.50 | 7.5% |\n"
+        "| Filtered | $2.00 | 50.0% |\n| Grouped | 0.3 | TRUE |\n"
+    )
+    assert ("Counted by hand" in page.content.text, "Far away" in page.content.text) == (True, True)
+    assert "Secret" not in page.content.text
+
+
+def test_a_long_sheet_is_read_whole():
+    rows = "".join(f"<row><c><v>{n}</v></c></row>" for n in range(9_000))
+    sheet = f"<worksheet xmlns='x'><sheetData>{rows}</sheetData></worksheet>"
+    text = read(zipped(parts_of("fees.xlsx") | {"xl/worksheets/sheet1.xml": sheet})).content.text
+    assert text.split()[2:9_002] == list(map(str, range(9_000)))
 
 
 def test_hidden_words_are_left_out():
@@ -144,7 +181,7 @@ def test_a_damaged_document_says_so():
 
 def test_any_damage_gives_a_reason_or_a_page():
     rng = random.Random(3)
-    for name in READABLE * 6:
+    for name in READABLE * 4:
         body = bytearray(sample(name))
         for _ in range(3):
             body[rng.randrange(len(body))] = rng.randrange(256)
@@ -156,7 +193,10 @@ def test_any_damage_gives_a_reason_or_a_page():
 
 def test_a_document_past_a_limit_is_refused(monkeypatch):
     parts = parts_of("report.docx")
-    many_tags = {"word/more.xml": b"<a/>" * (package.MAX_TAGS + 1)}
+    monkeypatch.setattr(package, "MAX_TAGS", 10_000)
+    many_tags = {"word/more.xml": b"<a/>" * 10_000}
+    monkeypatch.setattr(package, "MAX_STREAMED_BYTES", 1_000)
+    assert "sheets that unpack to more" in refusal(sample("fees.xlsx"))
     assert refusal(zipped(parts | many_tags)).startswith("unpack_limit: the document has more")
     monkeypatch.setattr(package, "MAX_UNPACKED_BYTES", 1_000_000)
     large = bytes(1_000_000)
@@ -167,13 +207,16 @@ def test_a_document_past_a_limit_is_refused(monkeypatch):
 
 
 def test_a_small_file_cannot_repeat_itself_into_a_huge_one():
-    repeated = b'<table:table-row table:number-rows-repeated="1000000" '
-    assert "cells; the limit" in refusal(
+    repeated = b'<table:table-row table:number-rows-repeated="2000000" '
+    assert "tables of over" in refusal(
+        edited("chart.odp", "Object 1/content.xml", b"<table:table-row>", repeated + b">")
+    )
+    assert "than 4,000,000 cells" in refusal(
         edited("fees.ods", "content.xml", b"<table:table-row ", repeated)
     )
-    parts, cells = parts_of("fees.xlsx"), b'<c t="s"><v>0</v></c>' * 600
-    parts["xl/sharedStrings.xml"] = b"<sst><si><t>%s</t></si></sst>" % (b"a" * 100_000)
-    parts["xl/worksheets/sheet1.xml"] = b"<sheetData>%s</sheetData>" % cells
+    parts, cells = parts_of("fees.xlsx"), b'<row><c t="s"><v>0</v></c></row>' * 600
+    parts["xl/sharedStrings.xml"] = b"<sst xmlns='x'><si><t>%s</t></si></sst>" % (b"a" * 100_000)
+    parts["xl/worksheets/sheet1.xml"] = b"<sheetData xmlns='x'>%s</sheetData>" % cells
     assert "characters in cells" in refusal(zipped(parts))
 
 

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from pypdfium2 import PdfTextPage, raw
 
+from trawline.page.readers.symbol_fonts import from_symbol_font
+
 # PDFium gives this in place of a hyphen and the line break after it.
 _BROKEN = "\ufffe"
 _BROKEN_WORD = re.compile(rf"(?<![^\W_])([^\W_]*+){_BROKEN}(?=([^\W_]*))")
@@ -20,6 +22,7 @@ _ACCENTS = dict(
 )
 _ACCENT = re.compile(f"[{re.escape(''.join(_ACCENTS))}]")
 _MAY_BE_RAISED = re.compile(r"(?<=\d)[-\u2212]?\d")
+_PRIVATE_SIGN = re.compile("[\uf020-\uf0ff]")
 # Each place costs several calls into PDFium.
 _MOST_PLACES = 2000
 _TITLE_LINES = 30
@@ -36,6 +39,8 @@ def mended_text(page: PdfTextPage) -> str:
     """With accents on their letters and a `^` before an exponent. Broken words are still marked."""
     text = page.get_text_range()
     characters = list(text)
+    for sign in list(_PRIVATE_SIGN.finditer(text))[:_MOST_PLACES]:
+        characters[sign.start()] = from_symbol_font(sign[0], _font(page, sign.start()))
     for accent in list(_ACCENT.finditer(text))[:_MOST_PLACES]:
         _place_accent(page, characters, accent.start())
     for digit in list(_MAY_BE_RAISED.finditer(text))[:_MOST_PLACES]:
@@ -50,6 +55,16 @@ def _glyph(page: PdfTextPage, position: int) -> _Glyph:
     raw.FPDFText_GetLooseCharBox(page, index, box)
     raw.FPDFText_GetCharOrigin(page, index, x, y)
     return _Glyph(box.left, box.right, y.value, box.top - box.bottom)
+
+
+def _font(page: PdfTextPage, position: int) -> str:
+    """`Symbol`, for `ABCDEF+SymbolMT`."""
+    index, name = (
+        raw.FPDFText_GetCharIndexFromTextIndex(page, position),
+        ctypes.create_string_buffer(128),
+    )
+    raw.FPDFText_GetFontInfo(page, index, name, len(name), None)
+    return re.sub(r"^\w+\+|(MT|-Regular)$", "", name.value.decode(errors="replace"))
 
 
 def _place_accent(page: PdfTextPage, characters: list[str], at: int) -> None:

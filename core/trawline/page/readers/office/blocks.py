@@ -7,16 +7,9 @@ from html import escape
 from anydoc import Block, Cell, CellSlot, Document, Inline, List, Table
 
 from trawline.page.readers.office import marks
+from trawline.page.readers.office.grid import MAX_TABLE_CELLS
 
-_TAGS_OF_MARKS = {
-    ord(marks.SUP): "<sup>",
-    ord(marks.SUP_END): "</sup>",
-    ord(marks.SUB): "<sub>",
-    ord(marks.SUB_END): "</sub>",
-}
 _MARKED = re.compile(f"[{marks.SUP}-{marks.SUB_END}]")
-# Each cell is an element, and a tree has room for only so many.
-MAX_TABLE_CELLS = 100_000
 _LIST_TYPES = {"lower_alpha": "a", "upper_alpha": "A", "lower_roman": "i", "upper_roman": "I"}
 
 
@@ -72,7 +65,7 @@ class HtmlWriter:
         return f"<p>{self.inlines(block.content)}</p>"
 
     def _compact(self, blocks: list[Block]) -> str:
-        """A lone paragraph needs no tag, which halves the tags of a sheet."""
+        """A lone paragraph needs no tag."""
         if len(blocks) == 1 and blocks[0].kind == "paragraph":
             return self.inlines(blocks[0].content)
         return self.blocks(blocks)
@@ -133,12 +126,12 @@ class HtmlWriter:
 
 
 def _as_lines(grid: list[list[CellSlot]]) -> str:
-    rows = ([_cell_words(slot.cell) for slot in row] for row in grid)
+    rows = ([cell_words(slot.cell) for slot in row] for row in grid)
     lines = (" | ".join(cells) for cells in rows if any(cells))
-    return f"<pre>{escape(chr(10).join(lines)).translate(_TAGS_OF_MARKS)}</pre>"
+    return f"<pre>{marks.as_html(chr(10).join(lines))}</pre>"
 
 
-def _cell_words(cell: Cell | None) -> str:
+def cell_words(cell: Cell | None) -> str:
     return " ".join([_block_words(block) for block in cell.blocks]) if cell else ""
 
 
@@ -146,14 +139,12 @@ def _block_words(block: Block) -> str:
     if listed := block.list:
         return " ".join(_block_words(inner) for item in listed.items for inner in item.blocks)
     if table := block.table:
-        return " ".join(_cell_words(slot.cell) for row in table.grid for slot in row)
+        return " ".join(cell_words(slot.cell) for row in table.grid for slot in row)
     return block.text or words_of(block.content) or " ".join(map(_block_words, block.blocks or ()))
 
 
 def _styled(text: Inline) -> str:
-    html, style = escape(text.text or "", quote=False), text.style
-    if not html.isascii():
-        html = html.translate(_TAGS_OF_MARKS)
+    html, style = marks.as_html(text.text or ""), text.style
     if style:
         tags = ("code", style.code), ("del", style.strike), ("i", style.italic), ("b", style.bold)
         for tag, applies in tags:

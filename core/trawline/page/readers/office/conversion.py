@@ -9,9 +9,8 @@ from turbohtml import Document
 
 from trawline.errors import one_line
 from trawline.page.readers.html import parse_text
-from trawline.page.readers.office.marks import mark_raised_and_lowered
+from trawline.page.readers.office import odf, ooxml
 from trawline.page.readers.office.package import Package, damaged, encrypted, over_limit
-from trawline.page.readers.office.repeats import check_repeats
 
 _PROPERTY_PARTS = ("docProps/core.xml", "meta.xml")
 # Each `meta` name, with the properties that may give it.
@@ -35,16 +34,20 @@ def open_office(body: bytes) -> Package:
     manifest = "META-INF/manifest.xml"
     if manifest in package and b"encryption-data" in package.read(manifest):
         raise encrypted()
-    package.unpack(package.xml_names())
-    check_repeats(package)
-    mark_raised_and_lowered(package)
     return package
 
 
-def convert(package: Package) -> anydoc.Document:
-    """The package cannot be used afterwards."""
+def open_for_anydoc(body: bytes) -> Package:
+    package = open_office(body)
+    package.unpack(package.xml_names())
+    (odf if odf.CONTENT in package else ooxml).prepare(package)
+    return package
+
+
+def to_document(packed: bytes) -> anydoc.Document:
+    """This call is native code with no network access, unlike anydoc's `to_markdown`."""
     try:
-        return anydoc.to_document(package.repacked())
+        return anydoc.to_document(packed)
     except anydoc.ResourceLimitError as error:
         raise over_limit(f"passes a limit of its reader: {one_line(error)}") from None
     except anydoc.ConvertError as error:

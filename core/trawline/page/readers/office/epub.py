@@ -9,7 +9,7 @@ from turbohtml import Document, Element
 from trawline.page.readers import xhtml
 from trawline.page.readers.markdown import add_anchors
 from trawline.page.readers.office.conversion import as_tree, properties_in
-from trawline.page.readers.office.package import Package, damaged, encrypted
+from trawline.page.readers.office.package import Package, beside, damaged, encrypted
 
 _ENCRYPTION = "META-INF/encryption.xml"
 # These name files inside the book, which are not on the site, or would act on a web page.
@@ -41,7 +41,7 @@ def parse(body: bytes, content_type: str) -> Document:
 def _chapter_names(package: Package, opf: str) -> list[str]:
     root = package.xml(opf)
     files = {
-        item.get("id"): _beside(opf, item.get("href", ""))
+        item.get("id"): beside(opf, item.get("href", ""))
         for item in root.iterfind("{*}manifest/{*}item")
         if "html" in item.get("media-type", "") and "nav" not in item.get("properties", "").split()
     }
@@ -53,10 +53,6 @@ def _encrypted_names(package: Package) -> set[str]:
     """Books without DRM list their fonts here too."""
     references = package.xml(_ENCRYPTION).iter("{*}CipherReference")
     return {unquote(reference.get("URI", "")) for reference in references}
-
-
-def _beside(name: str, href: str) -> str:
-    return posixpath.normpath(posixpath.join(posixpath.dirname(name), unquote(href)))
 
 
 def _chapter(source: bytes) -> Element | None:
@@ -85,7 +81,7 @@ def _chapter_html(name: str, chapter: Element, ids: _Ids) -> str:
     for link in chapter.select("[href]"):
         path, _, fragment = (link.attr("href") or "").partition("#")
         if ":" not in path:
-            target = _beside(name, path) if path else name
+            target = beside(name, path) if path else name
             link.attrs["href"] = "#" + (ids.get((target, unquote(fragment))) or "")
     chapter.tag = "div"
     chapter.attrs["id"] = ids[name, ""]

@@ -8,10 +8,16 @@ from lxml import etree  # type: ignore[import-untyped]
 from turbohtml import Document
 
 from trawline.page.readers.office.blocks import HtmlWriter, heading, words_of
-from trawline.page.readers.office.conversion import as_tree, convert, open_office, properties_of
-from trawline.page.readers.office.marks import HIDDEN_SLIDE, ODF_TEXT, SLIDE, attribute
-from trawline.page.readers.office.package import Package
+from trawline.page.readers.office.conversion import (
+    as_tree,
+    open_for_anydoc,
+    properties_of,
+    to_document,
+)
+from trawline.page.readers.office.marks import HIDDEN_SLIDE, SLIDE
+from trawline.page.readers.office.package import Package, attribute
 
+_PPTX = "ppt/presentation.xml"
 _SLIDE_PART = re.compile(r"ppt/slides/[^/]+\.xml")
 # A title comes first on its slide, so a mark is the first of its titles.
 _PPTX_MARK = """<sp xmlns="http://schemas.openxmlformats.org/presentationml/2006/main"
@@ -23,9 +29,11 @@ _ODP_MARK = """<frame xmlns="urn:oasis:names:tc:opendocument:xmlns:drawing:1.0"
 
 
 def parse(body: bytes, content_type: str) -> Document:
-    package = open_office(body)
+    package = open_for_anydoc(body)
+    if _PPTX in package and package.xml(_PPTX).find(".//{*}sldId") is None:
+        return as_tree({}, "")  # anydoc calls a presentation with no slides damaged.
     (_mark_odp if "content.xml" in package else _mark_pptx)(package)
-    properties, document = properties_of(package), convert(package)
+    properties, document = properties_of(package), to_document(package.repacked())
     writer = HtmlWriter(document)
     numbered = enumerate(_split(document.blocks), 1)
     shown = {number: blocks for number, (mark, blocks) in numbered if mark == SLIDE and blocks}
@@ -73,8 +81,6 @@ def _mark_odp(package: Package) -> None:
         for properties in content.iter("{*}drawing-page-properties")
         if attribute(properties, "visibility") == "hidden"
     }
-    # Its text is the placeholder `<number>`.
-    etree.strip_elements(content, f"{ODF_TEXT}page-number", with_tail=False)
     for slide in content.findall("{*}body/{*}presentation/{*}page"):
         _mark(slide, _ODP_MARK, is_hidden=attribute(slide, "style-name") in hidden)
 
