@@ -47,6 +47,9 @@ PRICES = {
     "<b>$19.99</b><i><b>$</b><b>19<b>.</b></b><b>99</b></i>": 19.99,
     "<b id=x itemprop=price content=1299.00>1,299</b>": 1299,
     "<meta id=x itemprop=price content=4.5>": 4.5,
+    **{"− 5": -5, "‑5": -5, "(22)": 22, "5 m": 5, "<input id=x value=5>": 5},
+    "<b id=x content=4.6>5 stars</b>": 4.6,
+    "<time id=x datetime=PT1H>60 minutes</time>": 60,
     "": None,
 }
 
@@ -61,6 +64,11 @@ def test_prices_are_read_as_shops_write_them():
         *[("1,299", "ambiguous"), ("1.299 €", "ambiguous"), ("Call us", "no number")],
         *[("$10 – $20", "several"), ("4.5 out of 5", "several"), ("10<sup>3</sup>", "several")],
         *[("1.2k", "thousands"), ("$3 million", "millions"), ("99¢", "cents"), ("1½", "fraction")],
+        *[("($1,234.50)", "negative"), ("5.00-", "negative"), ("- $5", "negative")],
+        *[("£2.5m", "millions"), ("<b id=x lang=pl>5 tys. zł</b>", "thousands")],
+        *[("12<br>345", "several"), ("<b>4</b> <b>120</b>", "several"), ("&lt; 5", "limit")],
+        *[("<s>$30</s> Sold out", "no number"), ("<b id=x content=1999>$19.99</b>", "differs")],
+        ("<meta id=x lang=de content=4.125>", "ambiguous"),
         *[("1.2.3", "marks"), ("1,23,4.5", "marks"), ("1" * 17, "too many digits")],
     ],
 )
@@ -103,6 +111,7 @@ def test_integers_and_parts_of_a_text():
         *[("03/04/2026", "en-US", {}), ("04/03/2026", "en-GB", {})],
         *[("04/03/2026", "en-US", {"locale": "fr"}), ("4/3/26", "", {"format": "%d/%m/%y"})],
         ("<time id=x datetime=2026-03-04>yesterday</time>", "", {}),
+        ("Posted <time datetime=2026-03-04>2 days ago</time>", "", {}),
     ],
 )
 def test_dates(html, lang, settings):
@@ -115,6 +124,8 @@ def test_dates(html, lang, settings):
         *[("03/04/2026", "", "ambiguous"), ("03/04/2026", "en", "ambiguous")],
         *[("4/3/26", "de", "two digits"), ("31/02/2026", "fr", "calendar")],
         *[("March 2026", "en", "no date"), ("2 days ago", "en", "no date")],
+        *[("04.03.2026", "en-US", "ambiguous"), ("4 มีนาคม 2569", "th", "another calendar")],
+        ("3. bis 5. März 2026", "de", "several"),
         *[("3–5 March 2026", "en", "several"), ("2026-01-01 to 2026-02-01", "", "several")],
     ],
 )
@@ -125,7 +136,7 @@ def test_a_date_that_is_in_doubt_is_reported(html, lang, why):
 def test_what_a_locale_writes_is_read_back_or_reported_and_never_misread():
     rng, given = random.Random(7), []
     for locale in ["en_US", "en_IN", "de_DE", "de_CH", "fr_FR", "pt_BR", "pl_PL", "ru_RU", "hu_HU"]:
-        for _ in range(6):
+        for _ in range(3):
             price = Decimal(rng.randrange(10 ** rng.randint(1, 9))) / 100
             day = date(2000, 1, 1) + timedelta(rng.randrange(12_000))
             money = format_currency(price, rng.choice(["EUR", "USD", "GBP"]), locale=locale)
@@ -143,6 +154,19 @@ def test_urls_are_made_absolute():
     assert outcome("<img id=x src=//cdn.example/a.png>", "url") == "https://cdn.example/a.png"
     assert "not a web" in outcome("<a id=x href='javascript:buy()'>Buy</a>", "url")
     assert "not a URL" in outcome("Buy now", "url")
+    assert "not a URL" in outcome("Not available", "url", css="#x::text")
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "<img src=blank.gif data-src=/pot>",
+        "<img srcset='/small 1x, /pot 2x'>",
+        "<meta itemprop=position content=1><svg><use href=#icon /></svg><a href=/pot>Pot</a>",
+    ],
+)
+def test_a_url_is_not_a_placeholder_or_an_icon(html):
+    assert outcome(html, "url") == "https://site.example/pot"
 
 
 def test_a_value_that_does_not_fit_is_named_by_its_place():

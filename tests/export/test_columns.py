@@ -94,3 +94,10 @@ def test_any_fields_can_be_written_and_read(tmp_path):
     read = duckdb.read_parquet(str(path)).select(", ".join(types)).fetchall()
     for row, values in zip(rows, read, strict=True):
         assert [value is None for value in values] == [value is None for value in row.values()]
+
+
+def test_an_export_says_why_structured_data_is_missing(caplog):
+    arrow_table([page(structured_data_json="{}"), removed("https://a/gone")])
+    assert not caplog.text
+    arrow_table([page(structured_data_json="")])
+    assert "empty for 1 page, read with processors" in caplog.text

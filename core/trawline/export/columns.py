@@ -70,11 +70,14 @@ class _Survey:
         self._seen: dict[str, Shape] = {}
         self._declared: dict[str, Shape] = {}
         self._has_more = False
-        self._pages_with_errors = 0
+        self._pages_with_errors = self._pages_without_data = 0
 
     def add(self, pages: list[Page]) -> None:
         for page in pages:
             self._pages_with_errors += bool(page.field_errors)
+            self._pages_without_data += bool(
+                page.fetch_time and not (page.removed or page.structured_data_json)
+            )
             types = orjson.loads(page.field_types_json or "{}")
             for name, value in orjson.loads(page.fields_json or "{}").items():
                 self._add_value(name, value, types.get(name))
@@ -90,6 +93,12 @@ class _Survey:
         if self._pages_with_errors:
             pages = plural(self._pages_with_errors, "page")
             log.warning("Values on %s do not fit their types; see the column field_errors", pages)
+        if self._pages_without_data:
+            pages = plural(self._pages_without_data, "page")
+            log.warning(
+                "structured_data is empty for %s, read with processors or by an older version",
+                pages,
+            )
         if self._has_more:
             log.warning("Fields after the first %d are only in the column fields", MAX_COLUMNS)
 

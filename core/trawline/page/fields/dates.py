@@ -19,7 +19,12 @@ _NAMED = [
     for order in ((_DAY, _MONTH, _YEAR), (_MONTH, _DAY, _YEAR), (_YEAR, _MONTH, _DAY))
 ]
 # As `3–` in `3–5 March 2026`.
-_START_OF_RANGE = re.compile(r"(?<![\d:])\d\d?[^\s\d:]{0,2}(?: [^\s\d]+)? ?(?:[-–—]| to) ?$")
+_START_OF_RANGE = re.compile(
+    r"(?<![\d:])\d\d?[^\s\d:]{0,2}(?: [^\s\d]+)? ?"
+    r"(?:[-–—/&]| (?:to|and|or|through|thru|until|till?|bis|und|au|et|al?|y|e|tot|do|по)) ?$"
+)
+# Thai years are past 2500, and Persian and Hijri ones are below 1500.
+_YEARS = range(1500, 2400)
 _USES = ("format", "stand-alone")
 _ADVICE = "give the field a locale or format"
 
@@ -37,7 +42,9 @@ def read_date(text: str, notation: Notation, format: str = "") -> str:
         raise DoesNotFit("holds no date with a day, a known month and a year")
     if len({day for _, day in found}) > 1 or _START_OF_RANGE.search(text, 0, found[0][0]):
         raise DoesNotFit("holds several dates; narrow the selector, or give a regex")
-    return found[0][1].isoformat()
+    if (day := found[0][1]).year not in _YEARS:
+        raise DoesNotFit("has a year that may be of another calendar; give the field a format")
+    return day.isoformat()
 
 
 def gives_whole_dates(format: str) -> bool:
@@ -54,7 +61,7 @@ def _dates_in(text: str, notation: Notation) -> Iterator[tuple[int, date]]:
     for match in _YEAR_LAST.finditer(_YEAR_FIRST.sub(lambda m: " " * len(m[0]), text)):
         if len(match[4]) == 2:
             raise DoesNotFit("has a year of two digits; give the field a format")
-        yield match.start(), _in_order(int(match[1]), int(match[3]), int(match[4]), notation)
+        yield match.start(), _in_order(match, notation)
     languages = notation.tag, "en", "en-GB"
     for pattern in _NAMED:
         for match in pattern.finditer(text):
@@ -63,8 +70,11 @@ def _dates_in(text: str, notation: Notation) -> Iterator[tuple[int, date]]:
                 yield match.start(), _date(int(match["year"]), month, int(match["day"]))
 
 
-def _in_order(first: int, second: int, year: int, notation: Notation) -> date:
+def _in_order(match: re.Match[str], notation: Notation) -> date:
+    first, second, year = map(int, match.group(1, 3, 4))
     day_first = _day_comes_first(notation)
+    if match[2] == "." and not (day_first or notation.is_binding):
+        day_first = None  # Dots are not American, so the page's `en-US` is a template's default.
     is_plain = first == second or max(first, second) > 12
     if is_plain and (day_first is None or not notation.is_binding):
         day_first = first > 12

@@ -4,12 +4,13 @@ import re
 from collections.abc import Collection
 from typing import Any
 
-from trawline.page.fields.numbers import SPLIT
+from trawline.page.fields.numbers import APART, SPLIT
 from trawline.page.tags import BLOCKS
 
 _UNSEEN = frozenset({"script", "style", "template"})
 _STRUCK_OUT = frozenset({"del", "s", "strike"})
 _SPACE_BEFORE_CENTS = re.compile(rf"(?<=\d)(?=[ .,]*{SPLIT})[ .,{SPLIT}]+(?=\d\d(?!\d))")
+_SPACE_AT_EDGE = re.compile(rf"(?<=\d)(?:{SPLIT}+ | {SPLIT})[ {SPLIT}]*(?=\d)")
 _SPLIT_IN_VAIN = re.compile(rf"(?<![\d{SPLIT}]){SPLIT}+|{SPLIT}+(?!\d)")
 
 
@@ -24,7 +25,7 @@ def visible_text(root: Any, left_out: Collection[str] = _UNSEEN, edge: str = "")
             continue
         stack.append(node.tail)
         if node.tag not in left_out:
-            gap = " " if node.tag in BLOCKS or node.tag == "br" else edge
+            gap = f"{edge} " if node.tag in BLOCKS or node.tag == "br" else edge
             stack += [gap, *reversed(node), node.text, gap]
     return " ".join("".join(parts).split())
 
@@ -34,8 +35,8 @@ def number_text(root: Any) -> str:
     if root.find(".//del") is not None and (current := root.find(".//ins")) is not None:
         root = current
     text = visible_text(root, _UNSEEN | _STRUCK_OUT, SPLIT)
-    if not any(map(str.isdecimal, text)):  # The field asks for the old price itself.
+    if not any(map(str.isalnum, text)):  # The field asks for the old price itself.
         text = visible_text(root, _UNSEEN, SPLIT)
     if root.find(".//sup") is not None:  # Templates put line breaks around raised cents.
         text = _SPACE_BEFORE_CENTS.sub(lambda gap: gap[0].replace(" ", ""), text)
-    return _SPLIT_IN_VAIN.sub("", text)
+    return _SPLIT_IN_VAIN.sub("", _SPACE_AT_EDGE.sub(APART, text))

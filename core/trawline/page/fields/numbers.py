@@ -2,13 +2,16 @@
 
 import re
 from decimal import Decimal
+from functools import lru_cache
 
-from trawline.page.fields.notation import DoesNotFit, Notation
+from trawline.page.fields.notation import DoesNotFit, Notation, locale_of
 
 # Stands where markup parts two runs of digits, as in `$19<sup>99</sup>`.
 SPLIT = "\u2063"
+# Stands between digits in different lines or boxes, which are never one number.
+APART = "\u2064"
 
-_SAME_AS = str.maketrans("，．٬٫’ʼ−－＄￥￡", ",.'.''--$¥£")
+_SAME_AS = str.maketrans("，．٬٫’ʼ−－‐‑‒＄￥￡", ",.'.''-----$¥£")
 _OTHER_DIGIT = re.compile(r"[^\D0-9]")
 _CURRENCY = (
     r"(?:R\$|[$£-¥₠-₿฿֏円元원]|(?<![^\W\d])(?:[A-Z]{3}|(?i:kr|zł|kč|ft|lei|rs|rp|rm|fr|tl|đ|euros?"
@@ -20,9 +23,19 @@ _CURRENCY_AFTER = re.compile(rf"(?:[.,][-–—]+)? ?{_CURRENCY}|[.,][-–—]")
 _CENTS_APART = re.compile(rf"(?<=\d)(?:{SPLIT}|(€) ?)(\d\d)(?![\d%]|[.,]\d)")
 _MINUS_BEFORE = re.compile(rf"(?<![\w-])[-–](?:{_CURRENCY} ?)?$")
 _SCALED = re.compile(
-    r"(?:[kKMB]|p| (?:[kM]))(?!\w)| ?(?:[¢万萬億亿千만]|(?i:bn|mn|mio|mrd|mln|mil|tsd|тыс|млн"
-    r"|lakhs?|crores?|cents?|thousand|[mb]illi?[oóa]\w+)(?!\w))"
+    r"(?:[kKMBT]|p| [kKM])(?!\w)| ?(?:[¢万萬億亿千만]|(?i:bn|mn|mio|mrd|mln|mil|tsd|тыс|млн"
+    r"|lakhs?|crores?|cents?|hundred|thousand|dozen|(?:[mb]|tr)illi?[oóa]\w+)(?!\w))"
 )
+# These are metres, litres or carats, unless the number is money.
+_SCALED_MONEY = re.compile(r" ?(?:[mbtlcp]|cr|mm|tn)(?![\w/])", re.IGNORECASE)
+_CENTS = re.compile(r"(?:c| ?ct)(?!\w)")
+_WORD_AFTER = re.compile(r" ?([^\s\d.,;:()/]+)")
+# A dash that stands apart or behind may be a minus, and accountants write a loss in brackets.
+_DOUBTFUL_SIGN = re.compile(
+    rf"^(?:[-–] |— ?)(?:{_CURRENCY} ?)?\d|\d[.,]\d\d-(?: ?{_CURRENCY})?$"
+    rf"|^\((?:{_CURRENCY} ?[\d.,]+|[\d., ]+{_CURRENCY}|[\d,]+\.\d\d)\)$|^{_CURRENCY} ?\([\d.,]+\)$"
+)
+_BOUND = re.compile(rf"^[<>≤≥] ?(?:{_CURRENCY} ?)?\d")
 _FRACTION = re.compile("[¼-¾⅐-⅞]|\\d[⁰¹²³⁴-⁹⁻]")
 _PER_UNIT = re.compile(r"(?:/|\bper|\bpro) ?$")
 _GROUPS = re.compile(r"\d+|[1-9]\d{0,2}(?:_\d{3})+|[1-9]\d?(?:_\d\d)+_\d{3}")
@@ -42,7 +55,11 @@ _ADVICE = "give the field a locale or decimal"
 def read_number(text: str, notation: Notation, decimal: str = "") -> int | float:
     """`decimal` is the rule's own decimal mark."""
     text = _OTHER_DIGIT.sub(lambda digit: str(int(digit[0])), text)
-    text = _with_cents_joined(" ".join(text.translate(_SAME_AS).split()))
+    text = _with_cents_joined(" ".join(text.split()).replace("− ", "−").translate(_SAME_AS))
+    if _DOUBTFUL_SIGN.search(text):
+        raise DoesNotFit("may or may not be negative; give a regex for the part that you want")
+    if _BOUND.match(text):
+        raise DoesNotFit("is a limit, not a value")
     if _FRACTION.search(text):
         raise DoesNotFit("has a fraction or a power")
     found = _without_asides(list(_NUMBER.finditer(text)))
@@ -95,7 +112,7 @@ def _is_aside(number: re.Match[str]) -> bool:
 
 
 def _value(number: re.Match[str], notation: Notation, decimal: str) -> Decimal:
-    if _SCALED.match(number.string, number.end()):
+    if _is_scaled(number, notation):
         raise DoesNotFit("is counted in thousands, millions or cents")
     digits = number[0]
     mark = decimal or _decimal_mark(digits, _currency_of(number), notation)
@@ -107,6 +124,28 @@ def _value(number: re.Match[str], notation: Notation, decimal: str) -> Decimal:
         )
     sign = "-" if _MINUS_BEFORE.search(_before(number)) else ""
     return Decimal(sign + re.sub(r"\D", "", whole) + f".{fraction}".rstrip("."))
+
+
+def _is_scaled(number: re.Match[str], notation: Notation) -> bool:
+    after = number.string[number.end() :]
+    if _SCALED.match(after) or _CENTS.match(after):
+        return True
+    if _CURRENCY_BEFORE.search(_before(number)) and _SCALED_MONEY.match(after):
+        return True
+    return bool((word := _WORD_AFTER.match(after)) and word[1] in _scale_words(notation.tag))
+
+
+@lru_cache(maxsize=256)
+def _scale_words(tag: str) -> frozenset[str]:
+    """How a language shortens thousands and millions, as `tys.` in Polish."""
+    locale = locale_of(tag) if tag else None
+    widths = locale.compact_decimal_formats.values() if locale else ()
+    patterns = (pattern for width in widths for form in width.values() for pattern in form.values())
+    words = (
+        _WORD_AFTER.match(pattern.suffix[0].strip("\xa0 ").replace("'", "")) for pattern in patterns
+    )
+    # A lone `m` is a metre more often than a million.
+    return frozenset(word[1] for word in words if word and word[1] != "m")
 
 
 def _decimal_mark(digits: str, currency: str, notation: Notation) -> str:

@@ -5,21 +5,18 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-import can_ada
-
-from trawline.crawl.urls import MAX_URL_LENGTH
 from trawline.errors import one_line, quoted
+from trawline.page.fields.addresses import read_url
 from trawline.page.fields.dates import gives_whole_dates, read_date
-from trawline.page.fields.element_text import number_text
+from trawline.page.fields.element_text import number_text, visible_text
 from trawline.page.fields.notation import DoesNotFit, Notation, locale_of
 from trawline.page.fields.numbers import SPLIT, read_number
 from trawline.v1.crawl_pb2 import Field
 
 _NUMERIC = (Field.NUMBER, Field.INTEGER)
 _LONGEST_TEXT = 500
-_MACHINE_VALUE = "@content | @datetime | self::data/@value | self::meter/@value"
-_LINK = "(descendant-or-self::*/@*[name()='href' or name()='src' or name()='content'])[1]"
-_SCHEMES = ("http:", "https:", "ftp:", "mailto:", "tel:")
+_MACHINE_NUMBER = "@content | (self::data | self::meter | self::input)/@value"
+_MACHINE_VALUE = f"@datetime | {_MACHINE_NUMBER}"
 _SELECTS_ATTRIBUTE = re.compile(r"(?:::attr\([^()]*\)|@[\w:-]+\)?(?:\[\w+\])?)\s*$")
 
 
@@ -80,27 +77,53 @@ def value_of(field: Field, text: str, element: Any, page: PageContext) -> object
         text = (match.group(1) if match.groups() else match.group()) or ""
     if field.type == Field.TEXT:
         return text
-    if element is not None and not field.regex:
-        with suppress(DoesNotFit):
-            if field.type != Field.URL and (given := element.xpath(_MACHINE_VALUE)):
-                return _read(Field(type=field.type), given[0], Notation())
+    whole = None if field.regex else element
     try:
-        return _shown_value(field, text.strip(), element, page)
+        if field.type == Field.URL:
+            return read_url(text.strip(), whole, page.base_url, _is_prose(field))
+        notation = _notation(field, element, page)
+        if whole is None:
+            return _read(field, text, notation)
+        return (_date_of if field.type == Field.DATE else _number_of)(field, text, whole, notation)
     except DoesNotFit as error:
-        return Misfit(text.strip(), str(error))
+        given = element.xpath(_MACHINE_VALUE) if whole is not None else ()
+        return Misfit(text.strip() or "".join(given[:1]), str(error))
 
 
-def _shown_value(field: Field, text: str, element: Any, page: PageContext) -> object:
-    is_whole_element = element is not None and not field.regex
-    if field.type == Field.URL:
-        return _url(text, element if is_whole_element else None, page.base_url)
-    if not text and element is not None:
-        text = "".join(element.xpath(_MACHINE_VALUE)[:1])
-    elif is_whole_element and field.type in _NUMERIC:
-        text = number_text(element)
-    if not text.strip(SPLIT + " "):
-        return None
-    return _read(field, text, _notation(field, element, page))
+def _is_prose(field: Field) -> bool:
+    """Unlike an attribute or a part that a regex picks, words on a page are no relative URL."""
+    written = field.css or field.xpath
+    return not (field.regex or "@" in written or "::attr(" in written)
+
+
+def _date_of(field: Field, text: str, element: Any, notation: Notation) -> object:
+    """A date for programs comes first: the element's own, or that of the one `time` in it."""
+    given, times = element.xpath(_MACHINE_VALUE), element.findall(".//time")
+    if len(times) == 1 and not any(map(str.isdecimal, text.replace(visible_text(times[0]), ""))):
+        given += times[0].xpath("@datetime")
+    with suppress(DoesNotFit):
+        if given and given[0].strip():
+            return _read(Field(type=Field.DATE), given[0], Notation())
+    return _read(field, text or "".join(given[:1]), notation)
+
+
+def _number_of(field: Field, text: str, element: Any, notation: Notation) -> object:
+    """A number for programs comes first, unless the page plainly shows another."""
+    given, text = "".join(element.xpath(_MACHINE_NUMBER)[:1]), number_text(element)
+    if (exact := _number_or_none(given, Notation())) is None:
+        if text.strip(SPLIT + " "):
+            return _read(field, text, notation)
+        return _read(field, given, notation if notation.is_binding else Notation())
+    shown = _number_or_none(text, notation, field.decimal)
+    if shown is not None and abs(shown - exact) >= 1:  # More than rounding: cents, or an id.
+        raise DoesNotFit("differs from the number in its attribute; select ::text or ::attr()")
+    return _read(Field(type=field.type), given, Notation())
+
+
+def _number_or_none(text: str, notation: Notation, decimal: str = "") -> Any:
+    with suppress(DoesNotFit):
+        return _read(Field(type=Field.NUMBER, decimal=decimal), text, notation)
+    return None
 
 
 def _notation(field: Field, element: Any, page: PageContext) -> Notation:
@@ -115,6 +138,8 @@ def _notation(field: Field, element: Any, page: PageContext) -> Notation:
 
 
 def _read(field: Field, text: str, notation: Notation) -> object:
+    if not (text := text.strip()):
+        return None
     if len(text) > _LONGEST_TEXT:
         raise DoesNotFit("is too long to be one value; narrow the selector, or give a regex")
     if field.type == Field.DATE:
@@ -123,19 +148,3 @@ def _read(field: Field, text: str, notation: Notation) -> object:
     if field.type == Field.INTEGER and number != int(number):
         raise DoesNotFit("is not a whole number")
     return int(number) if field.type == Field.INTEGER else number
-
-
-def _url(text: str, element: Any, base: str) -> str | None:
-    if element is not None and (link := element.xpath(_LINK)):
-        text = link[0].strip()
-    elif element is not None and text and not text.lower().startswith((*_SCHEMES, "/")):
-        raise DoesNotFit("has no href or src, and its text is not a URL")
-    if not text:
-        return None
-    try:
-        url: str = (can_ada.parse(base) + text).href
-    except ValueError:
-        raise DoesNotFit("is not a valid URL") from None
-    if not url.startswith(_SCHEMES) or len(url) > 4 * MAX_URL_LENGTH:
-        raise DoesNotFit("is not a web, mail or telephone address")
-    return url
