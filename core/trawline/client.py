@@ -1,7 +1,7 @@
 """The Python client."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from types import TracebackType
 from typing import Any, Literal, Self
 
@@ -56,7 +56,7 @@ class Client:
 
     def submit(
         self,
-        *urls: str,
+        *urls: str | Iterable[str],
         collection: str = "",
         depth: int | Literal["all"] | None = None,
         scope: Literal["path", "host", "domain", "any"] = "host",
@@ -75,7 +75,7 @@ class Client:
     ) -> api.SubmitUrlResponse:
         """Start a crawl. `more_options` are the other fields of `CrawlOptions`."""
         request = api.SubmitUrlRequest(
-            urls=urls,
+            urls=[url for given in urls for url in _as_list(given)],
             collection=collection,
             credentials=credentials,
             rules=read_rules(rules),
@@ -89,7 +89,7 @@ class Client:
         from_plain(request.options, {"scope": scope, **patterns, **limits, **more_options})
         return self.calls.SubmitUrl(request)
 
-    def crawl(self, *urls: str, **options: Any) -> Job:
+    def crawl(self, *urls: str | Iterable[str], **options: Any) -> Job:
         """`submit`, and `wait` for the job."""
         return self.wait(self.submit(*urls, **options).job.id)
 
@@ -383,7 +383,7 @@ class Client:
         self,
         collection: str,
         format: str,
-        to: str,
+        to: str | os.PathLike[str],
         *,
         since: str = "",
         duplicates: bool = False,
@@ -395,7 +395,7 @@ class Client:
         def pages(parts: api.PageParts) -> Iterator[api.Page]:
             return self.pages(collection, since=since, parts=parts, duplicates=duplicates)
 
-        return export(pages, format, to, chunk_size)
+        return export(pages, format, os.fspath(to), chunk_size)
 
     def try_url(self, url: str, rules: WrittenRules = ()) -> api.TryUrlResponse:
         return self.calls.TryUrl(api.TryUrlRequest(url=url, rules=read_rules(rules)))
@@ -423,7 +423,7 @@ class Client:
         return self.calls.GetSystem(api.GetSystemRequest())
 
 
-def _as_list(values: Sequence[str]) -> list[str]:
+def _as_list(values: Iterable[str]) -> list[str]:
     return [values] if isinstance(values, str) else list(values)
 
 

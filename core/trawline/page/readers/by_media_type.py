@@ -18,7 +18,7 @@ from trawline.v1.pipeline_pb2 import Fetched
 _LANGUAGE = re.compile(r"\s*([a-zA-Z]{2,3})(?![a-zA-Z])")
 _CANONICAL = re.compile(r"<([^<>]*)>[^<,]*?\brel\s*=\s*\"?canonical", re.IGNORECASE)
 _NO_RULES = Extractor([])
-_WHOLE_BODY = Selectors(content="body")
+_WHOLE_BODY = Selectors(content="body", remove=("[data-page-margins]",))
 
 
 def read(
