@@ -28,10 +28,10 @@ class Finding(NamedTuple):
     detail: str = ""
 
     def in_words(self) -> str:
-        meaning = REASONS[self.problem].meaning
         if self.problem == Reason.HTTP_ERROR:
             return self.detail
-        return f"{meaning}: {self.detail}" if self.detail else meaning
+        meaning = REASONS[self.problem].meaning
+        return f"{meaning} ({self.detail})" if self.detail else meaning
 
 
 def finding_of(row: UrlRecord, wants_its_links: bool) -> Finding | None:
