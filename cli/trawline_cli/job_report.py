@@ -7,6 +7,7 @@ from trawline.crawl.remarks import remarks, state_name
 from trawline.rpc.json_format import enum_name
 from trawline.v1.crawl_pb2 import Job, Outcome
 from trawline.wording import plural
+from trawline_cli.link_report import totals_in_words
 from trawline_cli.output import print_json, say
 
 COUNTS = ("indexed", "unchanged", "skipped", "failed", "pending")
@@ -33,6 +34,8 @@ def print_job(job: Job, as_json: bool) -> None:
         say(f"  {counted.count:>7,} {outcome}: {meaning} [{counted.reason}]")
     for remark in remarks(job):
         say(remark.text + (f" To change that, {remark.remedy}." if remark.remedy else ""))
+    if job.HasField("links"):
+        say(totals_in_words(job, job.links))
     if steps := _next_steps(job):
         say("Next:")
         width = max(len(command) for command, _ in steps)
