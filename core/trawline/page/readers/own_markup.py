@@ -6,13 +6,15 @@ is, with the tags, classes and attributes that `trawline.page.markdown` reshapes
 
 import re
 from functools import lru_cache
+from itertools import count
 from typing import cast
 
+import orjson
 from turbohtml import Document, Element, Markdown, XPath
 
 from trawline.page.links import Resolver
 from trawline.page.main_content.declared import Kind, kind_of
-from trawline.page.main_content.labels import claim_of
+from trawline.page.main_content.labels import Label, claim_of
 from trawline.page.main_content.layout import Layout
 from trawline.page.markdown.boxes import as_quote, step_for
 from trawline.page.markdown.draft import leave_out_frame
@@ -45,13 +47,13 @@ class OwnMarkup:
     def of(self, layout: Layout) -> str:
         """Changes the document."""
         is_narrowed = self._kind is not Kind.OTHER and not layout.is_chosen
-        parts = [self._base, f"{self._kind}{_shape_of(layout)}" if is_narrowed else ""]
         for link in self._with_parameters:
             # A session or tracking parameter differs on each visit, and resolving drops it.
             address, _, fragment = (link.attr("href") or "").partition("#")
             if "=" in address:
                 link.attrs["href"] = f"{self._resolver.resolve(address) or address}#{fragment}"
         leave_out_frame(layout)
+        parts = [self._base, f"{self._kind}{_shape_of(layout.areas)}" if is_narrowed else ""]
         for area in layout.areas:
             parts += (*_hints_in(area), area.to_markdown(_OPTIONS))
         return "\0".join(parts)
@@ -87,16 +89,26 @@ def _meaning_of(classes: str | None) -> str:
     return " ".join(_TELLING_WORDS.findall(classes or ""))
 
 
-def _shape_of(layout: Layout) -> str:
+def _shape_of(areas: list[Element]) -> str:
     """What narrowing an article goes by: how its blocks nest, which are alike, and their labels.
 
     Narrowing itself is too slow for a crawl, and class names differ with each build of a site.
     """
-    blocks = [block for block in layout.own_elements(BLOCKS) if block.text.strip()]
-    numbers: dict[object, int] = {block: number for number, block in enumerate(blocks)}
-    shape = []
-    for block in blocks:
-        first_alike = numbers.setdefault((block.tag, block.attr("class")), numbers[block])
-        label = claim.label.name if (claim := claim_of(block)) else ""
-        shape.append(f"{block.tag} {numbers.get(block.parent)} {first_alike} {label}")
-    return ",".join(shape)
+    found = (block for area in areas for block in area.iter_elements(BLOCKS, include_self=True))
+    blocks = [block for block in found if any(block.stripped_strings)]
+    looks = [(block.tag, block.attr("class")) for block in blocks]
+    numbers: dict[object, int] = dict(zip(blocks, count(), strict=False))
+    first_with: dict[object, int] = {}
+    firsts = list(map(first_with.setdefault, looks, count()))
+    parents = [numbers.get(block.parent) for block in blocks]
+    shape = [[tag for tag, _ in looks], parents, firsts, _labels(blocks, firsts, areas)]
+    return orjson.dumps(shape).decode()
+
+
+def _labels(blocks: list[Element], firsts: list[int], areas: list[Element]) -> list[Label | None]:
+    """Blocks that look alike have one label, but for those with an id or a role."""
+    apart = {element for area in areas for element in (area, *area.select("[id], [role]"))}
+    groups = [b if b in apart else first for b, first in zip(blocks, firsts, strict=True)]
+    one_of = dict(zip(groups, blocks, strict=True))
+    labels = {group: (claim := claim_of(b)) and claim.label for group, b in one_of.items()}
+    return list(map(labels.get, groups))
