@@ -83,10 +83,10 @@ def keep_visible(document: Document) -> None:
 
 def _end_block(block: Element) -> None:
     """Within a link or a `span`, turbohtml's text runs a block into the words that follow it."""
-    parent, after = block.parent, block.next_sibling
-    if block.tag not in BLOCKS or (isinstance(after, Element) and after.tag in BLOCKS):
+    parent = block.parent
+    if not isinstance(parent, Element) or parent.tag in BLOCKS or block.tag not in BLOCKS:
         return
-    if isinstance(parent, Element) and parent.tag not in BLOCKS:
+    if not (isinstance(after := block.next_sibling, Element) and after.tag in BLOCKS):
         block.insert_after(Element("br"))
 
 

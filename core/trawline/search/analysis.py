@@ -31,6 +31,7 @@ _SIGNS = {sign: re.compile(rf"\{sign}(?<=\w.)[+#]?(?![^\W\d]|[+#])") for sign in
 
 _ASCII = bytes(range(128))
 _MANY_CHANGES = 40
+_SHORT_TEXT = 24
 
 
 class _Folding(dict[int, str]):
@@ -86,6 +87,8 @@ def _fold(text: str, keep_case: bool) -> tuple[str, set[str]]:
 
 def fold(text: str, keep_case: bool = False) -> str:
     """The text at the same length, in lower case, with a space for all that is not a word."""
+    if len(text) <= _SHORT_TEXT:
+        return text.translate(_FOLDINGS[keep_case])
     return _fold(text, keep_case)[0]
 
 
@@ -175,10 +178,10 @@ def _title_and_own_text(title: str, text: str, frame: Sequence[int]) -> str:
 
 def _frame_only(folded: str, frame: Sequence[int], others: set[str]) -> str:
     """Listing these is cheaper than indexing the own content a second time."""
-    words = set(_spread_out(_between(frame, folded), others).split())
+    words = set(_spread_out(_between(frame, folded), others).encode().split())
     own = _spread_out(_between([0, *frame, len(folded)], folded), others)
-    words.difference_update(own.split())
-    return " ".join(words)
+    words.difference_update(own.encode().split())  # Bytes split and hash sooner.
+    return b" ".join(words).decode()
 
 
 def _between(edges: Sequence[int], text: str) -> str:
