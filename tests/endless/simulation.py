@@ -16,7 +16,7 @@ from trawline_api.jobs.submit import submit
 from trawline_api.sweeper.open_urls import OpenUrls
 from trawline_parser.claims import Claimer
 from trawline_parser.endless.checksums import text_checksums
-from trawline_parser.interpret import Outlinks
+from trawline_parser.outlinks import Outlinks
 from trawline_parser.pool import Result
 
 ORIGIN = "http://site.test"

@@ -361,6 +361,7 @@ class Document(_message.Message):
     FIRST_RUN_FIELD_NUMBER: _builtins.int
     HAS_PASSWORD_FIELD_FIELD_NUMBER: _builtins.int
     LINK_TARGETS_FIELD_NUMBER: _builtins.int
+    OUTLINKS_FIELD_NUMBER: _builtins.int
     collection_id: _builtins.str
     url: _builtins.str
     absent: _builtins.bool
@@ -401,6 +402,8 @@ class Document(_message.Message):
     has_password_field: _builtins.bool
     link_targets: _builtins.bytes
     """The pages that it links to. Read it through `trawline.crawl.link_targets`."""
+    outlinks: _builtins.bytes
+    """For a refresh to follow if the page is unchanged. Read it through `trawline_parser.outlinks`."""
     @_builtins.property
     def position(self) -> Global___Position:
         """Its stored page. A document from an earlier position never replaces this one."""
@@ -437,10 +440,11 @@ class Document(_message.Message):
         first_run: _builtins.int = ...,
         has_password_field: _builtins.bool = ...,
         link_targets: _builtins.bytes = ...,
+        outlinks: _builtins.bytes = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["position", b"position"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["absent", b"absent", "added_by_job", b"added_by_job", "body_hash", b"body_hash", "canonical", b"canonical", "change_revision", b"change_revision", "change_time", b"change_time", "changed_by_job", b"changed_by_job", "collection_id", b"collection_id", "content", b"content", "content_hash", b"content_hash", "depth", b"depth", "duplicate_of", b"duplicate_of", "etag", b"etag", "fetch_time", b"fetch_time", "first_run", b"first_run", "has_password_field", b"has_password_field", "is_login_form", b"is_login_form", "landing", b"landing", "language", b"language", "last_modified", b"last_modified", "link_targets", b"link_targets", "media_type", b"media_type", "page_hash", b"page_hash", "position", b"position", "revision", b"revision", "run", b"run", "seed", b"seed", "text_hash", b"text_hash", "url", b"url"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["absent", b"absent", "added_by_job", b"added_by_job", "body_hash", b"body_hash", "canonical", b"canonical", "change_revision", b"change_revision", "change_time", b"change_time", "changed_by_job", b"changed_by_job", "collection_id", b"collection_id", "content", b"content", "content_hash", b"content_hash", "depth", b"depth", "duplicate_of", b"duplicate_of", "etag", b"etag", "fetch_time", b"fetch_time", "first_run", b"first_run", "has_password_field", b"has_password_field", "is_login_form", b"is_login_form", "landing", b"landing", "language", b"language", "last_modified", b"last_modified", "link_targets", b"link_targets", "media_type", b"media_type", "outlinks", b"outlinks", "page_hash", b"page_hash", "position", b"position", "revision", b"revision", "run", b"run", "seed", b"seed", "text_hash", b"text_hash", "url", b"url"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -17,8 +17,8 @@ from trawline.v1.pipeline_pb2 import Entry, Fetched, JobRecord, Link, Seeds
 from trawline_parser.batch_reader import Page
 from trawline_parser.check.links import CheckLinks
 from trawline_parser.endless.memory import Memory
-from trawline_parser.interpret import Outlinks
 from trawline_parser.links import JobLinks
+from trawline_parser.outlinks import Outlinks
 from trawline_parser.pool import Result
 
 _KNOWN_LINKS = 200_000

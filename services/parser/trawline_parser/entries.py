@@ -70,22 +70,26 @@ def refused_entry(
     return entry
 
 
+def unchanged_entry(fetched: Fetched) -> Entry:
+    """For a stored page that was not read again."""
+    return _page_row(fetched, fetched.prior.content_hash)
+
+
 def page_entry(
-    fetched: Fetched, position: Position, media_type: str, reading: Reading, content: Content
+    fetched: Fetched,
+    position: Position,
+    media_type: str,
+    reading: Reading,
+    content: Content,
+    outlinks: bytes,
 ) -> Entry:
-    prior, job_id = fetched.prior, fetched.job_id
     packed, own_hash = content.SerializeToString(), content_hash(content, reading)
     page_hash = hashlib.sha256(packed + own_hash).digest()[:12]
-    # A page that this very job stored before a crash is still that job's change.
-    is_same = prior.content_hash == own_hash and prior.changed_by_job != job_id
-    entry = _with_row(fetched, UNCHANGED if is_same else INDEXED)
+    entry = _page_row(fetched, own_hash)
     if content.field_errors:
         entry.row.record.reason = Reason.FIELD_TYPE
         entry.row.record.detail = summary(content.field_errors)
-    entry.row.read, entry.row.added = True, (prior.added_by_job or job_id) == job_id
-    if _is_of_stored_page(fetched):
-        _note_seen(entry, fetched)
-    if fetched.not_modified and prior.page_hash == page_hash:
+    if fetched.not_modified and fetched.prior.page_hash == page_hash:
         return entry
     is_new_body = _is_of_stored_page(fetched) and not fetched.not_modified
     document = entry.seen.proposal.document if is_new_body else entry.document
@@ -95,8 +99,21 @@ def page_entry(
     document.language, document.media_type = reading.language, media_type
     document.canonical, document.has_password_field = reading.canonical, reading.has_password_field
     document.link_targets = pack_targets(reading, fetched.link.url)
+    if not entry.row.record.reason:  # Each job's row must say it, which takes reading the page.
+        document.outlinks = outlinks
     _add_history(document, fetched)
     _add_validators(document, fetched, reading)
+    return entry
+
+
+def _page_row(fetched: Fetched, own_hash: bytes) -> Entry:
+    prior, job_id = fetched.prior, fetched.job_id
+    # A page that this very job stored before a crash is still that job's change.
+    is_same = prior.content_hash == own_hash and prior.changed_by_job != job_id
+    entry = _with_row(fetched, UNCHANGED if is_same else INDEXED)
+    entry.row.read, entry.row.added = True, (prior.added_by_job or job_id) == job_id
+    if _is_of_stored_page(fetched):
+        _note_seen(entry, fetched)
     return entry
 
 

@@ -1,8 +1,5 @@
 """One fetch result to its document, ledger row and links. Needs no store and no network."""
 
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
-
 from trawline.crawl.documents import header
 from trawline.crawl.reasons import Reason
 from trawline.crawl.sitemaps import SitemapError, read_sitemap
@@ -13,29 +10,19 @@ from trawline.page.readers.reading import Reading
 from trawline.storage.compression import decompress
 from trawline.v1.crawl_pb2 import FAILED, SKIPPED
 from trawline.v1.pipeline_pb2 import Entry, Fetched, Link, Position
-from trawline_parser.endless.checksums import Checksums, text_checksums
-from trawline_parser.entries import bodiless_entry, gone_entry, page_entry, refused_entry
+from trawline_parser.endless.checksums import text_checksums
+from trawline_parser.entries import (
+    bodiless_entry,
+    gone_entry,
+    page_entry,
+    refused_entry,
+    unchanged_entry,
+)
+from trawline_parser.outlinks import Outlinks, kept_outlinks, pack_outlinks
 from trawline_parser.processing import ReadingSetup, Refusal, process, read_page
 from trawline_parser.soft_404 import is_soft_404, names_404
 
 MAX_LINKS = 50_000
-
-
-class Outlinks(NamedTuple):
-    """Where a result leads."""
-
-    links: Sequence[str] = ()
-    redirect: str = ""
-    # What a sitemap lists.
-    listed_pages: Sequence[str] = ()
-    listed_sitemaps: Sequence[str] = ()
-    listed_times: Mapping[str, float] = {}
-    checksums: Checksums | None = None
-    # The links that would act on the site, and those that might, each with the sign of it.
-    actions: Mapping[str, str] = {}
-    doubtful_actions: Mapping[str, str] = {}
-    # In a check: the links that the page only loads, such as images.
-    assets: frozenset[str] = frozenset()
 
 
 def interpret(fetched: Fetched, position: Position, setup: ReadingSetup) -> tuple[Entry, Outlinks]:
@@ -43,6 +30,8 @@ def interpret(fetched: Fetched, position: Position, setup: ReadingSetup) -> tupl
         return gone_entry(fetched, position), Outlinks()
     if fetched.outcome:
         return bodiless_entry(fetched), Outlinks(redirect=fetched.redirect)
+    if kept := kept_outlinks(fetched, setup):
+        return unchanged_entry(fetched), kept
     outlinks, reading = Outlinks(), None
     try:
         body = decompress(fetched.body)
@@ -53,7 +42,8 @@ def interpret(fetched: Fetched, position: Position, setup: ReadingSetup) -> tupl
         outlinks = _outlinks(fetched, reading)
         _check_wanted(fetched, reading)
         content = process(fetched, body, media_type, reading, setup)
-        entry = page_entry(fetched, position, media_type, reading, content)
+        packed = pack_outlinks(outlinks, fetched, setup)
+        entry = page_entry(fetched, position, media_type, reading, content, packed)
         if len(reading.links) > MAX_LINKS:
             entry.row.record.reason = Reason.LINK_LIMIT
             entry.row.record.detail = f"only its first {MAX_LINKS:,} links were followed"

@@ -14,7 +14,7 @@ from trawline_parser import traps
 from trawline_parser.endless.addresses import is_open_ended, leads_deeper
 from trawline_parser.endless.memory import Memory
 from trawline_parser.endless.offers import Offer
-from trawline_parser.interpret import Outlinks
+from trawline_parser.outlinks import Outlinks
 
 MAX_SITEMAP_NESTING = 5
 _NOTHING_NEW = "the pages like it had stopped giving new content or new items"

@@ -19,7 +19,8 @@ from trawline.runtime.allocation import tune_for_pages
 from trawline.v1.pipeline_pb2 import Collection, Fetched, Position
 from trawline_parser.check.interpret import interpret_for_check
 from trawline_parser.freezes import TICK_SECONDS, FreezeTimer, is_stopped
-from trawline_parser.interpret import Outlinks, interpret
+from trawline_parser.interpret import interpret
+from trawline_parser.outlinks import Outlinks
 from trawline_parser.processing import ReadingSetup
 
 _PAGES_PER_TURN = 32
@@ -204,6 +205,7 @@ def _setups(processors: Mapping[str, Any]) -> Any:
     @lru_cache(maxsize=64)
     def setup_for(packed: bytes) -> ReadingSetup:
         collection = Collection.FromString(packed)
-        return ReadingSetup(collection.name, Extractor(collection.rules), processors)
+        rules = Collection(rules=collection.rules).SerializeToString()
+        return ReadingSetup(collection.name, Extractor(collection.rules), processors, rules)
 
     return setup_for

@@ -28,6 +28,8 @@ class ReadingSetup:
     collection: str
     extractor: Extractor
     processors: Mapping[str, hooks.Processor]
+    # What the extractor was made from.
+    rules: bytes = b""
 
 
 class Refusal(Exception):

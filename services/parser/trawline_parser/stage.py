@@ -12,7 +12,7 @@ from trawline.v1.pipeline_pb2 import Entry, Fetched, JobRecord, SlowPage
 from trawline_parser.batch_reader import BatchReader, Page
 from trawline_parser.claims import Claimer
 from trawline_parser.entries import refused_entry
-from trawline_parser.interpret import Outlinks
+from trawline_parser.outlinks import Outlinks
 from trawline_parser.pool import Result
 from trawline_parser.proposals import Answer, accept_or_pass_on
 

@@ -22,7 +22,8 @@ from trawline.v1.crawl_pb2 import FAILED, INDEXED, SKIPPED
 from trawline.v1.links_pb2 import PAGE, SITEMAP_ENTRY, FoundLinks
 from trawline.v1.pipeline_pb2 import Entry, Fetched, Link, Position, Row
 from trawline_parser.entries import bodiless_entry
-from trawline_parser.interpret import Outlinks, interpret
+from trawline_parser.interpret import interpret
+from trawline_parser.outlinks import Outlinks
 from trawline_parser.processing import ReadingSetup
 from trawline_parser.soft_404 import is_titled_not_found
 

@@ -13,8 +13,8 @@ from trawline.storage.ports.state import LAST_RESORT, Claim
 from trawline.v1.pipeline_pb2 import Fetched, JobRecord, Link, Seeds
 from trawline_parser.endless.memory import Memory
 from trawline_parser.endless.offers import Offer
-from trawline_parser.interpret import Outlinks
 from trawline_parser.links import JobLinks
+from trawline_parser.outlinks import Outlinks
 from trawline_parser.traps import trap_in
 
 
