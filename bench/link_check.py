@@ -92,7 +92,8 @@ def _compare(name: str, options: argparse.Namespace) -> bool:
     for label, urls in ("Missed", known - found), ("Found by no other tool", found - known):
         print(f"{label}: {len(urls)}", *sorted(urls)[:_URLS_SHOWN])
     print(flush=True)
-    return found == known or not (peers or known - found)
+    # Each peer finds what the other does not, so only both together can show a false alarm.
+    return found == known if len(peers) == len(PEERS) else found >= known
 
 
 def _timed(
