@@ -34,6 +34,8 @@ def words(html):
     [
         ("<h1>One</h1><p>a\n b</p><h3>Two <code>x</code></h3>", "# One\n\na b\n\n### Two `x`"),
         ("<p><b>bold </b>and <em>slanted</em>, snake_case", "**bold** and *slanted*, snake_case"),
+        ("<p><em>café</em> noir<p><b>Note:</b> <i>(a)</i>, b", "*café* noir\n\n**Note:** *(a)*, b"),
+        ("<p><b>注意</b>好 <code>&lt;em>a&lt;/em></code>", "**注意**好 `<em>a</em>`"),
         ("<p>a<br>b<br><br>c", "a  \nb\n\nc"),
         ("<ul><li>a<ul><li>b</ul><li>c</ul>", "- a\n  - b\n- c"),
         ("<ol start=9><li>a<li><p>b<pre>c</pre></ol>", "9. a\n\n10. b\n\n    ```\n    c\n    ```"),
@@ -233,6 +235,7 @@ def test_article_benchmark():
         (r"<p>\(a_1*b*c\) and \[x \\ y\] <code>\(c\)</code>", r"$a_1*b*c$ and $$x \\ y$$ `\(c\)`"),
         (r"<p>$\{\alpha\}$ costs $5 or $6", r"$\{\alpha\}$ costs $5 or $6"),
         (r"<p>Type \(a\) to group", r"Type \\(a\\) to group"),
+        ("<div class=admonitionblock><table><td class=icon><i title=Tip></i><td>a", "> **Tip** a"),
         ("<table><tr><td>int<td>size()</table>", "int size()"),
     ],
 )

@@ -53,6 +53,8 @@ def step_for(classes: str) -> Callable[[Element], None] | None:
 def as_quote(box: Element) -> None:
     if box.select_one("h1, h2") or not box.text.strip():
         return
+    if box.has_class("admonitionblock") and (icon := box.select_one("td.icon > i[title]")):
+        icon.tag, icon.text = "strong", icon.attr("title") or ""  # Asciidoctor draws the kind.
     title = box.select_one(_TITLE)
     words = title.text.strip() if title else ""
     is_title = 0 < len(words) < _LONGEST_TITLE and box.text.lstrip().startswith(words)

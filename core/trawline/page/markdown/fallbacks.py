@@ -1,7 +1,9 @@
 """Keeps HTML out of the Markdown.
 
 The native writer falls back on HTML for what Markdown cannot express, such as emphasis that starts
-with a bracket in the middle of a word. The tree is then made simpler and written again.
+with a bracket in the middle of a word. The tree is then made simpler and written again. It also
+does so for all of a page's emphasis once some holds a letter outside ASCII. Such emphasis gets its
+signs back here.
 """
 
 import re
@@ -15,6 +17,16 @@ from trawline.page.tags import BLOCKS
 
 _TAG = re.compile(r"<[a-z]")
 _TOKEN = re.compile(rf"{CODE_SPAN}|\\.|<(?P<tag>[a-z]+)>?(?=(?P<inside>[^<\n]{{0,2000}}))")
+_SIGNS = {"strong": "**", "em": "*", "del": "~~"}
+# Emphasis that any reader sees as such: it touches no other, and each sign has a space on its outer
+# side or a letter on its inner side.
+_PLAIN_EMPHASIS = re.compile(
+    rf"""{CODE_SPAN}|\\.
+    |<(?:(?<!\S<)|(?<![*~>]<)(?=\w+>[^\W_]))(?P<mark>strong|em|del)>(?!\s)
+    (?P<words>(?:`[^`\n]++`(?!`)|\\.|[^<*~`\\\n])++)(?<!\s)
+    (?:</(?P=mark)>(?=[.,:;]?(?!\S))|(?<=[^\W_])</(?P=mark)>(?![*~<]))""",
+    re.VERBOSE,
+)
 _NOT_TEXT = re.compile(r"\]\([^)]*\)|[\W_]+")
 _SOURCES = {
     "strong": ("b", "strong"),
@@ -28,14 +40,22 @@ _DEEPEST = 8
 
 
 def write_without_html(draft: Draft) -> str:
-    markdown = draft.write()
+    markdown = _with_signs(draft.write())
     for simplify in (_simplify_the_causes, _simplify_the_causes, _drop_marks, _drop_structure):
         if not (fallbacks := _fallbacks_in(markdown)):
             break
         for area in draft.areas:
             simplify(area, fallbacks)
-        markdown = draft.write()
+        markdown = _with_signs(draft.write())
     return markdown
+
+
+def _with_signs(markdown: str) -> str:
+    def signed(match: re.Match[str]) -> str:
+        sign = _SIGNS.get(match["mark"])
+        return f"{sign}{match['words']}{sign}" if sign else match[0]
+
+    return _PLAIN_EMPHASIS.sub(signed, markdown) if "</" in markdown else markdown
 
 
 def _fallbacks_in(markdown: str) -> dict[str, set[str]]:
