@@ -90,10 +90,12 @@ def test_paragraphs_before_a_fold_are_kept():
         ("<div><table><tr><td><a href=/a>PART</a><td>Três vitórias</table></div>", True),
         ("<div class=overflow-hidden><h2>PART</h2></div>", True),
         ("<p><em>PART</em></p>", True),
+        ("<aside class=warning><p>PART do barco</aside>", True),
+        ("<aside><p>PART do barco</aside>", False),
     ],
 )
 def test_what_stands_between_the_paragraphs(part, is_kept):
-    html = f"{DATED}{H1}<div>{text('ONE')}{text('TWO')}{part}{text('END')}</div>"
+    html = f"{DATED}<article>{H1}<div>{text('ONE')}{text('TWO')}{part}{text('END')}</div>"
     assert marks(html) == ["ONE", "TWO", *["PART"] * is_kept, "END"]
 
 

@@ -17,6 +17,7 @@ from trawline.page.main_content.shapes import (
     prose_size,
     wraps_content,
 )
+from trawline.page.markdown.boxes import as_quote, step_for
 from trawline.page.tags import BLOCKS, HEADINGS, vocabulary
 
 _LONG_PARAGRAPH = 300
@@ -137,6 +138,8 @@ def _is_labelled(box: Box) -> bool:
     if line > min(box.size + SHORTEST_PROSE, _LONG_PARAGRAPH):
         # Words within a sentence stay, even when marked up as a date or an author.
         return label in (Label.CONTROL, Label.NOTICE)
+    if label is Label.SIDEBAR and step_for(box.attr("class")) is as_quote:
+        return box.link_size > box.size / 4  # The author's own note or warning stays.
     if label in (Label.EXTRA, Label.PROMOTION):
         return not wraps_content(box)
     return label is not None
