@@ -14,6 +14,8 @@ from trawline.page.chunks.pieces import Piece
 
 # A piece is known by its start, so that most edits leave it the same piece.
 OPENING_LENGTH = 40
+# On average. With fewer, more stretches are too long; with more, chunks are small.
+_CUTS_IN_A_SIZE = 3
 
 
 def cut_section(pieces: Sequence[Piece], size: int, has_heading: bool) -> Iterator[tuple[str, str]]:
@@ -51,9 +53,9 @@ def _rank(name: str, piece: Piece) -> float:
 
 
 def _spans(pieces: Sequence[Piece], ranks: list[float], size: int) -> Iterator[tuple[int, int]]:
-    """Cut twice in `size` characters on average, then at the lowest rank of any span too long."""
+    """Cut after each piece of low rank, then at the lowest rank of any span that is too long."""
     ends = list(accumulate((len(piece.joint) + len(piece.text) for piece in pieces), initial=0))
-    cuts = [number for number, rank in enumerate(ranks[:-1], 1) if rank < 2 / size]
+    cuts = [number for number, rank in enumerate(ranks[:-1], 1) if rank < _CUTS_IN_A_SIZE / size]
     waiting = list(pairwise([0, *cuts, len(pieces)]))[::-1]
     while waiting:
         start, end = waiting.pop()
