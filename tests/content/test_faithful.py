@@ -234,6 +234,7 @@ ARTICLE = f"""<meta property="article:published_time" content=2026-05-01><main><
         ("<ul><li>a<li>b</ul>", "ul", "ol"),
         ("<table><tr><th>a<th>b<tr><td colspan=1>c</table>", "=1>c", "=1><td>c"),
         ("<table><tr><th>a<th>b<tr><td rowspan=1>c<td>d<tr><td>e</table>", "=1", "=2"),
+        ("<table><tr><th>a<th>b<tr><td>c<td><i aria-label=Yes></i></table>", "Yes", "No"),
         ("<base href=/v1/><a href=a>a</a>", "v1", "v2"),
         (ARTICLE, "article:published_time", "other"),
     ],

@@ -17,6 +17,7 @@ from trawline.page.main_content.declared import Kind, kind_of
 from trawline.page.main_content.labels import Label, claim_of
 from trawline.page.main_content.layout import Layout
 from trawline.page.markdown.boxes import as_quote, step_for
+from trawline.page.markdown.cells import icons_in
 from trawline.page.markdown.draft import leave_out_frame
 from trawline.page.markdown.languages import language_of
 from trawline.page.tags import BLOCKS, UNKNOWN_BLOCKS
@@ -25,7 +26,7 @@ _OPTIONS = Markdown(images=Markdown.Images(mode="alt"))
 # The writer shows none of these, so each takes a tag that it does show.
 _SHOWN_AS = {"dl": "ul", "dt": "h6", "dd": "li", "summary": "h5", "label": "h4", "tt": "code"}
 _SHOWN_AS |= {"samp": "code"} | dict.fromkeys(UNKNOWN_BLOCKS - {"label"}, "div")
-_TELLING_TAGS = frozenset({*_SHOWN_AS, "th", "ol", "input", "details", "pre"})
+_TELLING_TAGS = frozenset({*_SHOWN_AS, "th", "ol", "input", "details", "pre", "table"})
 _TELLING_WORDS = re.compile(
     r"title|head(?:ing|er)|tab|\bsig\b|descname|classifier|viewcode|label|backrefs|(?:lower|upper)\w+",
     re.IGNORECASE,
@@ -72,6 +73,8 @@ def _hints_in(area: Element) -> list[str]:
             element.tag = _SHOWN_AS[tag]
         elif tag == "pre":
             hints.append(language_of(element))
+        elif tag == "table":
+            hints += [name for _, name in icons_in(element)]
         elif tag != "th":
             hints.append(str([element.attr(name) for name in ("type", "checked", "reversed")]))
     return hints
