@@ -13,17 +13,37 @@ from trawline.v1.api_pb2 import Page, PageParts
 from trawline.wording import sentence
 from trawline_ui import address
 from trawline_ui.connection import client
-from trawline_ui.markup import tag
+from trawline_ui.markup import table, tag
 
 DOWNLOAD_PATH = "/trawline/download"
+_ABOUT = {
+    "jsonl": "A line of JSON for each page, with its text, Markdown and fields",
+    "chunks": "A line of JSON for each section, for a vector store",
+    "csv": "A row for each page, for a spreadsheet",
+    "parquet": "A typed table, for data frames",
+    "markdown": "A zip archive with a Markdown file for each page",
+    "llms-txt": "A list of the pages, for language models",
+    "llms-full-txt": "Every page's Markdown in one file",
+    "warc": "The pages as they were served, for web archives",
+    "sitemap-xml": "A sitemap for search engines",
+    "sitemap-html": "A sitemap for people",
+}
 
 
-def download_links(collection: str) -> Markup:
-    links = (
-        tag("a", name, href=address.to(DOWNLOAD_PATH, collection=collection, format=name))
+def downloads(collection: str) -> Markup:
+    rows = (
+        (
+            tag("a", name, href=address.to(DOWNLOAD_PATH, collection=collection, format=name)),
+            _ABOUT.get(name, ""),
+        )
         for name in FORMATS
     )
-    return tag("p.facts", tag("span", "Download the collection as"), *links)
+    return table(("Format", "What you get"), rows)
+
+
+def error_response(error: TrawlineError) -> Response:
+    status = {InvalidInput: 400, NotFound: 404}.get(type(error), 503)
+    return PlainTextResponse(sentence(str(error)), status)
 
 
 def send_download(request: Request) -> Response:
@@ -33,6 +53,5 @@ def send_download(request: Request) -> Response:
     try:
         file = download(pages, request.query_params.get("format", ""))
     except TrawlineError as error:
-        status = {InvalidInput: 400, NotFound: 404}.get(type(error), 503)
-        return PlainTextResponse(sentence(str(error)), status)
+        return error_response(error)
     return StreamingResponse(file.blocks, headers=file.headers | {"Cache-Control": "no-store"})

@@ -14,3 +14,8 @@ def ago(moment: float) -> str:
     """Relative, because the browser's time zone may not be the server's."""
     seconds = time.time() - moment
     return "just now" if seconds < 10 else f"{duration(seconds)} ago"
+
+
+def due(moment: float) -> str:
+    seconds = moment - time.time()
+    return f"in {duration(seconds)}" if seconds > 1 else "now"

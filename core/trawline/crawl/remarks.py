@@ -1,6 +1,6 @@
 """What to tell a person about a job beyond its counts, for the command line and the dashboard."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from trawline.crawl.reasons import LIMITS, REASONS, Reason
@@ -13,8 +13,8 @@ class Remark(NamedTuple):
     tone: Literal["neutral", "warn", "bad"]
     # Whole sentences.
     text: str
-    # What would change it, in the command line's terms.
-    remedy: str = ""
+    # Each would change it. They are in the command line's terms.
+    remedies: tuple[str, ...] = ()
 
 
 def state_name(job: Job) -> str:
@@ -30,19 +30,25 @@ def remarks(job: Job) -> Iterator[Remark]:
         yield Remark("warn", _finished(f"Waiting: {job.waiting}"))
     if job.error:
         remedies = filter(None, (REASONS[counted.reason].remedy for counted in job.reasons))
-        yield Remark("bad", _finished(job.error), "; or ".join(dict.fromkeys(remedies)))
+        yield Remark("bad", _finished(job.error), tuple(dict.fromkeys(remedies)))
     for problem in job.problems:
         yield Remark("warn", _finished(problem))
     yield from _limits(job)
     yield from _changes(job)
 
 
+def to_change_it(remedies: Iterable[str]) -> str:
+    """A sentence to put after a remark's text, or nothing."""
+    either = "; or ".join(remedies)
+    return either and f" To change that, {either}."
+
+
 def _limits(job: Job) -> Iterator[Remark]:
     for reason in (REASONS[counted.reason] for counted in job.reasons):
         if reason in LIMITS:
-            yield Remark("warn", f"Some links were {reason.meaning}.", reason.remedy)
+            yield Remark("warn", f"Some links were {reason.meaning}.", (reason.remedy,))
         elif reason == Reason.NEEDS_JAVASCRIPT and job.options.render == CrawlOptions.AUTO:
-            yield Remark("warn", f"Some pages were {reason.meaning}.", reason.remedy)
+            yield Remark("warn", f"Some pages were {reason.meaning}.", (reason.remedy,))
     if job.unrecorded_links:
         links = plural(job.unrecorded_links, "more link")
         yield Remark("neutral", f"The ledger has no row for about {links} past the limits.")

@@ -1,15 +1,17 @@
 """Jobs: the list, kept up to date."""
 
+from collections.abc import Sequence
+
 import streamlit as st
+from markupsafe import Markup
 
 from trawline.v1.crawl_pb2 import Job
-from trawline.wording import sentence
 from trawline_ui import address
 from trawline_ui.address import link
 from trawline_ui.connection import client
 from trawline_ui.markup import draw, empty_state, errors_shown, table, tag
 from trawline_ui.views import job as job_view
-from trawline_ui.views.progress import live_rates, pages, progress_bar, state_badge
+from trawline_ui.views.progress import live_rates, pages, progress_bar, state_badge, why_not_done
 from trawline_ui.wording import ago
 
 _PAGE_SIZE = 50
@@ -34,9 +36,13 @@ def _list() -> None:
             return
         older = link("Show older jobs", address.changed(limit=4 * limit), ".button")
         draw(
-            table(_HEADINGS, map(_row, jobs[:limit])),
+            job_table(jobs[:limit]),
             tag("nav.paging", older) if len(jobs) > limit else "",
         )
+
+
+def job_table(jobs: Sequence[Job]) -> Markup:
+    return table(_HEADINGS, map(_row, jobs))
 
 
 def _row(job: Job) -> list[object]:
@@ -44,7 +50,7 @@ def _row(job: Job) -> list[object]:
     seed = tag("div.quiet.small", *job.seeds[:1])
     rates = live_rates(job) if job.state == Job.RUNNING else []
     rate = tag("div.quiet.small", f"{rates[-1]:,.1f} pages a second") if rates else ""
-    why = tag("div.quiet.small", sentence(job.waiting or "".join(job.problems[:1])))
+    why = tag("div.quiet.small", why_not_done(job))
     counts = pages(job), job.counts.failed, job.counts.pending
     return [
         name + seed,

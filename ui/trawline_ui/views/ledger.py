@@ -7,8 +7,6 @@ from markupsafe import Markup
 from trawline.crawl.reasons import REASONS
 from trawline.rpc.json_format import enum_name, from_plain
 from trawline.v1.api_pb2 import (
-    HeldChange,
-    ListHeldChangesRequest,
     ListUrlsRequest,
     ListUrlsResponse,
 )
@@ -16,6 +14,7 @@ from trawline.v1.crawl_pb2 import FAILED, INDEXED, PENDING, UNCHANGED, Job, Outc
 from trawline.wording import sentence
 from trawline_ui import address, fields
 from trawline_ui.address import changed, link
+from trawline_ui.advice import in_dashboard_terms
 from trawline_ui.connection import client
 from trawline_ui.markup import Tone, badge, draw, empty_state, notice, outside_link, table, tag
 
@@ -28,7 +27,7 @@ def outcomes(job: Job) -> Markup:
     groups = [
         (INDEXED, "", counts.indexed, "Read and added to the index", ""),
         (UNCHANGED, "", counts.unchanged, "The same as at the last crawl", ""),
-        *((r.outcome, r.reason, r.count, *_meaning_and_remedy(r.reason)) for r in job.reasons),
+        *((r.outcome, r.reason, r.count, *meaning_and_remedy(r.reason)) for r in job.reasons),
         (PENDING, "", counts.pending, "Waiting to be fetched or indexed", ""),
     ]
     rows = [
@@ -58,23 +57,6 @@ def broken_links(job: Job) -> Markup:
     return _url_table(response, "Problem")
 
 
-def held_changes(job: Job) -> Markup:
-    cursor = address.text("cursor")
-    request = ListHeldChangesRequest(job_id=job.id, limit=_PAGE_SIZE, cursor=cursor)
-    response = client().calls.ListHeldChanges(request)
-    if not response.changes:
-        return empty_state("Nothing is held back", "This job has no change that waits for you.")
-    rows = (
-        (
-            _explained(change.url),
-            enum_name(HeldChange.Action, change.action).capitalize(),
-            change.detail or _meaning_and_remedy(change.reason)[0],
-        )
-        for change in response.changes
-    )
-    return table(("URL", "If confirmed", "Why"), rows) + _paging(response.cursor)
-
-
 def explain(job: Job) -> None:
     fields.show(fields.text_box("URL to explain", "url", "Paste a URL"))
     url = address.text("url").strip()
@@ -84,8 +66,8 @@ def explain(job: Job) -> None:
     answer = client().explain(url, job_id=job.id)
     route = tag("ol.route", *(tag("li", _explained(step)) for step in answer.route))
     details = {
-        "Decided by": answer.rule,
-        "To change it": sentence(answer.remedy),
+        "Decided by": in_dashboard_terms(answer.rule),
+        "To change it": sentence(in_dashboard_terms(answer.remedy)),
         "Shown as": answer.duplicate_of and _explained(answer.duplicate_of),
         "Reached through": route if answer.route else "",
     }
@@ -104,10 +86,10 @@ def _list(job: Job, outcome: str, reason: str) -> ListUrlsResponse:
 
 def _url_table(response: ListUrlsResponse, heading: str) -> Markup:
     rows = map(_row, response.urls)
-    return table(("URL", heading, "Linked from"), rows) + _paging(response.cursor)
+    return table(("URL", heading, "Linked from"), rows) + paging(response.cursor)
 
 
-def _paging(next_cursor: str) -> Markup:
+def paging(next_cursor: str) -> Markup:
     links = []
     if address.text("cursor"):
         links.append(link("← First", changed(cursor=""), ".button"))
@@ -118,7 +100,7 @@ def _paging(next_cursor: str) -> Markup:
 
 def _row(record: UrlRecord) -> Sequence[object]:
     status = f"HTTP {record.status}" if record.status else ""
-    detail = record.detail or status or _meaning_and_remedy(record.reason)[0]
+    detail = in_dashboard_terms(record.detail) or status or meaning_and_remedy(record.reason)[0]
     parent = outside_link(record.parent) if record.parent else tag("span.quiet", "A seed")
     return _explained(record.url), detail, parent
 
@@ -131,6 +113,6 @@ def _badge(outcome: Outcome.ValueType) -> Markup:
     return badge(enum_name(Outcome, outcome).capitalize(), _TONES.get(outcome, "neutral"))
 
 
-def _meaning_and_remedy(code: str) -> tuple[str, str]:
+def meaning_and_remedy(code: str) -> tuple[str, str]:
     reason = REASONS[code]
-    return sentence(reason.meaning) if code in REASONS else code, sentence(reason.remedy)
+    return sentence(reason.meaning) if code in REASONS else code, sentence(in_dashboard_terms(reason.remedy))

@@ -11,6 +11,8 @@ from markupsafe import Markup
 
 from trawline.crawl.remarks import state_name
 from trawline.v1.crawl_pb2 import Job
+from trawline.wording import sentence
+from trawline_ui.advice import in_dashboard_terms
 from trawline_ui.connection import client
 from trawline_ui.markup import Tone, badge, tag
 from trawline_ui.wording import duration
@@ -28,7 +30,13 @@ _MAX_LEDGER_ROWS = 20_000
 
 def state_badge(job: Job) -> Markup:
     tone = "warn" if job.verdict == Job.INCOMPLETE else _TONES.get(job.state, "neutral")
-    return badge(state_name(job).capitalize(), tone)
+    return badge(state_name(job).capitalize(), "neutral" if job.superseded_by else tone)
+
+
+def why_not_done(job: Job) -> str:
+    if job.waiting:
+        return f"Waiting: {in_dashboard_terms(job.waiting)}"
+    return sentence(in_dashboard_terms(job.error or "".join(job.problems[:1])))
 
 
 def pages(job: Job) -> int:
