@@ -1,5 +1,6 @@
 from playwright.sync_api import expect
 
+from tests.dashboard.steps import box, expect_state, follow, press
 from tests.site import Reply, page
 from trawline.settings import Settings
 from trawline.storage.ports.log import Message, Topic
@@ -7,29 +8,16 @@ from trawline.storage.stores import Stores
 from trawline_cli.sample_site import sample_site
 
 
-def press(tab, name):
-    tab.get_by_role("button", name=name).click()
-
-
-def follow(tab, name):
-    tab.get_by_role("link", name=name).first.click()
-
-
-def expect_state(tab, state):
-    expect(tab.locator("h1 .badge")).to_have_text(state)
-
-
 def test_a_crawl_from_the_form_to_its_ledger(tab):
     with sample_site() as seed:
         tab.goto("/crawl")
-        press(tab, "Start crawl")
-        expect(tab.get_by_text("Enter the address")).to_be_visible()
         tab.get_by_label("Start at").fill(seed)
-        tab.get_by_label("Collection").fill("handbook")
+        box(tab, "Collection").fill("handbook")
         press(tab, "Start crawl")
         expect(tab.get_by_text("Pages a second")).to_be_visible()
         expect_state(tab, "Finished")
     expect(tab.get_by_role("progressbar")).to_have_attribute("aria-valuenow", "100")
+    expect(tab.locator("tr", has_text="robots.txt")).to_contain_text("“Ignore robots rules")
     follow(tab, "Forbidden by robots.txt")
     follow(tab, "store-room.html")
     expect(tab.locator(".details")).to_contain_text("Disallow")
@@ -48,12 +36,27 @@ def test_a_crawl_from_the_form_to_its_ledger(tab):
 
 def test_pause_resume_and_cancel(tab, client, serve):
     site = serve({"/": page("start", *(f"/{n}" for n in range(500)))}, default=page("more"))
-    tab.goto(f"/jobs?job={client.submit(site.url(), collection='long').job.id}")
-    for button, state in (("Pause", "Paused"), ("Resume", "Running"), ("Cancel", "Cancelled")):
+    job = client.submit(site.url(), collection="long").job
+    tab.goto(f"/jobs?job={job.id}")
+    for button, state in (("Pause", "Paused"), ("Resume", "Running")):
         press(tab, button)
         expect_state(tab, state)
-    follow(tab, "Jobs")
-    expect(tab.get_by_role("link", name="New crawl")).to_be_visible()
+    press(tab, "Cancel")
+    expect(tab.locator(".question")).to_contain_text("cannot be resumed")
+    assert not client.status(job.id).end_time
+    press(tab, "Cancel the job")
+    expect_state(tab, "Cancelled")
+    follow(tab, "Broken links")
+    expect(tab.get_by_text("No broken link among those checked")).to_be_visible()
+
+
+def test_a_job_that_waits_says_why(tab, client, serve):
+    site = serve({"/": Reply(status=429, headers={"Retry-After": "100"})})
+    first, second = (client.submit(site.url(), collection="waits", force=True).job for _ in "ab")
+    tab.goto("/jobs")
+    rows = tab.locator("tr", has_text="waits")
+    expect(rows).to_contain_text([f"job {first.id} is crawling the same collection", "HTTP 429"])
+    client.cancel(second.id), client.cancel(first.id)
 
 
 def test_confirming_removals_and_retrying_failures(tab, client, serve):
@@ -70,7 +73,6 @@ def test_confirming_removals_and_retrying_failures(tab, client, serve):
     tab.goto(f"/jobs?job={crawl().id}")
     expect_state(tab, "Incomplete")
     expect(tab.get_by_text("30 changes are held back")).to_be_visible()
-    follow(tab, "Held back")
     expect(tab.get_by_role("cell", name="Remove", exact=True)).to_have_count(30)
     press(tab, "Confirm held changes")
     expect(tab.get_by_text("30 removed")).to_be_visible()

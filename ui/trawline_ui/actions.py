@@ -28,11 +28,19 @@ _RESULT, _SHOWN_AT, _SERIAL = "result", "result-shown-at", "result-serial"
 
 
 def button(label: str, action: Action, is_primary: bool = False, key: str = "") -> None:
-    st.button(label, key or label, on_click=_act, args=(action,), type="primary" if is_primary else "secondary")
+    st.button(
+        label,
+        key or label,
+        on_click=_act,
+        args=(action,),
+        type="primary" if is_primary else "secondary",
+    )
 
 
 def submit_button(label: str, action: Action, is_primary: bool = True) -> None:
-    st.form_submit_button(label, on_click=_act, args=(action,), type="primary" if is_primary else "secondary")
+    st.form_submit_button(
+        label, on_click=_act, args=(action,), type="primary" if is_primary else "secondary"
+    )
 
 
 def asking_button(label: str, question: str, answer: str, action: Action, key: str = "") -> None:
@@ -51,7 +59,7 @@ def _act(action: Action) -> None:
 
 
 def show_result(view: str) -> None:
-    """Always one element, so that the forms below it stay mounted. It stays until the user leaves."""
+    """Always one element, so that the forms below it stay mounted."""
     state, place = st.session_state, (view, st.query_params.to_dict())
     result = state.get(_RESULT, Result())
     if result.destination:

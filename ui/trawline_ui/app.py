@@ -6,7 +6,7 @@ import streamlit as st
 
 from trawline_ui.actions import show_result
 from trawline_ui.markup import errors_shown
-from trawline_ui.views import collections, crawl, jobs, search, system
+from trawline_ui.views import check, collections, crawl, jobs, search, system
 
 STATIC = Path(__file__).parent / "static"
 
@@ -17,6 +17,7 @@ def main() -> None:
             st.Page(search.show, title="Search", url_path="search", default=True),
             st.Page(collections.show, title="Collections", url_path="collections"),
             st.Page(crawl.show, title="Crawl", url_path="crawl"),
+            st.Page(check.show, title="Link check", url_path="check"),
             st.Page(jobs.show, title="Jobs", url_path="jobs"),
             st.Page(system.show, title="System", url_path="system"),
         ],

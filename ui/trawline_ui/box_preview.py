@@ -1,11 +1,12 @@
 """A page with the real search box in it, which searches through the dashboard and needs no key."""
 
 import json
+from pathlib import Path
 
 from markupsafe import Markup
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, JSONResponse, Response
+from starlette.responses import FileResponse, HTMLResponse, JSONResponse, Response
 from starlette.routing import Route
 
 from trawline.errors import InvalidInput, TrawlineError
@@ -17,15 +18,16 @@ from trawline_ui.download import error_response
 from trawline_ui.markup import tag
 
 _PATH = "/trawline/box/"
+_OWN_SCRIPT = Path(__file__).parent / "static" / "box_preview.js"
 _PAGE = Markup("""<!doctype html><html lang="en"><meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta name="color-scheme" content="light dark"><title>Search box · Trawline</title>
-<link rel="icon" href="/trawline/static/icon.svg">
+<link rel="icon" href="data:,">
 <body style="max-width: 40rem; margin: 3rem auto; padding: 0 1rem; font: 1rem/1.5 system-ui">
 <p><a href="{back}">← Back to the collection</a></p>
 <h1 style="overflow-wrap: anywhere">{name}</h1>
 <p>This is the box as your visitors get it. Press / to start typing.</p>
-<script src="/trawline/static/box_preview.js"></script>
+<script src="box_preview.js"></script>
 <script src="search.js" data-key="preview" data-collection="{name}"></script>""")
 
 
@@ -37,6 +39,7 @@ def preview_link(collection: str) -> Markup:
 def routes() -> list[Route]:
     return [
         Route(_PATH, _send_page),
+        Route(f"{_PATH}box_preview.js", lambda _: FileResponse(_OWN_SCRIPT)),
         Route(f"{_PATH}search.js", _send_script),
         Route(f"{_PATH}v1/Search", _search, methods=["POST"]),
     ]

@@ -31,6 +31,9 @@ LABELS = {
     "header": "Header",
     "basic_auth": "HTTP login",
     "publish_signed_in": "Let search keys find signed-in pages",
+    "ignore": "Ignore links that match",
+    "skip_external": "Leave links to other sites alone",
+    "skip_fragments": "Do not check #fragments",
     "force": "Crawl again even if the same crawl ran within the hour",
 }
 CHOICES = {

@@ -1,6 +1,6 @@
 """What to tell a person about a job beyond its counts, for the command line and the dashboard."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from trawline.crawl.reasons import LIMITS, REASONS, Reason
@@ -15,6 +15,10 @@ class Remark(NamedTuple):
     text: str
     # Each would change it. They are in the command line's terms.
     remedies: tuple[str, ...] = ()
+
+    @property
+    def remedy(self) -> str:
+        return "; or ".join(self.remedies)
 
 
 def state_name(job: Job) -> str:
@@ -35,12 +39,6 @@ def remarks(job: Job) -> Iterator[Remark]:
         yield Remark("warn", _finished(problem))
     yield from _limits(job)
     yield from _changes(job)
-
-
-def to_change_it(remedies: Iterable[str]) -> str:
-    """A sentence to put after a remark's text, or nothing."""
-    either = "; or ".join(remedies)
-    return either and f" To change that, {either}."
 
 
 def _limits(job: Job) -> Iterator[Remark]:

@@ -30,7 +30,7 @@ def show() -> None:
     )
     with st.form(form.key):
         crawl_fields.seeds(form)
-        crawl_fields.reach(form, with_collection=True)
+        crawl_fields.reach(form, third={"collection": "The site's host"})
         crawl_fields.links(form)
         crawl_fields.content(form)
         crawl_fields.limits(form)

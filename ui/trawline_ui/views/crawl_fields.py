@@ -1,6 +1,6 @@
 """The inputs for a crawl's settings, which the Crawl form and a collection's Settings share."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 import streamlit as st
@@ -8,6 +8,7 @@ import streamlit as st
 from trawline.crawl.options import DEFAULTS
 from trawline_ui.forms import Form
 
+_DEPTH = f"{DEFAULTS['depth']}; all for the whole site"
 _LIMITS = ("max_pages", "max_pages_per_host", "max_page_bytes")
 _PACE = ("rate", "connections", "timeout_seconds")
 _LOGIN = ("login.url", "user", "password", "cookie", "header", "basic_auth")
@@ -17,16 +18,17 @@ def seeds(form: Form, is_fixed: bool = False) -> None:
     form.text_box("urls", "A URL, or several with spaces between", disabled=is_fixed)
 
 
-def reach(form: Form, with_collection: bool = False) -> None:
-    columns = st.columns(3 if with_collection else 2)
-    with columns[0]:
+def reach(form: Form, depth: str = _DEPTH, third: Mapping[str, str] | None = None) -> None:
+    """`depth` is a placeholder, and `third` one more text box with its own."""
+    first, second, *others = st.columns(3 if third else 2)
+    with first:
         about = "1 is only these pages, 2 adds the pages they link to, and all has no limit."
-        form.text_box("depth", f"{DEFAULTS['depth']}; all for the whole site", help=about)
-    with columns[1]:
+        form.text_box("depth", depth, help=about)
+    with second:
         form.select("scope")
-    if with_collection:
-        with columns[2]:
-            form.text_box("collection", "The site's host")
+    for column, (name, placeholder) in zip(others, (third or {}).items(), strict=True):
+        with column:
+            form.text_box(name, placeholder)
 
 
 def links(form: Form) -> None:
@@ -53,7 +55,7 @@ def limits(form: Form) -> None:
         form.text_box("user_agent", DEFAULTS["user_agent"])
 
 
-def signing_in(form: Form) -> None:
+def signing_in(form: Form, can_publish: bool = True) -> None:
     with _group(form, "Signing in", *_LOGIN):
         form.row({"login.url": "The URL of the page with the form", "login.hosts": "None"})
         form.row({"user": "", "password": ""}, secrets=("password",))
@@ -62,7 +64,8 @@ def signing_in(form: Form) -> None:
         others = {"cookie": "name=value; name=value", "header": "Name: value"}
         others["basic_auth"] = "user:password"
         form.row(others, secrets=tuple(others))
-        form.checkbox("publish_signed_in")
+        if can_publish:
+            form.checkbox("publish_signed_in")
 
 
 @contextmanager

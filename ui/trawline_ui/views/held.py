@@ -35,7 +35,9 @@ def show(jobs: Sequence[Job], job_id: str = "", collection: str = "") -> None:
         draw(empty_state("Nothing more is held back"), paging(""))
         return
     _decision_form([job.id for job in jobs])
-    draw(table(("URL", "If confirmed", "Why"), map(_row, response.changes)), paging(response.cursor))
+    draw(
+        table(("URL", "If confirmed", "Why"), map(_row, response.changes)), paging(response.cursor)
+    )
 
 
 def _row(change: HeldChange) -> Sequence[object]:

@@ -7,7 +7,7 @@ from functools import partial
 import streamlit as st
 from markupsafe import Markup
 
-from trawline.crawl.remarks import remarks, to_change_it
+from trawline.crawl.remarks import remarks
 from trawline.errors import NotFound
 from trawline.v1.crawl_pb2 import Job
 from trawline_ui import address
@@ -15,9 +15,9 @@ from trawline_ui.actions import Result, asking_button, button
 from trawline_ui.address import link
 from trawline_ui.advice import in_dashboard_terms
 from trawline_ui.connection import client
-from trawline_ui.markup import draw, empty_state, errors_shown, figures, notice, tag
-from trawline_ui.views import held, ledger
-from trawline_ui.views.progress import pages, progress_bar, rate_chart, state_badge
+from trawline_ui.markup import draw, empty_state, errors_shown, facts, figures, notice, tag
+from trawline_ui.views import held, ledger, link_report
+from trawline_ui.views.progress import pages, progress_bar, rate_chart, state_badge, title
 from trawline_ui.views.words import word_counts
 from trawline_ui.wording import ago, duration
 
@@ -27,7 +27,8 @@ _TABS = {
     "words": "Top words",
     "explain": "Explain",
 }
-_TABS_OWN_VALUES = dict.fromkeys(("outcome", "reason", "cursor", "url", "words_from"), "")
+_CHECK_TABS = {name: _TABS[name] for name in ("broken", "outcomes", "explain")}
+_TABS_OWN_VALUES = ("outcome", "reason", "cursor", "sort", "words_from", *link_report.OWN_VALUES)
 _RECOUNT_SECONDS = 60
 
 
@@ -39,11 +40,11 @@ def show(job_id: str) -> None:
         return
     with st.container(horizontal=True, vertical_alignment="center", key="heading"):
         draw(_heading(job))
-        controls(job)
+        _controls(job)
     st.fragment(_live_part, run_every=None if job.end_time else 1)(job)
     tab, _ = _tab(job)
     if tab == "broken":
-        draw(ledger.broken_links(job))
+        link_report.show(job)
     elif tab == "held":
         held.show([job], job_id=job.id)
     elif tab == "words":
@@ -56,7 +57,8 @@ def show(job_id: str) -> None:
 
 
 def _tab(job: Job) -> tuple[str, Markup]:
-    return address.tabs("tab", held.tab(job.changes.held_back) | _TABS, **_TABS_OWN_VALUES)
+    labels = _CHECK_TABS if job.HasField("check") else held.tab(job.changes.held_back) | _TABS
+    return address.tabs("tab", labels, **dict.fromkeys(_TABS_OWN_VALUES, ""))
 
 
 def as_it_is_now(drawn: Job) -> Job:
@@ -73,19 +75,22 @@ def _live_part(drawn: Job) -> None:
         tab, tabs = _tab(job)
         is_summary = tab == "outcomes" and not address.text("outcome")
         summary = ledger.outcomes(job) if is_summary else ""
-        draw(*notices(job), progress_bar(job), _figures(job), rate_chart(job), tabs, summary)
+        draw(*_notices(job), progress_bar(job), _figures(job), rate_chart(job), tabs, summary)
 
 
 def _heading(job: Job) -> Markup:
     more = f" and {job.seed_count - 1:,} more" if job.seed_count > 1 else ""
-    facts = ["".join(job.seeds[:1]) + more, f"job {job.id}", f"submitted {ago(job.submit_time)}"]
+    about = ["".join(job.seeds[:1]) + more, f"job {job.id}", f"submitted {ago(job.submit_time)}"]
     if job.end_time and job.start_time:
-        facts.append(f"took {duration(job.end_time - job.start_time)}")
-    heading = tag("h1", job.collection, " ", state_badge(job))
-    return heading + tag("p.facts", *map(partial(tag, "span"), facts)) + tag("p.facts", *_links(job))
+        about.append(f"took {duration(job.end_time - job.start_time)}")
+    heading = tag("h1", title(job), " ", state_badge(job))
+    return heading + facts(*about) + facts(*_links(job))
 
 
 def _links(job: Job) -> Iterator[Markup]:
+    if job.HasField("check"):
+        yield link("Check again", address.to("/check", like=job.id))
+        return
     if pages(job):
         yield link("Search these pages", address.to("/", collection=job.collection))
         yield link("Open the collection", address.to("/collections", name=job.collection))
@@ -93,7 +98,7 @@ def _links(job: Job) -> Iterator[Markup]:
         yield link("Change the settings and crawl again", address.to("/crawl", like=job.id))
 
 
-def controls(job: Job) -> None:
+def _controls(job: Job) -> None:
     api = client()
     if job.state == Job.PAUSED:
         button("Resume", partial(_steer, api.resume, job), key="pause-or-resume")
@@ -102,7 +107,7 @@ def controls(job: Job) -> None:
     if not job.end_time:
         question = "Cancel this job? The pages so far stay, but it cannot be resumed."
         asking_button("Cancel", question, "Cancel the job", partial(_steer, api.cancel, job))
-    elif job.counts.failed:
+    elif job.counts.failed and not job.HasField("check"):
         button("Retry failed URLs", partial(_steer, api.retry, job))
 
 
@@ -112,11 +117,17 @@ def _steer(call: Callable[[str], Job], job: Job) -> Result:
 
 
 def _figures(job: Job) -> Markup:
+    if job.HasField("check"):
+        counts = job.counts
+        return figures(
+            discovered=counts.discovered, pages_read=counts.indexed, pending=counts.pending
+        )
     names = ("discovered", "indexed", "unchanged", "skipped", "failed", "pending")
     return figures(**{name: getattr(job.counts, name) for name in names})
 
 
-def notices(job: Job) -> Iterator[Markup]:
+def _notices(job: Job) -> Iterator[Markup]:
     for remark in remarks(job):
-        advice = to_change_it(map(in_dashboard_terms, remark.remedies))
+        remedies = "; or ".join(map(in_dashboard_terms, remark.remedies))
+        advice = remedies and f" To change that, {remedies}."
         yield notice(remark.tone, in_dashboard_terms(remark.text) + advice)

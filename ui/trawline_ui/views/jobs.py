@@ -11,11 +11,18 @@ from trawline_ui.address import link
 from trawline_ui.connection import client
 from trawline_ui.markup import draw, empty_state, errors_shown, table, tag
 from trawline_ui.views import job as job_view
-from trawline_ui.views.progress import live_rates, pages, progress_bar, state_badge, why_not_done
+from trawline_ui.views.progress import (
+    live_rates,
+    pages,
+    progress_bar,
+    state_badge,
+    title,
+    why_not_done,
+)
 from trawline_ui.wording import ago
 
 _PAGE_SIZE = 50
-_HEADINGS = ("Collection", "State", "Progress", "Pages", "Failed", "Pending", "Submitted")
+_HEADINGS = ("Job", "State", "Progress", "Pages", "Failed", "Pending", "Submitted")
 
 
 def show() -> None:
@@ -46,7 +53,7 @@ def job_table(jobs: Sequence[Job]) -> Markup:
 
 
 def _row(job: Job) -> list[object]:
-    name = link(tag("b", job.collection), address.to("/jobs", job=job.id))
+    name = link(tag("b", title(job)), address.to("/jobs", job=job.id))
     seed = tag("div.quiet.small", *job.seeds[:1])
     rates = live_rates(job) if job.state == Job.RUNNING else []
     rate = tag("div.quiet.small", f"{rates[-1]:,.1f} pages a second") if rates else ""

@@ -16,7 +16,7 @@ from trawline_ui.box_preview import preview_link
 from trawline_ui.connection import client
 from trawline_ui.crawl_settings import read_number
 from trawline_ui.forms import Form
-from trawline_ui.markup import draw, notice, tag
+from trawline_ui.markup import draw, facts, notice, tag
 from trawline_ui.wording import ago
 
 _LABELS = {
@@ -31,7 +31,10 @@ _NEW_KEYS = "new-keys"
 def show(name: str, seeds: Sequence[str]) -> None:
     about = "One script tag puts a search box for this collection on your site."
     draw(tag("div.ends.wraps", tag("p", about), preview_link(name)))
-    initial = {"origins": "".join(map(origin_of, seeds[:1])), "address": client().search_box().address}
+    initial = {
+        "origins": "".join(map(origin_of, seeds[:1])),
+        "address": client().search_box().address,
+    }
     form = Form(f"key/{name}", initial, is_kept=True, labels=_LABELS)
     with st.form(form.key):
         form.row({"origins": "https://example.com", "address": "", "key_rate": "50"})
@@ -55,14 +58,21 @@ def _create(name: str, form: Form) -> Result:
         rate=read_number(rate, _RATE, f"“{_LABELS['key_rate']}”") if rate else 0,
         publish_signed_in=form.value("publish_signed_in"),
     )
-    st.session_state.setdefault(_NEW_KEYS, {})[created.details.id] = address.rstrip("/"), created.key
+    st.session_state.setdefault(_NEW_KEYS, {})[created.details.id] = (
+        address.rstrip("/"),
+        created.key,
+    )
     return Result("The key is made. Copy its script tag below now: it cannot be shown again.")
 
 
 def _show_key(key: SearchKey) -> None:
-    facts = (", ".join(key.origins), f"{key.rate:g} searches a second", f"made {ago(key.create_time)}")
+    about = (
+        ", ".join(key.origins),
+        f"{key.rate:g} searches a second",
+        f"made {ago(key.create_time)}",
+    )
     with st.container(horizontal=True, vertical_alignment="center"):
-        draw(tag("b", f"Key {key.id}"), tag("p.facts", *(tag("span", fact) for fact in facts)))
+        draw(tag("b", f"Key {key.id}"), facts(*about))
         question = f"Revoke the key {key.id}? The boxes that use it stop working at once."
         asking_button("Revoke", question, "Revoke the key", partial(_revoke, key.id), key.id)
     if new := st.session_state.get(_NEW_KEYS, {}).get(key.id):

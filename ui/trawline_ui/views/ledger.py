@@ -1,4 +1,4 @@
-"""What became of a job's URLs: outcomes by reason, broken links, and why."""
+"""What became of a job's URLs: outcomes by reason, and why."""
 
 from collections.abc import Sequence
 
@@ -7,32 +7,34 @@ from markupsafe import Markup
 from trawline.crawl.reasons import REASONS
 from trawline.rpc.json_format import enum_name, from_plain
 from trawline.v1.api_pb2 import (
+    ExplainResponse,
     ListUrlsRequest,
     ListUrlsResponse,
 )
 from trawline.v1.crawl_pb2 import FAILED, INDEXED, PENDING, UNCHANGED, Job, Outcome, UrlRecord
+from trawline.v1.links_pb2 import LinkKind, Referrer
 from trawline.wording import sentence
 from trawline_ui import address, fields
 from trawline_ui.address import changed, link
 from trawline_ui.advice import in_dashboard_terms
 from trawline_ui.connection import client
-from trawline_ui.markup import Tone, badge, draw, empty_state, notice, outside_link, table, tag
+from trawline_ui.markup import Tone, badge, draw, notice, outside_link, table, tag
 
 _TONES: dict[int, Tone] = {INDEXED: "good", UNCHANGED: "good", FAILED: "bad", PENDING: "busy"}
 _PAGE_SIZE = 100
 
 
 def outcomes(job: Job) -> Markup:
-    counts = job.counts
+    counts, is_check = job.counts, job.HasField("check")
     groups = [
-        (INDEXED, "", counts.indexed, "Read and added to the index", ""),
+        (INDEXED, "", counts.indexed, "Read for its links" if is_check else "Read and indexed", ""),
         (UNCHANGED, "", counts.unchanged, "The same as at the last crawl", ""),
         *((r.outcome, r.reason, r.count, *meaning_and_remedy(r.reason)) for r in job.reasons),
         (PENDING, "", counts.pending, "Waiting to be fetched or indexed", ""),
     ]
     rows = [
         (
-            _badge(outcome),
+            badge("Read", "good") if is_check and outcome == INDEXED else _badge(outcome),
             count,
             link(meaning, changed(outcome=enum_name(Outcome, outcome), reason=reason)),
             tag("span.quiet", remedy),
@@ -46,15 +48,9 @@ def outcomes(job: Job) -> Markup:
 
 def urls(job: Job) -> Markup:
     response = _list(job, address.text("outcome"), address.text("reason"))
+    listed = table(("URL", "Detail", "Reached from"), map(_row, response.urls))
     back = tag("p", link("← All outcomes", changed(outcome="", reason="", cursor="")))
-    return back + _url_table(response, "Detail")
-
-
-def broken_links(job: Job) -> Markup:
-    response = _list(job, "failed", "")
-    if not response.urls:
-        return empty_state("No broken links", "No URL of this job has failed.")
-    return _url_table(response, "Problem")
+    return back + listed + paging(response.cursor)
 
 
 def explain(job: Job) -> None:
@@ -70,23 +66,37 @@ def explain(job: Job) -> None:
         "To change it": sentence(in_dashboard_terms(answer.remedy)),
         "Shown as": answer.duplicate_of and _explained(answer.duplicate_of),
         "Reached through": route if answer.route else "",
+        "Linked from": _referrers(answer),
     }
-    verdict = tag("b", "Searchable. " if answer.searchable else "Not searchable. ")
+    standing = "Searchable. " if answer.searchable else "Not searchable. "
+    verdict = "" if job.HasField("check") else tag("b", standing)
+    tone: Tone = "good" if answer.searchable else "warn" if verdict else "neutral"
     draw(
-        notice("good" if answer.searchable else "warn", verdict, sentence(answer.summary)),
+        notice(tone, verdict, sentence(in_dashboard_terms(answer.summary))),
         tag("dl.details", *(tag("dt", k) + tag("dd", v) for k, v in details.items() if v)),
     )
+
+
+def _referrers(answer: ExplainResponse) -> Markup:
+    lines = [
+        tag("div.page", _explained(each.page), tag("span.quiet.small", _how_it_links(each)))
+        for each in answer.referrers
+    ]
+    if answer.has_more_referrers:
+        lines.append(tag("div.quiet", "There may be others."))
+    return Markup().join(lines)
+
+
+def _how_it_links(referrer: Referrer) -> str:
+    kind = enum_name(LinkKind, referrer.kind).replace("_", " ") if referrer.kind else ""
+    notes = (referrer.text and f"“{referrer.text}”", kind, "nofollow" * referrer.nofollow)
+    return " " + ", ".join(filter(None, notes))
 
 
 def _list(job: Job, outcome: str, reason: str) -> ListUrlsResponse:
     cursor = address.text("cursor")
     request = ListUrlsRequest(job_id=job.id, reason=reason, limit=_PAGE_SIZE, cursor=cursor)
     return client().calls.ListUrls(from_plain(request, {"outcome": outcome}))
-
-
-def _url_table(response: ListUrlsResponse, heading: str) -> Markup:
-    rows = map(_row, response.urls)
-    return table(("URL", heading, "Linked from"), rows) + paging(response.cursor)
 
 
 def paging(next_cursor: str) -> Markup:
@@ -101,7 +111,7 @@ def paging(next_cursor: str) -> Markup:
 def _row(record: UrlRecord) -> Sequence[object]:
     status = f"HTTP {record.status}" if record.status else ""
     detail = in_dashboard_terms(record.detail) or status or meaning_and_remedy(record.reason)[0]
-    parent = outside_link(record.parent) if record.parent else tag("span.quiet", "A seed")
+    parent = outside_link(record.parent) if record.parent else tag("span.quiet", "No page")
     return _explained(record.url), detail, parent
 
 
@@ -115,4 +125,5 @@ def _badge(outcome: Outcome.ValueType) -> Markup:
 
 def meaning_and_remedy(code: str) -> tuple[str, str]:
     reason = REASONS[code]
-    return sentence(reason.meaning) if code in REASONS else code, sentence(in_dashboard_terms(reason.remedy))
+    meaning = sentence(reason.meaning) if code in REASONS else code
+    return meaning, sentence(in_dashboard_terms(reason.remedy))

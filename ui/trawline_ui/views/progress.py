@@ -10,8 +10,9 @@ import streamlit as st
 from markupsafe import Markup
 
 from trawline.crawl.remarks import state_name
+from trawline.crawl.urls import host_of
 from trawline.v1.crawl_pb2 import Job
-from trawline.wording import sentence
+from trawline.wording import plural, sentence
 from trawline_ui.advice import in_dashboard_terms
 from trawline_ui.connection import client
 from trawline_ui.markup import Tone, badge, tag
@@ -30,7 +31,13 @@ _MAX_LEDGER_ROWS = 20_000
 
 def state_badge(job: Job) -> Markup:
     tone = "warn" if job.verdict == Job.INCOMPLETE else _TONES.get(job.state, "neutral")
+    if job.links.broken and job.verdict == Job.COMPLETE:
+        return badge(plural(job.links.broken, "broken link"), "bad")
     return badge(state_name(job).capitalize(), "neutral" if job.superseded_by else tone)
+
+
+def title(job: Job) -> str:
+    return f"Link check of {host_of(job.seeds[0])}" if job.HasField("check") else job.collection
 
 
 def why_not_done(job: Job) -> str:

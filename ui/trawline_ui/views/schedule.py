@@ -26,11 +26,13 @@ _LABELS = {
     "longest_wait": "But ask about each at least every",
     "keep_jobs": "Jobs to keep",
 }
-_KEEP_JOBS = Option(int, range=(1, 10_000))
+_KEEP_JOBS = Option(int, range=(1, 1000))
 
 
 def schedule_in_words(schedule: Schedule) -> str:
-    return f"Every {schedule.every}" if schedule.every else f"{schedule.cron} ({schedule.time_zone})"
+    return (
+        f"Every {schedule.every}" if schedule.every else f"{schedule.cron} ({schedule.time_zone})"
+    )
 
 
 def show(name: str, saved: GetSavedCrawlResponse, status: ScheduleStatus | None) -> None:
@@ -51,7 +53,9 @@ def show(name: str, saved: GetSavedCrawlResponse, status: ScheduleStatus | None)
 def _status(status: ScheduleStatus | None) -> Markup:
     if status is None:
         return tag("p.quiet", "This collection is refreshed only when you ask.")
-    when = tag("p", tag("b", schedule_in_words(status.schedule)), f", next {due(status.next_time)}.")
+    when = tag(
+        "p", tag("b", schedule_in_words(status.schedule)), f", next {due(status.next_time)}."
+    )
     problem = sentence(in_dashboard_terms(status.problem))
     return when + notice("warn", problem) if problem else when
 

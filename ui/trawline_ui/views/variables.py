@@ -3,13 +3,17 @@
 The dashboard's own environment is never read, since a crawl could name any variable in it.
 """
 
+import re
+
 from trawline.v1.api_pb2 import GetSavedCrawlResponse
 from trawline_ui.forms import Form
 
+# A label is read as Markdown.
+_NOT_PLAIN = re.compile(r"\W")
+
 
 def labels(saved: GetSavedCrawlResponse) -> dict[str, str]:
-    # A name has only letters, digits and underscores, so it stays inside the backticks.
-    return {f"${name}": f"The secret `{name}`" for name in saved.variables}
+    return {f"${name}": f"The secret `{_NOT_PLAIN.sub('_', name)}`" for name in saved.variables}
 
 
 def inputs(form: Form, saved: GetSavedCrawlResponse) -> None:

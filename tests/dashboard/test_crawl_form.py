@@ -1,0 +1,109 @@
+import re
+import socket
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.dashboard.steps import (
+    assert_fits_the_width,
+    box,
+    expect_result,
+    expect_state,
+    follow,
+    press,
+)
+from tests.site import Reply, page, redirect
+from trawline.crawl.options import OPTIONS
+from trawline.crawl.reasons import Reason
+from trawline.v1.crawl_pb2 import CrawlOptions
+from trawline_ui.advice import in_dashboard_terms
+from trawline_ui.forms import split_items
+from trawline_ui.labels import LABELS
+
+
+def test_quick_input_on_a_slow_connection_reaches_the_job(slow_tab, client, serve):
+    tab, text = slow_tab, "<title>Tides</title><main>Slack water<aside>Buy now</aside></main>"
+    site = serve({"/a": text, "/b": page("b"), "/robots.txt": "User-agent: *\nDisallow: /"})
+    tab.goto("/crawl")
+    box(tab, "Start at").fill(f"{site.url('/a')}, {site.url('/b')}")
+    box(tab, "Depth").fill("0")
+    press(tab, "Start crawl")
+    box(tab, "Collection").press_sequentially("typed-while-waiting")
+    for group in ("Which links", "Content"):
+        tab.get_by_text(group, exact=True).click()
+    tab.get_by_text(LABELS["ignore_robots"]).click()
+    box(tab, "Parts to leave out").fill("aside")
+    box(tab, "Run the scripts of").click()
+    tab.get_by_role("option", name="No page").click()
+    expect_result(tab, "“Depth” must be a whole number from 1")
+    box(tab, "Depth").fill("1")
+    press(tab, "Start crawl")
+    expect_state(tab, "Finished")
+    [job] = client.jobs("typed-while-waiting")
+    assert job.seeds == [site.url("/a"), site.url("/b")]
+    assert (job.options.depth, job.options.render) == (1, CrawlOptions.NEVER)
+    assert client.page(site.url("/a")).markdown.strip() == "Slack water"
+
+
+def test_a_dead_port_is_named_plainly_and_the_form_keeps_its_values(phone, client):
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{unused.getsockname()[1]}/"
+        phone.goto("/crawl")
+        press(phone, "Start crawl")
+        expect_result(phone, "Enter the address of a page in “Start at”")
+        assert_fits_the_width(phone)
+        box(phone, "Start at").fill(url)
+        box(phone, "Collection").fill("dead-port")
+        press(phone, "Start crawl")
+        expect(phone.locator(".notice")).to_contain_text("nothing is listening on that port")
+    phone.go_back()
+    expect(box(phone, "Start at")).to_have_value(url)
+    phone.go_forward()
+    press(phone, "Cancel")
+    press(phone, "Cancel the job")
+    follow(phone, "Change the settings")
+    expect(box(phone, "Collection")).to_have_value("dead-port")
+    assert "dead-port" not in [collection.name for collection in client.collections()]
+
+
+def test_the_form_signs_in(tab, client, serve):
+    form = '<form action="/in"><input name="who"><input name="password" type="password"></form>'
+    site = serve({"/login": form})
+    site.routes["/in?who=ann&password=a+b"] = redirect("/", **{"Set-Cookie": "id=1"})
+    site.routes["/"] = lambda request: (
+        page("Members only") if "id=1" in request.headers.get("Cookie", "") else Reply(status=403)
+    )
+    tab.goto("/crawl")
+    tab.get_by_text("Signing in").click()
+    values = {"Start at": site.url(), "User": "ann", "Name of the user field": "who"}
+    for label, value in (values | {"Password": "a b"}).items():
+        box(tab, label).fill(value)
+    press(tab, "Start crawl")
+    expect_result(tab, "fill in “Sign-in page” too")
+    box(tab, "Sign-in page").fill(site.url("/login"))
+    press(tab, "Start crawl")
+    expect_state(tab, "Finished")
+    assert "Members only" in client.page(site.url()).text
+
+
+@pytest.mark.parametrize(
+    ("text", "items"),
+    [
+        ("a.org, b.org;", ["a.org", "b.org"]),
+        ("a.org,b.org", ["a.org", "b.org"]),
+        ("https://a.org/x,https://b.org/", ["https://a.org/x", "https://b.org/"]),
+        ("https://a.org/map?at=1,2", ["https://a.org/map?at=1,2"]),
+        ("*/old/*,*.pdf", ["*/old/*", "*.pdf"]),
+    ],
+)
+def test_items_are_split_at_commas_between_them(text, items):
+    assert split_items(text) == items
+
+
+def test_all_advice_names_fields_and_no_flag_or_command():
+    assert OPTIONS.keys() <= LABELS.keys()
+    advice = [in_dashboard_terms(reason.remedy) for reason in Reason]
+    assert [text for text in advice if re.search(r"--|`trawline|\[login\]", text)] == []
+    assert in_dashboard_terms("use --scope any") == "use “Follow links to: Anywhere”"
+    assert in_dashboard_terms("http://a.org/--depth") == "http://a.org/--depth"
