@@ -12,7 +12,7 @@ from tests.dashboard.steps import (
     follow,
     press,
 )
-from tests.site import Reply, page, redirect
+from tests.site import page, redirect
 from trawline.crawl.options import OPTIONS
 from trawline.crawl.reasons import Reason
 from trawline.v1.crawl_pb2 import CrawlOptions
@@ -60,20 +60,22 @@ def test_a_dead_port_is_named_plainly_and_the_form_keeps_its_values(phone, clien
     phone.go_back()
     expect(box(phone, "Start at")).to_have_value(url)
     phone.go_forward()
-    press(phone, "Cancel")
-    press(phone, "Cancel the job")
     follow(phone, "Change the settings")
     expect(box(phone, "Collection")).to_have_value("dead-port")
     assert "dead-port" not in [collection.name for collection in client.collections()]
 
 
 def test_the_form_signs_in(tab, client, serve):
-    form = '<form action="/in"><input name="who"><input name="password" type="password"></form>'
-    site = serve({"/login": form})
-    site.routes["/in?who=ann&password=a+b"] = redirect("/", **{"Set-Cookie": "id=1"})
-    site.routes["/"] = lambda request: (
-        page("Members only") if "id=1" in request.headers.get("Cookie", "") else Reply(status=403)
-    )
+    def login(request):
+        if request.body == b"who=ann&password=a+b":
+            return redirect("/", **{"Set-Cookie": "id=1"})
+        return '<form method="post"><input name="who"><input name="password" type="password">'
+
+    def home(request):
+        is_known = "id=1" in request.headers.get("Cookie", "")
+        return page("Members only") if is_known else redirect("/login")
+
+    site = serve({"/login": login, "/": home})
     tab.goto("/crawl")
     tab.get_by_text("Signing in").click()
     values = {"Start at": site.url(), "User": "ann", "Name of the user field": "who"}

@@ -31,7 +31,7 @@ def test_a_check_is_started_filtered_quickly_and_downloaded(slow_tab, site):
     box(tab, "Requests a second per host").fill("max")
     press(tab, "Start check")
     expect_state(tab, "3 broken links")
-    links = tab.locator(".report td:first-child a")
+    links = tab.locator(".report td:first-child > a")
     expect(links).to_have_text([site.url(path) for path in ("/dead", "/lost.png", "/moved")])
     box(tab, "Links").select_option("internal")
     box(tab, "Text in the link or its page").press_sequentially("DEAD")

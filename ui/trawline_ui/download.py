@@ -1,4 +1,4 @@
-"""Downloads of a collection or a link report, which the dashboard's server passes on from the API."""
+"""Downloads of a collection or a link report, passed on from the API."""
 
 from collections.abc import Iterator, Mapping
 

@@ -60,11 +60,11 @@ def explain(job: Job) -> None:
         draw(tag("p.quiet", "Learn why a page is, or is not, in the index, and what to change."))
         return
     answer = client().explain(url, job_id=job.id)
-    route = tag("ol.route", *(tag("li", _explained(step)) for step in answer.route))
+    route = tag("ol.route", *(tag("li", explained(step)) for step in answer.route))
     details = {
         "Decided by": in_dashboard_terms(answer.rule),
         "To change it": sentence(in_dashboard_terms(answer.remedy)),
-        "Shown as": answer.duplicate_of and _explained(answer.duplicate_of),
+        "Shown as": answer.duplicate_of and explained(answer.duplicate_of),
         "Reached through": route if answer.route else "",
         "Linked from": _referrers(answer),
     }
@@ -79,7 +79,7 @@ def explain(job: Job) -> None:
 
 def _referrers(answer: ExplainResponse) -> Markup:
     lines = [
-        tag("div.page", _explained(each.page), tag("span.quiet.small", _how_it_links(each)))
+        tag("div.page", explained(each.page), tag("span.quiet.small", _how_it_links(each)))
         for each in answer.referrers
     ]
     if answer.has_more_referrers:
@@ -112,10 +112,10 @@ def _row(record: UrlRecord) -> Sequence[object]:
     status = f"HTTP {record.status}" if record.status else ""
     detail = in_dashboard_terms(record.detail) or status or meaning_and_remedy(record.reason)[0]
     parent = outside_link(record.parent) if record.parent else tag("span.quiet", "No page")
-    return _explained(record.url), detail, parent
+    return explained(record.url), detail, parent
 
 
-def _explained(url: str) -> Markup:
+def explained(url: str) -> Markup:
     return link(url, changed(tab="explain", url=url, outcome="", reason="", cursor=""))
 
 

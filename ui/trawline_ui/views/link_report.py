@@ -16,7 +16,7 @@ from trawline_ui.advice import in_dashboard_terms
 from trawline_ui.connection import client
 from trawline_ui.download import LINK_FILTERS, report_links
 from trawline_ui.markup import draw, empty_state, facts, notice, outside_link, table, tag
-from trawline_ui.views.ledger import paging
+from trawline_ui.views.ledger import explained, paging
 
 OWN_VALUES = (*LINK_FILTERS, "pages_from")
 _STATES = {"broken": "Broken", "unverified": "Could not be verified", "unchecked": "Not checked"}
@@ -102,7 +102,9 @@ def _target(problem: LinkProblem) -> Markup:
     about = [enum_name(LinkKind, problem.kind).replace("_", " ").capitalize()] * bool(problem.kind)
     if problem.redirect:
         about.append(f"Redirects to {problem.redirect}")
-    return outside_link(problem.url) + tag("div.quiet.small", " · ".join(about))
+    if not problem.url.startswith(("http://", "https://")):
+        return tag("span", problem.url) + facts(*about)
+    return explained(problem.url) + facts(outside_link(problem.url, "Open"), *about)
 
 
 def _why(problem: LinkProblem) -> str:
