@@ -82,7 +82,10 @@ def test_the_keyboard_alone_downloads_makes_a_key_and_deletes(tab, up, client, c
     tab_to(tab, box(tab, "Sites that show the box"))
     tab.keyboard.press("Enter")
     expect(tab.locator("code")).to_contain_text(f'<script src="{up.printed("Search box")}"')
-    key = re.search(r'data-key="(\w+)"', tab.locator("code").inner_text())[1]
+    tab.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    enter_on(tab, "button", "Copy to clipboard")
+    copied = tab.evaluate("navigator.clipboard.readText()")
+    key = re.fullmatch(r'<script \S+ data-key="(\w+)" defer></script>', copied)[1]
     with Client(up.printed("gRPC API"), token=key) as visitor:
         assert visitor.search("heron").total == 2
     assert [k.origins for k in client.list_keys() if "keyed" in k.collections] == [[site.origin]]

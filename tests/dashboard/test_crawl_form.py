@@ -1,5 +1,6 @@
 import re
 import socket
+from urllib.parse import parse_qs
 
 import pytest
 from playwright.sync_api import expect
@@ -67,7 +68,7 @@ def test_a_dead_port_is_named_plainly_and_the_form_keeps_its_values(phone, clien
 
 def test_the_form_signs_in(tab, client, serve):
     def login(request):
-        if request.body == b"who=ann&password=a+b":
+        if parse_qs(request.body) == {b"who": [b"ann"], b"password": [b"a b"]}:
             return redirect("/", **{"Set-Cookie": "id=1"})
         return '<form method="post"><input name="who"><input name="password" type="password">'
 

@@ -23,6 +23,7 @@ _PLACES = {
     "`trawline crawl`": "the Crawl form",
     "`trawline crawl URL`": "the Crawl form",
     "`trawline crawl --force`": "the Crawl form",
+    "the environment variable": "the secret",
     "crawl with its crawl file": "sign in on the Crawl form",
 }
 _FLAGS = {f"--{name.replace('_', '-')}": name for name in LABELS} | {

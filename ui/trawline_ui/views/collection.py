@@ -75,6 +75,7 @@ def _show_tab(
     else:
         jobs = job_table(client().jobs(name, _JOBS_SHOWN))
         draw(collection_settings.summary(saved), tag("h2", "Latest jobs"), jobs)
+        _refresh_button("Fetch every page again", name, saved, full=True)
 
 
 def _heading(name: str) -> Markup:
@@ -87,13 +88,8 @@ def _heading(name: str) -> Markup:
 
 def _controls(summary: CollectionSummary, saved: GetSavedCrawlResponse | None) -> None:
     name = summary.name
-    if saved and saved.variables:
-        form = Form(f"refresh/{name}", labels=variables.labels(saved))
-        with st.popover("Refresh", type="primary"), st.form(form.key, border=False):
-            variables.inputs(form, saved)
-            submit_button("Start the refresh", lambda: _refresh(name, variables.read(form, saved)))
-    elif saved:
-        button("Refresh", partial(_refresh, name, {}), is_primary=True)
+    if saved:
+        _refresh_button("Refresh", name, saved, full=False)
     question = (
         f"Delete {name} for good, with its {plural(summary.pages, 'page')}, its jobs and its "
         "schedule? Its search boxes stop working."
@@ -101,11 +97,25 @@ def _controls(summary: CollectionSummary, saved: GetSavedCrawlResponse | None) -
     asking_button("Delete", question, "Delete the collection", partial(_delete, name))
 
 
-def _refresh(name: str, values: dict[str, str]) -> Result:
+def _refresh_button(label: str, name: str, saved: GetSavedCrawlResponse, full: bool) -> None:
+    form = Form(f"{label}/{name}", labels=variables.labels(saved))
+
+    def start() -> Result:
+        return _refresh(name, full, variables.read(form, saved))
+
+    if not saved.variables:
+        button(label, start, is_primary=not full)
+        return
+    with st.popover(label), st.form(form.key, border=False):
+        variables.inputs(form, saved)
+        submit_button("Start the refresh", start)
+
+
+def _refresh(name: str, full: bool, values: dict[str, str]) -> Result:
     """A second press must not queue a second crawl."""
     if any(job.state in (Job.QUEUED, Job.RUNNING) for job in client().jobs(name, 1)):
         return Result("It is being crawled already.", tone="neutral")
-    client().refresh(name, variables=values)
+    client().refresh(name, full=full, variables=values)
     return Result()
 
 

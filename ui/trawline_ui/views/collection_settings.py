@@ -1,5 +1,6 @@
 """How a collection is crawled: in brief, and as a form."""
 
+from dataclasses import replace
 from functools import partial
 
 import streamlit as st
@@ -49,12 +50,14 @@ def show(name: str, saved: GetSavedCrawlResponse) -> None:
         crawl_fields.links(form)
         crawl_fields.content(form)
         crawl_fields.limits(form)
-        submit_button("Save settings", partial(_save, name, form, saved))
+        submit_button("Save settings", partial(_save, name, form))
     draw(tag("p.quiet.small", "To change how it signs in, crawl it again from the Crawl form."))
 
 
-def _save(name: str, form: Form, saved: GetSavedCrawlResponse) -> Result:
+def _save(name: str, form: Form) -> Result:
     """Only what was edited is sent, so that a value that the form cannot write exactly stays."""
+    saved = client().saved_crawl(name)
+    form = replace(form, initial=_values(saved))
     seeds = crawl_settings.read_seeds(form) if form.is_changed("urls") else []
     options = {k: v for k, v in crawl_settings.read_options(form).items() if form.is_changed(k)}
     # The collection remembers its vectors. As an option, they would come back with each refresh.

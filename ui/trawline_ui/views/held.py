@@ -51,8 +51,8 @@ def _decision_form(job_ids: Sequence[str]) -> None:
     with st.form(form.key, enter_to_submit=False):
         about = "Confirming applies these changes. Dropping keeps the stored pages as they are."
         draw(tag("p.quiet", about))
-        with st.container(horizontal=True, vertical_alignment="bottom"):
-            form.text_box("match", "All of them; or such as */news/*")
+        form.text_box("match", "All of them; or such as */news/*")
+        with st.container(horizontal=True):
             confirm = partial(_decide, api.confirm_removals, "Applied", job_ids, form)
             submit_button("Confirm held changes", confirm)
             drop = partial(_decide, api.drop_held, "Dropped", job_ids, form)
