@@ -64,6 +64,10 @@ def test_a_dead_port_is_named_plainly_and_the_form_keeps_its_values(phone, clien
     follow(phone, "Change the settings")
     expect(box(phone, "Collection")).to_have_value("dead-port")
     assert "dead-port" not in [collection.name for collection in client.collections()]
+    phone.go_back()
+    press(phone, "Delete")
+    press(phone, "Delete the job")
+    expect_result(phone, "Deleted job")
 
 
 def test_the_form_signs_in(tab, client, serve):

@@ -41,7 +41,7 @@ def downloads(collection: str) -> Markup:
         )
         for name in FORMATS
     )
-    return table(("Format", "What you get"), rows)
+    return tag("div.formats", table(("Format", "What you get"), rows))
 
 
 def report_links(job_id: str, filters: Mapping[str, str]) -> Iterator[Markup]:

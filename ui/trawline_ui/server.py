@@ -12,7 +12,7 @@ from streamlit.web.bootstrap import load_config_options
 
 from trawline.net.listening import is_loopback
 from trawline.settings import Settings
-from trawline_ui import shell
+from trawline_ui import box_preview, shell
 from trawline_ui.app import main
 from trawline_ui.download import DOWNLOAD_PATH, send_download
 from trawline_ui.gate import Gate
@@ -39,7 +39,8 @@ _OPTIONS = {
 
 def serve(listener: socket.socket) -> None:
     password = Settings.from_environment().ui_password
-    app = st.App(main, routes=[Route(DOWNLOAD_PATH, send_download), *shell.routes(bool(password))])
+    own = [Route(DOWNLOAD_PATH, send_download), *box_preview.routes()]
+    app = st.App(main, routes=[*own, *shell.routes(bool(password))])
     load_config_options(_OPTIONS)
     gate = Gate(app, password, loopback_only=is_loopback(listener.getsockname()[0]))
     config = uvicorn.Config(gate, log_level="error", timeout_graceful_shutdown=1)

@@ -24,7 +24,7 @@ def show() -> None:
     with st.form(form.key):
         crawl_fields.seeds(form)
         crawl_fields.reach(form, depth="No limit", third={"ignore": "*/old/* *.example.com/*"})
-        with st.container(horizontal=True, gap="medium"):
+        with st.container(horizontal=True):
             form.checkbox("skip_external")
             form.checkbox("skip_fragments")
         crawl_fields.links(form)

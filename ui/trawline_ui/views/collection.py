@@ -94,7 +94,7 @@ def _controls(summary: CollectionSummary, saved: GetSavedCrawlResponse | None) -
         f"Delete {name} for good, with its {plural(summary.pages, 'page')}, its jobs and its "
         "schedule? Its search boxes stop working."
     )
-    asking_button("Delete", question, "Delete the collection", partial(_delete, name))
+    asking_button("Delete", question, "Delete the collection", partial(_delete, name), name)
 
 
 def _refresh_button(label: str, name: str, saved: GetSavedCrawlResponse, full: bool) -> None:

@@ -101,14 +101,22 @@ def _links(job: Job) -> Iterator[Markup]:
 def _controls(job: Job) -> None:
     api = client()
     if job.state == Job.PAUSED:
-        button("Resume", partial(_steer, api.resume, job), key="pause-or-resume")
+        button("Resume", partial(_steer, api.resume, job))
     elif not job.end_time:
-        button("Pause", partial(_steer, api.pause, job), key="pause-or-resume")
+        button("Pause", partial(_steer, api.pause, job))
     if not job.end_time:
         question = "Cancel this job? The pages so far stay, but it cannot be resumed."
         asking_button("Cancel", question, "Cancel the job", partial(_steer, api.cancel, job))
-    elif job.counts.failed and not job.HasField("check"):
+        return
+    if job.counts.failed and not job.HasField("check"):
         button("Retry failed URLs", partial(_steer, api.retry, job))
+    question = "Delete this job, with its list of URLs and whatever it holds back? Its pages stay."
+    asking_button("Delete", question, "Delete the job", partial(_delete, job), job.id)
+
+
+def _delete(job: Job) -> Result:
+    client().delete_job(job.id)
+    return Result(f"Deleted job {job.id}.", "/jobs")
 
 
 def _steer(call: Callable[[str], Job], job: Job) -> Result:

@@ -49,7 +49,7 @@ def _list() -> None:
 
 
 def job_table(jobs: Sequence[Job]) -> Markup:
-    return table(_HEADINGS, map(_row, jobs))
+    return tag("div.jobs", table(_HEADINGS, map(_row, jobs)))
 
 
 def _row(job: Job) -> list[object]:
