@@ -13,6 +13,7 @@ from trawline.storage.ports.log import Topic
 from trawline.storage.stores import Stores
 from trawline.v1.crawl_pb2 import Job, Webhook
 from trawline.v1.pipeline_pb2 import Collection, JobRecord, Task, WebhookTask
+from trawline_api.jobs.superseded import update_earlier_jobs
 from trawline_api.sweeper import checks, verdict
 from trawline_api.sweeper.refresh import judge
 from trawline_api.sweeper.requests import wait_for
@@ -40,6 +41,8 @@ def last_step(stores: Stores, record: JobRecord) -> None:
         if record.proposals_judged or judge.has_anything_to_judge(stores, record, collection):
             _settle_proposals(stores, record, collection)
             counters = verdict.recount(stores, job)
+        if record.refresh:
+            update_earlier_jobs(stores, record)
         if not record.awaits_vectors:
             conclude_collection(stores, collection.id)
             record.run, record.changes_end = collection.runs, changes_end(stores.log, collection.id)
