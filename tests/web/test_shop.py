@@ -3,6 +3,7 @@
 import csv
 import gzip
 import json
+from secrets import token_hex
 from urllib.parse import urlencode
 
 from tests.content.test_office import sample, zipped
@@ -41,7 +42,7 @@ def test_fields_and_files(deployment, serve, tmp_path):
     pot = request(deployment, "GET", f"/v1/GetPage?{query}")[1]["page"]
     assert pot["fields"] == {"price": 1299.5}
     assert pot["structured_data"]["open_graph"]["og:title"] == "Tea pot"
-    client.export(crawl.collection, "csv", str(path := tmp_path / "shop.csv"))
+    client.export(crawl.collection, "csv", path := tmp_path / "shop.csv")
     rows = {row["title"]: row for row in csv.DictReader(path.read_text("utf-8-sig").splitlines())}
     assert (rows["Pot"]["price"], rows["Cup"]["price"]) == ("1299.5", "")
     assert json.loads(rows["Pot"]["structured_data"]) == pot["structured_data"]
@@ -60,3 +61,13 @@ def test_a_replay_counts_the_pages_whose_values_do_not_fit(embedded, serve):
     site = serve({"/p/pot": "<p class=price>$5", "/p/cup": "<p class=price>Ask"})
     collection = crawl_each(embedded, site).collection
     assert embedded.client.replay(collection, rules=read_rules(RULES)).pages_with_field_errors == 1
+
+
+def test_going_back_to_earlier_rules_crawls_again(embedded, serve):
+    client, seed = embedded.client, serve({"/": "<h1>Pot</h1>"}).url("/")
+    collection, rules = f"rules-{token_hex(4)}", {"fields": {"name": "h1"}}
+    client.crawl(seed, collection=collection, rules=rules)
+    assert client.submit(seed, collection=collection, rules=rules).reused
+    client.replay(collection, rules={"fields": {"other": "h1"}})
+    client.crawl([seed], collection=collection, rules=rules)
+    assert client.page(seed, collection).fields_json == '{"name":"Pot"}'
