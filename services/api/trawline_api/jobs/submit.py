@@ -139,6 +139,8 @@ def _can_reuse(stores: Stores, record: JobRecord, new: Job, force: bool, resume:
         return False
     if job.state in (Job.QUEUED, Job.RUNNING, Job.PAUSED):
         return resume or not force
+    if record.rules and record.rules != collection.rules:  # They were replaced since.
+        return False
     # Once a later job has fallen short, this one's success no longer describes the collection.
     latest = stores.catalog.find_job(collection.latest_job_id) or record
     is_sound = job.verdict == Job.COMPLETE and latest.job.verdict in (Job.COMPLETE, Job.UNDECIDED)
