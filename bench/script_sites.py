@@ -168,6 +168,11 @@ def urls_of(kind: str, root: str, pages: int) -> dict[str, str]:
     return {marker("home"): root} | {marker(n): root + KINDS[kind].address.format(n) for n in names}
 
 
+def seeds_of(urls: list[str]) -> list[str]:
+    """The home page, and those that its menu leaves out."""
+    return [urls[0], *urls[MENU_SIZE + 1 :]]
+
+
 def check_whole(trawline: Running, collection: str, urls: dict[str, str]) -> None:
     pages = trawline.client.pages(collection, duplicates=True)
     found = {page.url: re.findall(r"marker\w+", page.text) for page in pages}
@@ -192,7 +197,7 @@ def measure(trawline: Running, kind: str, pages: int, defaults: bool) -> list[st
     """A row of the table."""
     with serve(kind, pages) as sites, Meter(trawline.roots) as meter:
         urls = urls_of(kind, sites.seeds[0], pages)
-        seeds = [sites.seeds[0], *list(urls.values())[MENU_SIZE + 1 :]]
+        seeds = seeds_of(list(urls.values()))
         options = {} if defaults else {"rate": "max", "connections": 4}
         started, memory = time.monotonic(), {}
         job = trawline.client.submit(*seeds, collection=kind, **options).job

@@ -101,11 +101,15 @@ def go_program(name: str) -> Path:
 
 
 @cache
-def scrapy_python() -> Path:
-    """Install Scrapy in an environment of its own, and return that environment's Python."""
-    python = WORK / "scrapy" / "bin" / "python"
+def own_python(name: str, requirements: Path) -> Path:
+    """Install pinned packages in an environment of their own, and return its Python."""
+    python = WORK / name / "bin" / "python"
     if not python.exists():
-        output([BIN / "uv", "venv", "--python", sys.executable, WORK / "scrapy"])
-    sync: Command = [BIN / "uv", "pip", "sync", "--python", python, SOURCES / "requirements.txt"]
-    output(sync, {"UV_SYSTEM_CERTS": "1"})
+        output([BIN / "uv", "venv", "--python", sys.executable, WORK / name])
+    sync: Command = [BIN / "uv", "pip", "sync", "--compile-bytecode", "--python", python]
+    output([*sync, requirements], {"UV_SYSTEM_CERTS": "1"})
     return python
+
+
+def scrapy_python() -> Path:
+    return own_python("scrapy", SOURCES / "requirements.txt")
