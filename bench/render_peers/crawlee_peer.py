@@ -18,7 +18,7 @@ def _request(url: str) -> Request:
 async def _read(context: AdaptivePlaywrightCrawlingContext) -> None:
     url, patience = context.request.url, timedelta(seconds=10)
     page = await context.parse_with_static_parser(searchable.CONTENT, patience)
-    await context.push_data({"url": url, "markdown": html2text(page.get())})
+    await context.push_data({"url": url, "markdown": html2text(page.css("main").get(""))})
     links = [urljoin(url, link) for link in page.css("a::attr(href)").getall()]
     # docsify gives each heading a link of this form.
     await context.add_requests([_request(link) for link in links if "?id=" not in link])
