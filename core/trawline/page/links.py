@@ -24,7 +24,7 @@ _CANDIDATE = re.compile(r"([^\s,]\S*+)(?:(?<=,)|[^,]*+)")
 _ANCHORS = XPath("//@id | //a/@name")
 _HREFS = XPath("//a/@href")
 _SIMPLE_PATH = re.compile(
-    r"(/|(?:\.\./){0,20})((?:[\w-][\w.-]{0,99}/){0,9}[\w-][\w.-]{0,99})", re.ASCII
+    r"(/|(?:\.\./){0,20})((?:[\w-][\w.-]{0,99}+/){0,9}[\w-][\w.-]{0,99}+/?)", re.ASCII
 )
 _KNOWN_IN_A_FOLDER = 2_000
 _LONGEST_CACHED = 512

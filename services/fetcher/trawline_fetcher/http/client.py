@@ -150,7 +150,7 @@ async def _answer(response: aiohttp.ClientResponse, limit: int | IfDocument | No
 
 async def _read_unwanted(response: aiohttp.ClientResponse, is_html: bool) -> bytes:
     """The body, if it is small and comes at once. An error page may turn out to be a bot check."""
-    if is_html or response.content_length:
+    if (is_html or response.content_length) and not response.content.at_eof():
         with suppress(aiohttp.ClientError, OSError, CodingError):
             async with asyncio.timeout(_UNWANTED_BODY_SECONDS):
                 limit = bot_checks.MAX_CHALLENGE_BYTES if is_html else _DRAIN_BYTES
