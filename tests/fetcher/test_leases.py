@@ -57,11 +57,3 @@ def test_a_lease_that_lapsed_counts_as_new(first):
 def test_a_stopping_fetcher_leaves_every_partition(first):
     first.stop.set()
     assert (first.leases.usable(), first.leases.leaving()) == (set(), {0, 1})
-
-
-def test_one_fetcher_at_a_time_borrows_a_host(tmp_path, first):
-    second = Holder(tmp_path, "second", ())
-    assert first.leases.take_host("site.test", 1000)
-    assert not second.leases.take_host("site.test", 1000)
-    first.leases.take_host("site.test", 0)
-    assert second.leases.take_host("site.test", 1000)

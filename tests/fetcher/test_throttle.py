@@ -4,6 +4,7 @@ import asyncio
 import time
 from email.utils import formatdate
 from itertools import pairwise
+from types import SimpleNamespace
 
 import pytest
 
@@ -123,21 +124,18 @@ async def test_a_host_that_robots_files_redirect_to_keeps_its_limits(sim):
 
 
 @simulated
-async def test_fetchers_take_turns_at_a_host_that_neither_owns(sim):
-    holder, expires, starts = None, 0, []
-
-    async def borrow(fetcher):
-        async def lease(_, seconds):
-            nonlocal holder, expires
-            if holder == fetcher or now() >= expires:
-                holder, expires = fetcher, now() + seconds
-            return holder == fetcher
-
-        throttles = Throttles(Network(sim.settings), 0, now, lease)
-        async with throttles.borrow("site.test", 30) as throttle:
-            throttle.set_limits("job", Limits(2, 1))
-            starts.append(now())
-            await asyncio.sleep(1)
-
-    await asyncio.gather(*map(borrow, "abc"))
-    assert all(3 <= second - first < 3.3 for first, second in pairwise(starts))
+async def test_a_host_keeps_its_limits_while_other_fetchers_request_from_it(sim, monkeypatch):
+    monkeypatch.setattr("trawline.storage.embedded.state.time", SimpleNamespace(time=now))
+    central = await sim.site({"/rules": text("", delay=0.3)})
+    sites = [await sim.site({"/robots.txt": redirect(central.url("/rules"))}) for _ in range(6)]
+    for partition in range(3):
+        sim.start_fetcher(
+            [partition], kafka="as on a cluster", redis="redis://-", opensearch="http://-"
+        )
+    crawl = sim.crawl(central.pages(20), rate=2, connections=1)
+    await until(lambda: len(central.requests) > 2)
+    for number, site in enumerate(sites):
+        crawl.add(site.pages(1), partition=1 + number % 2)
+    assert await crawl.finish() == {"ok": 26}
+    assert min(gaps(central.requests)) >= 0.5
+    assert max(site.requests[-1].start for site in sites) < central.requests[-1].start

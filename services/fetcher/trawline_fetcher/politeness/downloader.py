@@ -18,7 +18,7 @@ from trawline_fetcher.politeness.health import DOWN_SECONDS, Health, Sleep
 from trawline_fetcher.politeness.origin import Origin
 from trawline_fetcher.politeness.robots import Robots
 from trawline_fetcher.politeness.robots_reader import read_robots
-from trawline_fetcher.politeness.sender import MAX_RETRY_AFTER, BorrowingSender, Sender
+from trawline_fetcher.politeness.sender import MAX_RETRY_AFTER, Sender
 from trawline_fetcher.politeness.throttle import Throttle
 from trawline_fetcher.politeness.throttles import Throttles
 
@@ -51,12 +51,13 @@ class Downloader:
         throttle: Throttle,
         throttles: Throttles,
         may_send: Callable[[], bool],
-        sender: Sender | None = None,
+        is_guest: bool = False,
     ) -> None:
         self.session = session
         self.network = throttles.network
         self.patience = throttles.patience
-        self.sender = sender or Sender(session, throttle, may_send)
+        self.sender = Sender(session, throttle, may_send, throttles.shared, is_guest)
+        self._is_guest = is_guest
         self._throttle = throttle
         self._throttles = throttles
         self._may_send = may_send
@@ -66,13 +67,12 @@ class Downloader:
         if (host := host_of(url)) == self._throttle.host:
             return self
         session, throttles, may_send = self.session, self._throttles, self._may_send
-        sender = BorrowingSender(session, throttles, host, may_send)
-        return Downloader(session, throttles.get(host), throttles, may_send, sender)
+        return Downloader(session, throttles.get(host), throttles, may_send, is_guest=True)
 
     def signed_out(self) -> "Downloader":
         """One that starts with no cookies, keeps those that it gets apart, and never signs in."""
         session = self.session.without_cookies()
-        return Downloader(session, self._throttle, self._throttles, self._may_send)
+        return Downloader(session, self._throttle, self._throttles, self._may_send, self._is_guest)
 
     def interval(self) -> float:
         return self._throttle.interval()

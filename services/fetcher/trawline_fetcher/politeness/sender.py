@@ -13,8 +13,8 @@ from trawline_fetcher.http.client import BodyLimit
 from trawline_fetcher.http.session import Request, Session
 from trawline_fetcher.politeness.retries import asked_wait, may_be_outage
 from trawline_fetcher.politeness.robots import Robots
+from trawline_fetcher.politeness.shared_hosts import SharedHosts
 from trawline_fetcher.politeness.throttle import MAX_PENALTY, Limits, Throttle
-from trawline_fetcher.politeness.throttles import Throttles
 
 MAX_RETRY_AFTER = 300
 MAX_CRAWL_DELAY = 60
@@ -24,7 +24,17 @@ _RESPONSES = [metrics.RESPONSES.labels(f"{n}xx" if n else "none") for n in range
 
 
 class Sender:
-    def __init__(self, session: Session, throttle: Throttle, may_send: Callable[[], bool]) -> None:
+    """A guest sends to a host whose pages another fetcher may own."""
+
+    def __init__(
+        self,
+        session: Session,
+        throttle: Throttle,
+        may_send: Callable[[], bool],
+        shared: SharedHosts | None,
+        is_guest: bool,
+    ) -> None:
+        self._shared, self._is_guest = shared, is_guest
         self._session = session
         self._throttle = throttle
         self._may_send = may_send
@@ -48,10 +58,28 @@ class Sender:
         self, request: Request, limit_for: BodyLimit, is_page: bool = False
     ) -> tuple[Answer, float | None]:
         """The answer, and when the request began: None if the host refuses requests for now."""
-        throttle, task = self._throttle, asyncio.current_task()
+        throttle, job = self._throttle, self._session.id
         if refusal := throttle.refusal():
             return refusal, None
-        await throttle.take_turn(self._session.id)
+        if not (shared := self._sharing()):
+            await throttle.take_turn(job)
+            if not (shared := self._sharing()):
+                return await self._send_in_turn(request, limit_for, is_page)
+            throttle.end_turn(job)
+        async with shared.turn(throttle, self._session.options.timeout_seconds):
+            await throttle.take_turn(job)
+            return await self._send_in_turn(request, limit_for, is_page)
+
+    def _sharing(self) -> SharedHosts | None:
+        """None while this fetcher has the host to itself."""
+        shared = self._shared
+        is_shared = shared and (self._is_guest or self._throttle.host in shared.with_guests)
+        return shared if is_shared else None
+
+    async def _send_in_turn(
+        self, request: Request, limit_for: BodyLimit, is_page: bool
+    ) -> tuple[Answer, float | None]:
+        throttle, task = self._throttle, asyncio.current_task()
         try:
             if not self._may_send():
                 raise asyncio.CancelledError
@@ -107,20 +135,3 @@ class Sender:
             throttle.slow_down(ceiling=MAX_PENALTY if answer.status == 429 else 1)
             throttle.pause(wait, answer.status)
             self.wait_left -= max(wait, throttle.interval())
-
-
-class BorrowingSender(Sender):
-    """To a host that this fetcher may not own."""
-
-    def __init__(
-        self, session: Session, throttles: Throttles, host: str, may_send: Callable[[], bool]
-    ) -> None:
-        super().__init__(session, throttles.get(host), may_send)
-        self._throttles = throttles
-
-    async def send(
-        self, request: Request, limit_for: BodyLimit, is_page: bool = False
-    ) -> tuple[Answer, float | None]:
-        seconds = self._session.options.timeout_seconds
-        async with self._throttles.borrow(self._throttle.host, seconds):
-            return await super().send(request, limit_for, is_page)

@@ -29,9 +29,11 @@ class Throttle:
     ) -> None:
         self.host = host
         self.clock = clock
-        # None while it has only been borrowed.
+        # None while this fetcher has only been a guest of the host.
         self.partition: int | None = None
-        self.borrowed = asyncio.Lock()
+        # For `SharedHosts`.
+        self.shared_turn = asyncio.Lock()
+        self.announced = self.giving_way_until = -math.inf
         self.active = 0
         self.last_request = -math.inf
         self._network = network

@@ -1,30 +1,26 @@
 """The hosts that a fetcher has met, remembered for as long as their limits matter."""
 
-import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Container
-from contextlib import asynccontextmanager
+from collections.abc import Container
 
 from trawline_fetcher.clock import Clock
 from trawline_fetcher.http.network import Network
+from trawline_fetcher.politeness.shared_hosts import SharedHosts
 from trawline_fetcher.politeness.throttle import Throttle
 from trawline_fetcher.scheduling.request_limit import RequestLimit
 
-# Takes or renews a lease on a host, among all fetchers, for so many seconds.
-HostLease = Callable[[str, float], Awaitable[bool]]
-
 _REMEMBERED = 10_000
 _IDLE_SECONDS = 4
-_LEASE_POLL_SECONDS = 0.1
 
 
 class Throttles:
     def __init__(
-        self, network: Network, patience: float, clock: Clock, lease: HostLease | None = None
+        self, network: Network, patience: float, clock: Clock, shared: SharedHosts | None = None
     ) -> None:
         self.patience = patience
         self.network = network
         self._clock = clock
-        self._lease = lease
+        # None where there is only one fetcher.
+        self.shared = shared
         self._request_limit = RequestLimit(network.max_requests)
         # The least recently asked for come first.
         self._by_host: dict[str, Throttle] = {}
@@ -34,17 +30,6 @@ class Throttles:
         throttle = throttle or Throttle(host, self.network, self._request_limit, self._clock)
         self._by_host[host] = throttle
         return throttle
-
-    @asynccontextmanager
-    async def borrow(self, host: str, seconds: float) -> AsyncIterator[Throttle]:
-        """For a request to a host that this fetcher may not own. One borrower goes at a time."""
-        throttle = self.get(host)
-        async with throttle.borrowed:
-            while self._lease and not await self._lease(host, seconds + throttle.interval()):
-                await asyncio.sleep(_LEASE_POLL_SECONDS)
-            yield throttle
-            if self._lease:
-                await self._lease(host, throttle.interval())
 
     def forget_job(self, job: str) -> None:
         for throttle in self._by_host.values():
@@ -60,7 +45,7 @@ class Throttles:
         """Close idle hosts' connections, and forget the hosts that no longer matter."""
         surplus, idle_since = len(self._by_host) - _REMEMBERED, self._clock() - _IDLE_SECONDS
         for host, throttle in list(self._by_host.items()):
-            if host in in_use or throttle.active or throttle.borrowed.locked():
+            if host in in_use or throttle.active or throttle.shared_turn.locked():
                 continue
             forget = (surplus > 0 or not throttle.job_count()) and throttle.is_forgettable()
             if forget:

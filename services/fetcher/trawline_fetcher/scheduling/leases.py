@@ -61,11 +61,6 @@ class Leases:
                 self._deadlines.pop(partition, None)
             self._lease(partitions, 0)
 
-    def take_host(self, host: str, seconds: float) -> bool:
-        """For a request to a host outside its queue, which any fetcher may need to make."""
-        stores = self._worker.stores
-        return stores.state.lease([f"host:{host}"], stores.owner, seconds)[0]
-
     def _lease(self, partitions: set[int], seconds: float) -> list[bool]:
         names, stores = [f"frontier:{number}" for number in partitions], self._worker.stores
         return stores.state.lease(names, stores.owner, seconds) if names else []

@@ -6,7 +6,7 @@ being published and its leaving the queue.
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
@@ -22,6 +22,7 @@ from trawline_fetcher.clock import Clock
 from trawline_fetcher.http.network import Network
 from trawline_fetcher.http.session import Session
 from trawline_fetcher.politeness.downloader import Downloader
+from trawline_fetcher.politeness.shared_hosts import SharedHosts
 from trawline_fetcher.politeness.throttles import Throttles
 from trawline_fetcher.scheduling import notes, storage
 from trawline_fetcher.scheduling.active_job import ActiveJob
@@ -48,8 +49,10 @@ class Scheduler:
         self._leases = leases
         self._clock = clock
         self._waiting_key = waiting_key(f"{worker.service}-{worker.stores.owner}")
-        lease = self._lease_host if worker.settings.is_cluster else None
-        self._throttles = Throttles(network, worker.settings.host_patience_seconds, clock, lease)
+        shared = (
+            SharedHosts(self._lease, leases.holds, clock) if worker.settings.is_cluster else None
+        )
+        self._throttles = Throttles(network, worker.settings.host_patience_seconds, clock, shared)
         self._jobs: dict[str, ActiveJob] = {}
         self._done: list[Done] = []
         self._arrivals: list[tuple[str, str, int]] = []
@@ -73,6 +76,7 @@ class Scheduler:
             if is_due or self._has_arrival_of_new_job():
                 await self._survey()
             self._open_arrivals()
+            await self._look_for_guests()
             results = await self._publish_results()
             for job in list(self._jobs.values()):
                 await self._refill(job)
@@ -88,10 +92,15 @@ class Scheduler:
     async def _blocking(self, step: Callable[..., T], *arguments: Any) -> T:
         return await asyncio.to_thread(self._worker.patiently, partial(step, *arguments))
 
-    async def _lease_host(self, host: str, seconds: float) -> bool:
+    async def _lease(self, names: Sequence[str], seconds: float, holder: str) -> list[bool]:
         with suppress(Unavailable):
-            return await asyncio.to_thread(self._leases.take_host, host, seconds)
-        return False
+            holder = holder or self._stores.owner
+            return await asyncio.to_thread(self._stores.state.lease, names, holder, seconds)
+        return [False] * len(names)
+
+    async def _look_for_guests(self) -> None:
+        if shared := self._throttles.shared:
+            await shared.look_for_guests({queue.host for queue in self._open_queues()})
 
     def _has_arrival_of_new_job(self) -> bool:
         return any(job_id not in self._jobs for job_id, *_ in self._arrivals)
@@ -235,6 +244,7 @@ class Scheduler:
         job.needs_scan, job.scanned = False, self._clock()
         for host, partition in await self._blocking(self._queues, job.session.id):
             self._open(job, host, partition)
+        await self._look_for_guests()
 
     def _queues(self, job_id: str) -> list[tuple[str, int]]:
         found: list[tuple[str, int]] = []
