@@ -86,9 +86,15 @@ def _is_copy(copy: Document, original: Document) -> bool:
     if copy.text_hash == original.text_hash:
         return True
     own, other = content_of(copy), content_of(original)
-    words = set(terms_of(own.text))
-    shared = len(words.intersection(terms_of(other.text)))
-    return shared >= len(words) * (0.6 if own.title == other.title else 0.9)
+    words = set(terms_of(own_text(own)))
+    shared = len(words.intersection(terms_of(own_text(other))))
+    # An application's pages may all have its shell's title, so the address must agree too.
+    is_variant = own.title == other.title and _without_query(copy) == _without_query(original)
+    return shared >= len(words) * (0.6 if is_variant else 0.9)
+
+
+def _without_query(document: Document) -> str:
+    return document.url.partition("?")[0]
 
 
 def choose_originals(groups: Iterable[list[str]], canonicals: Mapping[str, str]) -> dict[str, str]:
