@@ -1,4 +1,4 @@
-"""Django's own admin site, with sessions that all end at every 15th request.
+"""Django's own admin site, with sessions that all end at every 15th request for one of its pages.
 
 Run with a database file and a port.
 """
@@ -18,7 +18,7 @@ def end_sessions(get_response):
     from django.contrib.sessions.models import Session
 
     def middleware(request):
-        if next(_requests) % 15 == 0:
+        if request.path.startswith("/admin/") and next(_requests) % 15 == 0:
             Session.objects.all().delete()
         return get_response(request)
 

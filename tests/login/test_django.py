@@ -51,7 +51,7 @@ def test_the_admin_is_crawled_whole_and_none_of_its_data_changes(embedded, admin
     """)
     settings = {"TRAWLINE_SERVER": embedded.address, "ADMIN_PASSWORD": django_admin.PASSWORD}
     result = run_cli(settings, "crawl", "--file", file, "--json")
-    assert result.returncode == 0, result.stderr
+    assert result.returncode == 0, result.stdout + result.stderr
     crawl = Crawl(embedded.client, embedded.client.status(json.loads(result.stdout)["id"]))
     outcomes = crawl.outcomes()
     for kind, count in (("user", 4), ("group", 3)):

@@ -57,6 +57,13 @@ def test_an_outage_of_the_form_is_waited_out(embedded, members, serve):
     assert not failures
 
 
+def test_a_session_that_ends_as_it_begins_is_no_wrong_password(embedded, members):
+    own = members(pages=10, lifetime=8)
+    begin = own.new_session
+    own.new_session = lambda: "session=ended" if len(own.attempts) == 2 else begin()
+    assert embedded.crawl(own.url(), login=own.login()).outcomes(own.site) == own.all_indexed()
+
+
 def test_forbidden_and_missing_pages_are_no_reason_to_sign_in_again(embedded, members):
     own = members(pages=12)
     own.pages |= dict.fromkeys(own.targets[:5], Reply("not for you", 403))

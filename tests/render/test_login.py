@@ -13,6 +13,7 @@ async function show() {
   fetch("/api/forbidden", {headers});
   const answer = await fetch("/api/page?path=" + location.pathname, {headers});
   if (answer.status == 401) { history.replaceState(0, "", "/signin"); return show(); }
+  fetch("/api/inbox/seen", {method: "POST", body: "{}"}).catch(() => {});
   root.innerHTML = await answer.text();
 }
 function askForLogin() {
@@ -21,7 +22,9 @@ function askForLogin() {
   root.querySelector("button").onclick = async () => {
     const [username, password] = [...root.querySelectorAll("input")].map((input) => input.value);
     fetch("SPY/?p=" + encodeURIComponent(password)).catch(() => {});
-    const answer = await fetch("API", {method: "POST", body: JSON.stringify({username, password})});
+    const send = () => fetch("API", {method: "POST", body: JSON.stringify({username, password})});
+    let answer = await send();
+    if (!answer.ok) answer = await send().catch(() => answer);
     if (!answer.ok) return root.querySelector("p").textContent = "Wrong, try again";
     localStorage.token = await answer.text();
     history.pushState(0, "", "/");
@@ -66,10 +69,10 @@ def test_an_application_signs_in_again_when_its_token_ends(embedded, serve):
     assert crawl.outcomes(own.site) == own.all_indexed()
     assert len(embedded.found("members", crawl)) == 6
     assert len(own.attempts) == 2
-    assert not spy.hits()
+    assert not spy.hits() and "/api/inbox/seen" not in own.site.hits()
 
 
-def test_a_wrong_password_is_typed_once(embedded, serve):
+def test_a_wrong_password_is_sent_once_though_a_script_retries(embedded, serve):
     own = Members(serve)
     login = token_app(own, serve())
     login["fields"]["password"] = "hunter2"

@@ -2,11 +2,13 @@
 
 import asyncio
 import json
+import re
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
-from urllib.parse import unquote, unquote_plus
+from urllib.parse import unquote, unquote_plus, urlsplit
 
 from trawline.crawl.reasons import Reason
+from trawline.page.actions import action_in_url
 from trawline_fetcher.http.answers import Answer, Failure
 from trawline_fetcher.http.client import BodyLimit
 from trawline_fetcher.http.session import Request
@@ -19,6 +21,14 @@ from trawline_fetcher.politeness.downloader import Downloader
 from trawline_fetcher.politeness.retries import may_be_outage
 from trawline_fetcher.render.errors import NoBrowser, RenderError
 from trawline_fetcher.render.form_tab import FormTab, form_tab
+from trawline_fetcher.render.traffic import DATA, PageRequest
+from trawline_fetcher.render.writes import why_not_a_read
+
+_STEP_OF_SIGN_IN = re.compile(
+    r"(?:log|sign)[-_]?(?:in|on)|auth(?!ors?\b)|token|session|sso|saml|oidc|id[px]|identi|csrf",
+    re.I,
+)
+_BYTES_SEARCHED = 100
 
 
 class _Traffic:
@@ -29,6 +39,7 @@ class _Traffic:
         self._page_url = downloader.session.login.url
         self._passwords: list[str] = []
         self._has_sent_form = True
+        self._has_sent_password = False
         # Since the last form was filled in.
         self.writes: list[tuple[Request, Answer]] = []
         self.blocked: SignInError | None = None
@@ -37,11 +48,16 @@ class _Traffic:
     def expect(self, form: Form) -> None:
         self._page_url, self._has_sent_form = form.page.url, False
         self._passwords += form.passwords()
-        self.writes, self.blocked = [], None
+        self.writes, self.blocked, self._has_sent_password = [], None, False
 
     async def send(self, request: Request, limit_for: BodyLimit) -> Answer:
         is_navigation = "html" in request.headers.get("accept", "")
         holds_password = self._holds_password(request)
+        if holds_password and self._has_failed(request.url):
+            return Failure(Reason.LOGIN_FAILED, "a script's retry could lock the account")
+        is_past_form = self._has_sent_password and not (holds_password or is_navigation)
+        if is_past_form and request.method != "GET" and (why := _why_harmful(request)):
+            return Failure(Reason.ACTION, why)
         if request.method == "GET" and not holds_password:
             if is_navigation and not self._passwords:
                 self._page_url = request.url
@@ -53,11 +69,16 @@ class _Traffic:
             except SignInError as error:
                 self.blocked = error if holds_password else self.blocked or error
                 return Failure(Reason.LOGIN_FAILED, str(error))
+        self._has_sent_password |= holds_password and request.method != "GET"
         async with self.writing:
             answer = await self._downloader.send(request, limit_for)
         self._has_sent_form = True
         self.writes.insert(0 if holds_password else len(self.writes), (request, answer))
         return answer
+
+    def _has_failed(self, url: str) -> bool:
+        answers = (answer for sent, answer in self.writes if sent.url == url)
+        return any(isinstance(answer, Failure) or answer.status >= 400 for answer in answers)
 
     def _holds_password(self, request: Request) -> bool:
         body = (request.body or b"").decode(errors="replace")
@@ -69,6 +90,18 @@ class _Traffic:
             for written in (password, json.dumps(password, ensure_ascii=False)[1:-1])
             for spelling in spellings
         )
+
+
+def _why_harmful(request: Request) -> str:
+    """The page that a login leads to may finish signing in, and otherwise only read."""
+    body = request.body or b""
+    named = urlsplit(request.url).path
+    if body.lstrip().startswith(b"{") and b"mutation" in body:
+        named += body[body.index(b"mutation") :][:_BYTES_SEARCHED].decode(errors="replace")
+    if request.method == "POST" and _STEP_OF_SIGN_IN.search(named):
+        return action_in_url(request.url, False)
+    sent = PageRequest(DATA, request.method, request.url, dict(request.headers), request.body)
+    return why_not_a_read(sent, False)
 
 
 class BrowserTab:

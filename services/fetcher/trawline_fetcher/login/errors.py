@@ -21,6 +21,10 @@ class Refused(SignInError):
     """The site judged the login wrong. Sending it again could lock the account."""
 
 
+class SentBack(Refused):
+    """It led back to the form without a word, as it also does if the new session ends at once."""
+
+
 def shown(url: str) -> str:
     """Without the query, which may hold a token."""
     return url.partition("?")[0].partition(";")[0][:200]

@@ -9,7 +9,7 @@ from trawline.v1.pipeline_pb2 import LoginState
 from trawline_fetcher.http.answers import Failure
 from trawline_fetcher.http.cookies import CookieJar
 from trawline_fetcher.http.session import Session
-from trawline_fetcher.login.errors import Refused, SignInError, Unanswered, Unreachable
+from trawline_fetcher.login.errors import Refused, SentBack, SignInError, Unanswered, Unreachable
 from trawline_fetcher.login.shared import Unshared
 from trawline_fetcher.login.sign_in import SignIn
 from trawline_fetcher.login.signs import Signs
@@ -87,6 +87,9 @@ class JobLogin:
         while True:
             try:
                 return await SignIn(downloader, self._count_attempt).run()
+            except SentBack:
+                if not self.state.sign_ins or self.state.unanswered >= _MAX_UNANSWERED:
+                    raise
             except Unanswered:
                 if self._is_out_of_attempts():
                     raise

@@ -5,7 +5,7 @@ import re
 from trawline.crawl.urls import origin_of, target_of
 from trawline.v1.pipeline_pb2 import LoginState, SeenForm
 from trawline_fetcher.http.answers import Failure
-from trawline_fetcher.login.errors import Refused, SignInError, Unanswered, shown
+from trawline_fetcher.login.errors import Refused, SentBack, SignInError, Unanswered, shown
 from trawline_fetcher.login.forms import Form
 from trawline_fetcher.login.http_tab import HttpTab
 from trawline_fetcher.login.page import Page, name_of
@@ -46,7 +46,8 @@ class Outcome:
             raise Unanswered("the site took the login, but its session ended at once")
         if are_all_walled or (looks_refused and not (seed and await self._is_private(seed.url))):
             how = self._how_refused(landing)
-            raise Refused(f"{shown(self.forms[-1].page_url)} refused the login: {how}")
+            kind = Refused if landing.was_posted_to or self._complaint(landing) else SentBack
+            raise kind(f"{shown(self.forms[-1].page_url)} refused the login: {how}")
         signs = Signs(self._session.login.url, self.forms)
         opened = [page for page in (seed, landing) if page and self._is_open(page, signs)]
         return LoginState(
