@@ -64,6 +64,14 @@ def test_compose_uses_real_settings_and_gives_workers_no_secrets(compose):
         assert bool(Settings.from_environment(settings).token) == (name in ("api", "ui"))
 
 
+def test_no_service_of_ours_can_hold_a_capability(compose):
+    users = re.findall(r"^USER (\d+)$", (ROOT / "deploy" / "Dockerfile").read_text(), re.M)
+    assert int(users[-1]) > 0
+    for name in OURS:
+        assert compose[name]["security_opt"] == ["no-new-privileges:true"]
+        assert not {"user", "privileged"} & set(compose[name])
+
+
 def test_promtool_accepts_the_configuration_and_rules():
     run("check the configuration", promtool(), "check", "config", MONITORING / "prometheus.yml")
 

@@ -55,3 +55,24 @@ def test_what_one_page_leaves_behind_is_noticed_after_many_sound_moves(embedded,
     found = texts(embedded, embedded.crawl(site.url(), connections=1), site)
     assert len(found) == len(NAMES) + 1
     assert all(set(text.split()[1:]) <= {target[3:]} for target, text in found.items())
+
+
+def test_pages_are_whole_whatever_an_application_keeps_as_it_runs(embedded, serve):
+    """It reads its language once, adds to a list, and counts batches. All name one canonical."""
+    names = [f"{language}/{n}" for language in ("en", "fr") for n in range(7)]
+    long = " and a paragraph that goes on for long enough to be called one"
+    script = f"""const language = location.hash.slice(2, 4), seen = []; let batches = 0;
+    const draw = () => {{ const n = location.hash.slice(5);
+        if (n > 4 && language == "en") seen.push(`<p>item${{n}}{long}`);
+        show(`<p>page-${{language}}-${{n}}` + (n > 4 ? seen.join("") : ""));
+        onscroll = () => n > 4 && language == "fr" && !batches++ && add("<p>batch") }};
+    draw(); onhashchange = draw"""
+    menu = "".join(f'<a href="#/{name}">entry{n}</a> ' for n, name in enumerate(names))
+    site = serve({"/": app(script, f"<link rel=canonical href=/><nav>{menu}</nav>")})
+    crawl = embedded.crawl(site.url(), connections=1)
+    found = texts(embedded, crawl, site)
+    for name in names:
+        language, n = name.split("/")
+        more = "" if n < "5" else f" item{n}{long}" if language == "en" else " batch"
+        assert found[f"/#/{name}"].partition("page-")[2] == f"{language}-{n}{more}"
+    assert len(embedded.found("page", crawl)) == len(names) + 1

@@ -10,6 +10,7 @@ from trawline.v1.api_pb2 import PageParts
 PROSE = "Plain words that the server wrote. " * 12
 MORE = """let next = 0;
 const more = () => next < 3 && get(`/batch/${next++}`).then((text) => add(`<p>${text}</p>`));"""
+LISTS = "<script src=/lists.js></script>"
 BATCHES = "batch0 batch1 batch2"
 # Each page, and all of its text.
 SHOWN = {
@@ -45,6 +46,22 @@ SHOWN = {
         f"<h1>Shop</h1><p>{PROSE}<ul id=list></ul>"
         "<script>fetch('/second').then(r => r.json()).then(t => list.append(t))</script>",
         f"Shop {PROSE}second answer",
+    ),
+    "/table": (
+        f"<h1>Prices</h1>{PROSE}<table id=prices><thead><th>Item<tbody></tbody></table>{LISTS}",
+        f"Prices {PROSE}Item second answer",
+    ),
+    "/spinner": (
+        f"<h1>Team</h1><p>{PROSE}<div class='wide team'><div class=spin></div></div>{LISTS}",
+        f"Team {PROSE}second answer",
+    ),
+    "/note": (f"<p class=team>One moment, we are on it</p>{LISTS}", "second answer"),
+    "/very-late": (app('setTimeout(() => show("at last"), 9000)'), "at last"),
+    "/preloads": (app('Object.assign(new Image, {src: "/a.png", onload: () => show("in")})'), "in"),
+    "/database": (
+        app("""const opening = indexedDB.open("a"); show("Wait"); opening.onsuccess = () =>
+        show("opened")"""),
+        "opened",
     ),
     "/observed": (
         app(
@@ -94,6 +111,11 @@ FILES = {
     "/second": data("second answer"),
     "/moved": Reply(status=302, headers={"Location": "/second"}),
     "/chunk.js": javascript('export const text = "from a chunk"'),
+    "/lists.js": javascript(
+        """fetch("/second").then((r) => r.json()).then((text) =>
+        document.querySelectorAll("#prices tbody").forEach((e) => e.innerHTML = "<td>" + text) ??
+        document.querySelectorAll(".team").forEach((e) => e.innerHTML = text))"""
+    ),
     "/worker.js": javascript('fetch("/second").then((r) => r.json()).then(postMessage)'),
     "/arrived": page("arrived"),
     "/from-shadow": page("linked from a shadow root"),
@@ -125,6 +147,19 @@ def test_links_and_redirects_that_scripts_make_are_followed(crawled):
     crawl, site, text = crawled
     assert {"/arrived", "/from-shadow"} <= set(text)
     assert crawl.rows[site.url("/leaves")].redirect == site.url("/arrived")
+
+
+def test_a_place_that_scripts_add_no_words_to_is_tried_only_a_few_times(embedded, serve):
+    body = f"<p>{PROSE}<div id=toc></div><div class=clear></div><script src=/toc.js></script>"
+    script = 'fetch("/ran"); toc.append(document.querySelector("h1").textContent)'
+    files = {"/toc.js": javascript(script), "/ran": data("")}
+    site = serve(
+        {f"/{n}": f"<h1>Page{n}</h1>{body}" for n in range(12)},
+        lambda r: files.get(r.target, Reply("", 404)),
+    )
+    found = texts(embedded, crawl_each(embedded, site, connections=1), site)
+    assert found == {"/": "home"} | {f"/{n}": f"Page{n} {PROSE}".strip() for n in range(12)}
+    assert 0 < site.hits()["/ran"] < 12
 
 
 def test_static_pages_are_not_rendered_unless_asked(embedded, serve):

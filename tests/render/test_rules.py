@@ -60,7 +60,8 @@ def test_links_to_headings_and_anchors_are_not_routes():
     ],
 )
 def test_a_shell_is_known(html):
-    assert look_at(html.encode())[::2] == (True, True)
+    look = look_at(html.encode())
+    assert look.is_shell and look.needs_scripts
 
 
 @pytest.mark.parametrize(

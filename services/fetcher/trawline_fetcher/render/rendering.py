@@ -9,6 +9,7 @@ from trawline.v1.pipeline_pb2 import Fetched
 from trawline_fetcher.http.answers import Answer, Failure, Response
 from trawline_fetcher.politeness.downloader import Downloader
 from trawline_fetcher.render.errors import NoBrowser
+from trawline_fetcher.render.gaps import gaps_of
 from trawline_fetcher.render.shells import Look, has_script, look_at
 from trawline_fetcher.render.visit import Visit, redirect_to
 
@@ -32,7 +33,10 @@ async def render_if_needed(
     look = look_at(body, content_type) if is_html else Look()
     is_asked_for = is_html and (mode == CrawlOptions.ALWAYS or (is_route and has_script(body)))
     if not (look.needs_scripts or is_asked_for):
-        return _without_route(url) if is_route else response
+        if is_route:
+            return _without_route(url)
+        is_never = mode == CrawlOptions.NEVER
+        return response if is_never else await _with_gaps_filled(downloader, url, response, look)
     response, why = _without_validators(response), "--render never"
     if mode != CrawlOptions.NEVER:
         try:
@@ -50,6 +54,23 @@ async def _render(downloader: Downloader, fetched: Fetched, url: str, shell: Res
         downloader.network.renderer.cache.put(_key(downloader, url), shell)
     answer, fetched.why_empty, _ = await Visit(downloader, url, shell).render()
     return answer
+
+
+async def _with_gaps_filled(
+    downloader: Downloader, url: str, served: Response, look: Look
+) -> Answer:
+    """If its scripts add nothing, the page is stored as if it had not been tried."""
+    gaps, body = gaps_of(downloader, url), served.body or b""
+    if not (found := await gaps.find(downloader, url, body, look)):
+        return served
+    response = _without_validators(served)
+    try:
+        answer = (await Visit(downloader, url, response).render()).answer
+    except NoBrowser:
+        return response
+    if isinstance(answer, Failure) or not answer.body:
+        return answer
+    return answer if gaps.were_filled(found, body, answer.body) else response
 
 
 def _without_validators(response: Response) -> Response:

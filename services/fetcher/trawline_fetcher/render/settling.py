@@ -10,6 +10,7 @@ from trawline_fetcher.render.tab import Snapshot, Tab
 
 # On the page's own clock, which does not run while requests are open.
 _LOAD_MILLISECONDS = 5000
+_NEXT_TO_EMPTY_MILLISECONDS = 15_000
 _SCROLL_MILLISECONDS = 1000
 # A page that keeps changing is taken as it is after so many steps with no request.
 _MAX_STEPS = 80
@@ -47,13 +48,18 @@ class Settling:
         """A page that still looks empty, or says that it is loading, is given longer."""
         await self.settle()
         snapshot = await self.snapshot()
-        for number, pause in enumerate(_PAUSES_WHILE_EMPTY):
+        look = look_at(snapshot.html)
+        if look.short_text is not None and await self._tab.evaluate("__trawline.awaitsLongTimer()"):
+            await self.settle(_NEXT_TO_EMPTY_MILLISECONDS)
+            snapshot = await self.snapshot()
             look = look_at(snapshot.html)
+        for number, pause in enumerate(_PAUSES_WHILE_EMPTY):
             if not (look.is_shell or (look.is_loading and not number)):
                 break
             await asyncio.sleep(pause)
             await self.settle()
             snapshot = await self.snapshot()
+            look = look_at(snapshot.html)
         return snapshot
 
     async def scrolled(self, snapshot: Snapshot) -> Snapshot:

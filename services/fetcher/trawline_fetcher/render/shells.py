@@ -17,6 +17,8 @@ class Look(NamedTuple):
     needs_scripts: bool = False
     # Its own text, if that is only a few words.
     short_text: str | None = None
+    # About where its own content starts, in bytes. None if it has no scripts.
+    content_start: int | None = None
 
 
 _STATIC = Look()
@@ -24,6 +26,7 @@ _STATIC = Look()
 _PROSE = re.compile(
     rb"(?:(?:\s|<(?!nav|footer|aside|script|style|noscript|template)[^>]*+>)*+[^<\s]{1,8}+){30}"
 )
+_PARAGRAPH = re.compile(rb"<p(?: [^>]*+)?>([^<]{40,}+)")
 _SIGNS = (
     rb"id=[\"']?(?:root|app|__next|__nuxt)[\"' >]|>\s*(?:Loading|loading|Please wait)|aria-busy"
     rb"|fetch\(|XMLHttpRequest|\.ajax\(|getJSON\(|ng-app|v-cloak|[vx]-for|hx-trigger|<app-root"
@@ -32,14 +35,16 @@ _BYTES_SEARCHED = 8 << 10
 _NEAR_BYTES = 1000
 _MANY_ELEMENTS = 1000
 _SHORT_TEXT = 200
+# More than a shell's notices hold.
+_ARTICLE_TEXT = 1000
 # Beside this much of a page's own, what is still to load is comments or advertising.
-_LONG_TEXT = 3000
+LONG_TEXT = 3000
 
 _RUNS = "script:is(:not([type]), [type=''], [type=module], [type*=script i], [type*=babel])"
 _REFRESH = "meta[http-equiv=refresh i][content*=url i]:not(noscript *)"
 _FRAME = "nav, header, footer, aside, [role=navigation], [role=banner], [role=contentinfo]"
 _UNSEEN = "script, style, noscript, svg, template:not([shadowrootmode]), title"
-_HIDDEN = "[hidden], [style*='display:none'], [style*='display: none']"
+HIDDEN = "[hidden], [style*='display:none'], [style*='display: none']"
 _MEDIA = "img, video, audio, iframe, object, embed, input, a[href]"
 _ROOTS = "#root, #app, #__next, #__nuxt, #___gatsby, #svelte, app-root, main, [role=main]"
 _CONTAINERS = ":is(div, section, p):is([id], [class]), article, ul, ol, table, tbody"
@@ -50,7 +55,7 @@ _TEMPLATES = (
 _PLACEHOLDER = re.compile(
     r"\W*(?:(?:loading|please wait)(?: \w+){0,2}\s*(?:\.\.\.|…)|loading|please wait)\W*", re.I
 )
-_REQUESTS = re.compile(r"\bfetch\(|XMLHttpRequest|\.ajax\(|getJSON\(")
+REQUESTS = re.compile(r"\bfetch\(|XMLHttpRequest|\.ajax\(|getJSON\(")
 _SCROLLS = re.compile(r"IntersectionObserver|[\"'.](?:on)?scroll\b")
 _WRITES = re.compile(
     r"document\.write|innerHTML|insertAdjacentHTML|attachShadow|hashchange"
@@ -64,20 +69,57 @@ def has_script(body: bytes) -> bool:
 
 def look_at(body: bytes, content_type: str = "charset=utf-8") -> Look:
     """Every page passes here, so most are judged from a few of their bytes."""
-    if not has_script(body) or _is_plainly_static(body):
+    if not has_script(body):
         return _STATIC
+    start = _start_of_prose(body)
+    if _is_plainly_static(body, start):
+        return Look(content_start=max(start, 0))
+    return _look_closely(_parse(body, content_type))._replace(content_start=max(start, 0))
+
+
+def own_content(body: bytes) -> "Element":
+    """The body without the site's frame, and without what is never shown."""
+    document = _parse(body, "charset=utf-8")
+    content = document.select_one("body") or document.select("html")[0]
+    _remove(content, f"{_FRAME}, {_UNSEEN}")
+    return content
+
+
+def _parse(body: bytes, content_type: str) -> "Document":
     from trawline.page.readers.html import parse
 
-    return _look_closely(parse(body, content_type))
+    return parse(body, content_type)
 
 
-def _is_plainly_static(body: bytes) -> bool:
+def _start_of_prose(body: bytes) -> int:
     for opening in (b"<h1", b"<main", b"<body"):
         start = body.find(opening)
-        if start >= 0 and _PROSE.match(body, start) and not _is_unseen_at(body, start):
-            has_sign = _signs().search(body[start : start + _BYTES_SEARCHED])
-            return not has_sign or body.count(b"</", start) > _MANY_ELEMENTS
-    return body.count(b"</") > _MANY_ELEMENTS and not _signs().search(body)
+        if start < 0 or _is_unseen_at(body, start):
+            continue
+        if _PROSE.match(body, start) or _has_paragraphs(body, start, _ARTICLE_TEXT):
+            return start
+    return -1
+
+
+def _is_plainly_static(body: bytes, start: int) -> bool:
+    if start < 0:
+        return body.count(b"</") > _MANY_ELEMENTS and not _signs().search(body)
+    near = body[start : start + _BYTES_SEARCHED]
+    if not _signs().search(near):
+        return True
+    may_scroll = b"IntersectionObserver" in near or b"scroll" in near
+    is_long = not may_scroll and _has_paragraphs(body, start, LONG_TEXT)
+    return is_long or body.count(b"</", start) > _MANY_ELEMENTS
+
+
+def _has_paragraphs(body: bytes, start: int, length: int) -> bool:
+    """Whether paragraphs with so many bytes of text follow."""
+    for number, paragraph in enumerate(_PARAGRAPH.finditer(body, start)):
+        if not number and _is_unseen_at(body, paragraph.start()):
+            return False
+        if (length := length - len(paragraph[1])) < 0:
+            return body.find(b"<footer", start, paragraph.start()) < 0
+    return False
 
 
 def _is_unseen_at(body: bytes, at: int) -> bool:
@@ -107,11 +149,11 @@ def _look_closely(document: "Document") -> Look:
     has_template = bool(document.select_one(_TEMPLATES))
     _remove(body, _UNSEEN)
     text = " ".join(body.text.split())
-    is_loading = len(text) <= _LONG_TEXT and _says_loading(body)
-    has_empty_root = any(map(_is_empty, body.select(_ROOTS)))
-    has_nothing = _is_empty(body)
+    is_loading = len(text) <= LONG_TEXT and _says_loading(body)
+    has_empty_root = any(map(is_empty, body.select(_ROOTS)))
+    has_nothing = is_empty(body)
     is_shell = has_nothing and (has_empty_root or is_loading or not has_frame)
-    is_short, is_long = len(text) < _SHORT_TEXT, len(text) > _LONG_TEXT
+    is_short, is_long = len(text) < _SHORT_TEXT, len(text) > LONG_TEXT
     has_gap = has_empty_root or is_loading or has_template
     needs_scripts = (
         has_nothing
@@ -128,7 +170,7 @@ def _remove(body: "Element", selector: str) -> bool:
     return bool(found)
 
 
-def _is_empty(element: "Element") -> bool:
+def is_empty(element: "Element") -> bool:
     text = element.text.strip()
     return (not text or bool(_PLACEHOLDER.fullmatch(text))) and not element.select_one(_MEDIA)
 
@@ -137,20 +179,20 @@ def _says_loading(body: "Element") -> bool:
     if body.select_one("[aria-busy=true]") or _PLACEHOLDER.fullmatch(body.text):
         return True
     leaves = body.select(":is(div, p, span, main, section, li, td):not(:has(*), pre *, code *)")
-    return any(_PLACEHOLDER.fullmatch(leaf.text) and not leaf.closest(_HIDDEN) for leaf in leaves)
+    return any(_PLACEHOLDER.fullmatch(leaf.text) and not leaf.closest(HIDDEN) for leaf in leaves)
 
 
 def _fills_an_element(body: "Element", code: str) -> bool:
     """Whether the page's inline scripts request data, and name an element that is empty."""
-    names = (each.attr("id") for each in body.select(_CONTAINERS) if _is_empty(each))
-    return bool(_REQUESTS.search(code)) and any(name and name in code for name in names)
+    names = (each.attr("id") for each in body.select(_CONTAINERS) if is_empty(each))
+    return bool(REQUESTS.search(code)) and any(name and name in code for name in names)
 
 
 def _loads_on_scrolling(script: str) -> bool:
     """A long script is a library, which can do that and much else."""
-    return len(script) < _LONG_TEXT and bool(_REQUESTS.search(script) and _SCROLLS.search(script))
+    return len(script) < LONG_TEXT and bool(REQUESTS.search(script) and _SCROLLS.search(script))
 
 
 def _has_place_to_fill(body: "Element") -> bool:
     places = [each for each in body.select("*") if "-" in each.tag]
-    return any(map(_is_empty, places + body.select(_CONTAINERS)))
+    return any(map(is_empty, places + body.select(_CONTAINERS)))

@@ -43,8 +43,8 @@ class Tab:
         self._seconds = 0.0
         self.traffic = Traffic(frame, self._tell)
         self.pages = 0
-        # Names the shell of the page that it shows.
-        self.shell: Hashable = None
+        # Pages with the same place can be reached from the one that it shows, without a load.
+        self.place: Hashable = None
         devtools.listen(session, self._hear)
 
     @classmethod
@@ -157,10 +157,10 @@ class Tab:
                 "url": str(url),
                 "html": str(text),
                 "length": int(length),
-                "facts": [list(every), list(stayed)],
+                "facts": [list(), list(), list()] as lists,
             }:
                 if len(html := text.encode(errors="replace")) > limit:
                     detail = f"once rendered, it passes the limit of {limit:,} bytes"
                     raise RenderError(detail, Reason.TOO_LARGE)
-                return Snapshot(url, html, length, Facts([*map(str, every)], [*map(str, stayed)]))
+                return Snapshot(url, html, length, Facts(*([*map(str, each)] for each in lists)))
         raise RenderError("its document could not be read")

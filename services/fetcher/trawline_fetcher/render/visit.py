@@ -14,7 +14,7 @@ from trawline_fetcher.http.session import Session
 from trawline_fetcher.login.watch import Watch
 from trawline_fetcher.politeness.downloader import Downloader
 from trawline_fetcher.politeness.retries import describe, may_be_outage
-from trawline_fetcher.render.applications import Facts
+from trawline_fetcher.render.applications import Facts, folder_of
 from trawline_fetcher.render.errors import NoBrowser, RenderError, TabLost
 from trawline_fetcher.render.page_requests import Miss, PageLeft, PageRequests
 from trawline_fetcher.render.settling import Settling
@@ -68,8 +68,9 @@ class Visit:
 
     async def _in_tab(self, tab: Tab, watch: Watch, shell: Response | None) -> Rendered:
         name = shell and (self._session.id, origin_of(self._url), hash(shell.body))
-        application = self._renderer.application(name) if name and name == tab.shell else None
-        show, tab.shell = partial(self._show, tab, watch, shell), name
+        place = name and (name, folder_of(self._url))
+        application = self._renderer.application(name) if place and place == tab.place else None
+        show, tab.place = partial(self._show, tab, watch, shell), place
         if not (application and application.is_worth_moving_in()):
             return await show(tab.load, with_facts=False)
         try:
@@ -100,9 +101,11 @@ class Visit:
                 if _is_elsewhere(snapshot.url, self._url):
                     raise PageLeft(snapshot.url)
                 requests.may_leave = False
-                snapshot = await settling.scrolled(snapshot)
+                unscrolled, snapshot = snapshot, await settling.scrolled(snapshot)
+                if snapshot is not unscrolled:  # The next list might go on where this one ended.
+                    tab.place = None
         except PageLeft as left:
-            tab.shell = None
+            tab.place = None
             watch.note_page(left.url, b"")
             return Rendered(redirect_to(left.url))
         watch.note_page(self._url, snapshot.html)

@@ -25,6 +25,12 @@ const awaitAll = (owner, names) => {
 awaitAll(Response.prototype, "json text arrayBuffer blob");
 awaitAll(WebAssembly, "compile instantiate compileStreaming instantiateStreaming");
 awaitAll(window.SubtleCrypto?.prototype, "decrypt deriveBits deriveKey digest encrypt importKey");
+const awaitEvent = (target, ...kinds) => {
+  working++;
+  new Promise((resume) => kinds.forEach((kind) => target.addEventListener(kind, resume))).then(workEnded);
+};
+after(IDBFactory.prototype, "open", (_, __, request) => awaitEvent(request, "success", "error", "blocked"));
+after(IDBDatabase.prototype, "transaction", (_, __, made) => awaitEvent(made, "complete", "abort"));
 window.Worker = class extends Worker {
   constructor(...values) {
     super(...values);

@@ -9,6 +9,15 @@ const unpainted = new CSSStyleSheet();
 unpainted.replaceSync(":root { opacity: 0 !important }");
 document.adoptedStyleSheets = [unpainted];
 
+// No image is loaded, but an application may wait for those that it loads ahead.
+window.Image = new Proxy(Image, {
+  construct(real, values, kind) {
+    const image = Reflect.construct(real, values, kind);
+    add(() => /^http/.test(image.src) && image.dispatchEvent(new Event("load")), 1);
+    return image;
+  },
+});
+
 Object.defineProperty(window, "__trawline", {
   value: Object.freeze({
     snapshot,
@@ -17,6 +26,7 @@ Object.defineProperty(window, "__trawline", {
     moveTo,
     scrollToEnd,
     textLength: () => textLength(roots()),
+    awaitsLongTimer: () => [...timers.values()].some((each) => !each.repeats && each.delay > SHORT_MS),
     allow(ms) {
       [start, horizon] = [now, now + ms];
     },

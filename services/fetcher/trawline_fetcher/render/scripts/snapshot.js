@@ -21,6 +21,6 @@ const snapshot = (limit, withFacts) => {
     url: location.href,
     html: html.slice(0, limit + 1),
     length: textLength(all),
-    facts: [every, stayed].map((pairs) => pairs.map(([, fact]) => fact)),
+    facts: [every, stayed, [...factsBeforeMove]].map((pairs) => pairs.map(([, fact]) => fact)),
   };
 };
