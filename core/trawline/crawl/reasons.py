@@ -36,7 +36,8 @@ class Reason(StrEnum):
     NEEDS_JAVASCRIPT = (
         "needs_javascript",
         "empty without JavaScript",
-        "install the browser (pip install '.[render]', and Chromium); `trawline doctor` checks it",
+        "if `trawline doctor` finds no browser, install it (pip install '.[render]', and "
+        "Chromium); `trawline urls JOB` gives each page's cause",
     )
     NO_TEXT = "no_text", "holds no text"
     DROPPED = "dropped", "dropped by a processor", "change TRAWLINE_PROCESSORS"
