@@ -1,0 +1,5 @@
+"""Arguments that callers may write in more than one way."""
+
+
+def as_list(values: Iterable[str]) -> list[str]:
+    return [values] if isinstance(values, str) else list(values)
