@@ -18,7 +18,7 @@ def box(tab, label):
 def tab_to(tab, target):
     """Presses Tab until the target has the focus."""
     expect(target).to_be_visible()
-    for _ in range(80):
+    for _ in range(200):
         if target.evaluate("element => element === document.activeElement"):
             return
         tab.keyboard.press("Tab")
