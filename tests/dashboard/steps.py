@@ -11,6 +11,12 @@ def follow(tab, name):
     tab.get_by_role("link", name=name).first.click()
 
 
+def visit(tab, address):
+    """As a link would, which is far cheaper than loading Streamlit again."""
+    go = "to => { history.pushState(null, '', to); dispatchEvent(new PopStateEvent('popstate')) }"
+    tab.evaluate(go, address)
+
+
 def box(tab, label):
     return tab.get_by_label(label, exact=True)
 

@@ -1,5 +1,6 @@
 import json
 import re
+from urllib.parse import quote
 
 import pytest
 from playwright.sync_api import expect
@@ -13,6 +14,7 @@ from tests.dashboard.steps import (
     follow,
     press,
     tab_to,
+    visit,
 )
 from tests.site import Reply, page
 from trawline import Client
@@ -79,6 +81,8 @@ def test_the_keyboard_alone_downloads_makes_a_key_and_deletes(tab, up, client, c
     assert tab.request.get("/trawline/download?collection=missing").status == 404
 
     enter_on(tab, "link", "Search box")
+    preview = tab.get_by_role("link", name="Try the box")
+    expect(preview).to_have_attribute("href", "/trawline/box/?collection=keyed")
     tab_to(tab, box(tab, "Sites that show the box"))
     tab.keyboard.press("Enter")
     expect(tab.locator("code")).to_contain_text(f'<script src="{up.printed("Search box")}"')
@@ -103,28 +107,26 @@ def test_the_keyboard_alone_downloads_makes_a_key_and_deletes(tab, up, client, c
 
 def test_the_box_can_be_tried_and_a_name_stays_text(tab, crawled):
     crawled(name := '"><img src=x> **tried**')
-    tab.goto("/collections")
-    follow(tab, name)
-    follow(tab, "Search box")
-    tab.goto(tab.get_by_role("link", name="Try the box").get_attribute("href"))
+    tab.goto(f"/trawline/box/?collection={quote(name)}")
     expect(tab.locator("h1")).to_have_text(name)
     tab.locator("trawline-search input").fill("hero")
     expect(tab.get_by_role("option")).to_have_count(2)
 
 
 def test_held_changes_are_reviewed_on_a_phone(phone, client, crawled):
-    site = crawled("reviewed", 12)
+    site = crawled(name := "<b>reviewed</b> **now**", 12)
     site.routes |= {f"/{n}": Reply(status=404) for n in range(12)}
-    earlier = client.wait(client.refresh("reviewed").job.id)
-    client.wait(client.refresh("reviewed").job.id)
+    earlier = client.wait(client.refresh(name).job.id)
+    client.wait(client.refresh(name).job.id)
     phone.goto(f"/jobs?job={earlier.id}")
     expect_state(phone, "Superseded")
     expect(phone.get_by_role("link", name="Held back")).to_have_count(0)
     assert_fits_the_width(phone)
 
-    phone.goto("/collections")
+    visit(phone, "/collections")
     follow(phone, "12 held back")
     expect(phone.locator("td a")).to_have_count(12)
+    expect(phone.locator("h1")).to_have_text(name)
     assert_fits_the_width(phone)
     box(phone, "Only for the pages that match").fill("/1*")
     press(phone, "Confirm held changes")
@@ -134,4 +136,4 @@ def test_held_changes_are_reviewed_on_a_phone(phone, client, crawled):
     press(phone, "Drop held changes")
     expect_result(phone, "Dropped 9 changes.")
     expect(phone.locator(".figures div").first).to_have_text("Pages10")
-    assert list(client.held(collection="reviewed")) == []
+    assert list(client.held(collection=name)) == []

@@ -22,18 +22,32 @@ from trawline_ui.forms import split_items
 from trawline_ui.labels import LABELS
 
 
+def login(request):
+    if parse_qs(request.body) == {b"who": [b"ann"], b"password": [b"a b"]}:
+        return redirect("/a", **{"Set-Cookie": "id=1"})
+    return '<form method="post"><input name="who"><input name="password" type="password">'
+
+
+def members_page(request):
+    if "id=1" not in request.headers.get("Cookie", ""):
+        return redirect("/login")
+    return "<title>Tides</title><main>Slack water<aside>Buy now</aside></main>"
+
+
 def test_quick_input_on_a_slow_connection_reaches_the_job(slow_tab, client, serve):
-    tab, text = slow_tab, "<title>Tides</title><main>Slack water<aside>Buy now</aside></main>"
-    site = serve({"/a": text, "/b": page("b"), "/robots.txt": "User-agent: *\nDisallow: /"})
+    tab, robots = slow_tab, "User-agent: *\nDisallow: /"
+    site = serve({"/a": members_page, "/b": page("b"), "/login": login, "/robots.txt": robots})
     tab.goto("/crawl")
     box(tab, "Start at").fill(f"{site.url('/a')}, {site.url('/b')}")
     box(tab, "Depth").fill("0")
     press(tab, "Start crawl")
     box(tab, "Collection").press_sequentially("typed-while-waiting")
-    for group in ("Which links", "Content"):
+    for group in ("Which links", "Content", "Signing in"):
         tab.get_by_text(group, exact=True).click()
     tab.get_by_text(LABELS["ignore_robots"]).click()
-    box(tab, "Parts to leave out").fill("aside")
+    values = {"Sign-in page": site.url("/login"), "User": "ann", "Name of the user field": "who"}
+    for label, value in (values | {"Password": "a b", "Parts to leave out": "aside"}).items():
+        box(tab, label).fill(value)
     box(tab, "Run the scripts of").click()
     tab.get_by_role("option", name="No page").click()
     expect_result(tab, "“Depth” must be a whole number from 1")
@@ -68,30 +82,6 @@ def test_a_dead_port_is_named_plainly_and_the_form_keeps_its_values(phone, clien
     press(phone, "Delete")
     press(phone, "Delete the job")
     expect_result(phone, "Deleted job")
-
-
-def test_the_form_signs_in(tab, client, serve):
-    def login(request):
-        if parse_qs(request.body) == {b"who": [b"ann"], b"password": [b"a b"]}:
-            return redirect("/", **{"Set-Cookie": "id=1"})
-        return '<form method="post"><input name="who"><input name="password" type="password">'
-
-    def home(request):
-        is_known = "id=1" in request.headers.get("Cookie", "")
-        return page("Members only") if is_known else redirect("/login")
-
-    site = serve({"/login": login, "/": home})
-    tab.goto("/crawl")
-    tab.get_by_text("Signing in").click()
-    values = {"Start at": site.url(), "User": "ann", "Name of the user field": "who"}
-    for label, value in (values | {"Password": "a b"}).items():
-        box(tab, label).fill(value)
-    press(tab, "Start crawl")
-    expect_result(tab, "fill in “Sign-in page” too")
-    box(tab, "Sign-in page").fill(site.url("/login"))
-    press(tab, "Start crawl")
-    expect_state(tab, "Finished")
-    assert "Members only" in client.page(site.url()).text
 
 
 @pytest.mark.parametrize(

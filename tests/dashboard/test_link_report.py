@@ -11,6 +11,7 @@ from tests.dashboard.steps import (
     follow,
     press,
     tab_to,
+    visit,
 )
 from tests.site import Reply, page, redirect
 
@@ -55,5 +56,5 @@ def test_a_crawls_report_has_every_page_and_says_what_it_lacks(phone, client, si
     assert_fits_the_width(phone)
     enter_on(phone, "link", "Could not be verified 1")
     expect(phone.locator(".report")).to_contain_text("/private")
-    phone.goto(f"/jobs?job={job.id}&tab=explain&url={site.url('/lost.png')}")
+    visit(phone, f"/jobs?job={job.id}&tab=explain&url={site.url('/lost.png')}")
     expect(phone.locator(".details")).to_contain_text("“Chart”, image")
