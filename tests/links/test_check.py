@@ -33,6 +33,9 @@ HOME = """<!doctype html><title>Home</title><h1 id="café">Home</h1><a name="old
 <a href="http://exa mple.test/">16</a><a href="mailto:a@example.test">17</a><a href=/copy>18</a>
 <a href=/no-follow rel=nofollow>19</a><a href=/hidden>20</a><a href=/private>21</a>
 <a href=/staff>22</a><a href=/account/logout rel=nofollow>Log out</a><a href=/sub/based>23</a>
+<a href=/notes.md#last-part>24</a><a href=/notes.md#first>25</a><a href=/help/7>26</a>
+<img src=/coy.png><p style="background: url(/fallback.jpg)"><object data=/a></object>
+<a href=/prices.pdf>27</a>
 """
 OUTSIDE = ("ok#here", "ok#lost", "app#late", "gone", "forbidden", "moved", "bot", "big.zip")
 
@@ -70,6 +73,11 @@ def checked(deployment):
             "/icons/delete.png": PICTURE,
             "/shy.png": lambda request: Reply(status=404) if request.method == "HEAD" else PICTURE,
             "/fallback.png": page("The application", "unasked"),
+            "/fallback.jpg": page("The application"),
+            "/prices.pdf": page("The application"),
+            "/coy.png": lambda request: redirect("/a") if request.method == "HEAD" else PICTURE,
+            "/notes.md": text("# Notes\n\n[Old](/no-note) `[x](/unasked)`\n\n## Last part"),
+            "/help/7": page("Look in the other folder. " * 80, title="File not found | Help"),
             "/to-a": redirect("/a"),
             "/to-place": redirect("/a#here"),
             "/moved": redirect("/moved-on", 301),
@@ -92,20 +100,22 @@ def checked(deployment):
 def test_it_finds_every_broken_link_and_no_other(deployment, checked):
     site, other, dead, _, job = checked
     missing = """gone no.css no.js no-inline.png no-2x.png no-poster.jpg no.mp4 no-frame no-follow
-        no-b no-orphan no-listed base/x fonts/no.woff2?v=1#x moved?utm_source=x refresh"""
+        no-b no-orphan no-listed base/x fonts/no.woff2?v=1#x moved?utm_source=x refresh no-note"""
     assert codes(problems(deployment, job, site)) == {
         **{f"/{target}": "http_error" for target in missing.split()},
         **dict.fromkeys(["/#nowhere", "/a#there", "/to-a#lost"], "missing_fragment"),
+        "/notes.md#first": "missing_fragment",
         **dict.fromkeys(["/loop-1", "/loop-2"], "bad_redirect"),
         "/soft": "soft_404",
-        "/fallback.png": "wrong_type",
+        **dict.fromkeys(["/fallback.png", "/fallback.jpg"], "wrong_type"),
         "http://exa mple.test/": "malformed",
         dead: "connection",
         other.url("/gone"): "http_error",
         other.url("/moved"): "http_error",
         other.url("/ok#lost"): "missing_fragment",
     }
-    assert (job.verdict, job.links.broken) == (Job.COMPLETE, 28)
+    assert (job.verdict, job.links.broken) == (Job.COMPLETE, 31)
+    assert (job.changes.changed, job.changes.removed) == (0, 0)
 
 
 def test_what_could_not_be_verified_is_kept_apart(deployment, checked):
@@ -113,6 +123,7 @@ def test_what_could_not_be_verified_is_kept_apart(deployment, checked):
     assert codes(problems(deployment, job, site, "unverified")) == {
         "/private": "http_error",
         "/staff": "robots",
+        "/prices.pdf": "wrong_type",
         other.url("/forbidden"): "http_error",
         other.url("/bot"): "bot_check",
         other.url("/app#late"): "missing_fragment",

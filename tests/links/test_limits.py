@@ -68,6 +68,7 @@ def test_a_page_limit_names_what_it_left_unchecked(embedded, serve):
     site = serve({"/": page("home", "/a"), "/a": page("a", "/b")})
     job = run_check(embedded, site.url(), max_pages=2)
     assert codes(problems(embedded, job, site, "all")) == {"/b": "page_limit"}
+    assert job.verdict == Job.INCOMPLETE
     assert "1 URL not requested: beyond the page limit" in not_checked(embedded, job)
 
 

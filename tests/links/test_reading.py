@@ -28,6 +28,7 @@ def written(found):
         ('<a href=" /a?utm_source=b&c=%7e "></a>', "/a?utm_source=b&c=%7e"),
         ("<noscript><img src=a.png></noscript><area href=b>", "/d/b /d/a.png"),
         ('<svg><use href="#own"/><use xlink:href="all.svg#one"/></svg>', "/d/all.svg#one"),
+        ('<svg><a xlink:href="map"><text>Map</text></a></svg>', "/d/map"),
         ('<a href="#/guide"></a><a href="/app#!x"></a>', "/d/p#/guide /app#!x"),
         ('<a href="tel:1"></a><a href="javascript:go()"></a><a href="slack://open"></a>', ""),
         ('<a href="htps://a.test"></a><a href="http://"></a>', "htps://a.test http://"),

@@ -30,9 +30,8 @@ class CheckScope:
         return self._crawled.contains(url, landing) and not self._crawled.objection(url, depth)
 
     def is_left_out(self, url: str, landing: str = "") -> bool:
-        return (self._skips_external and self.is_external(url, landing)) or self.matches_ignored(
-            url
-        )
+        is_skipped = self._skips_external and self.is_external(url, landing)
+        return is_skipped or self.matches_ignored(url)
 
     def role_of(self, link: Link) -> Link.Role.ValueType:
         if self.is_external(link.url, link.landing):

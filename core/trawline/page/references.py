@@ -63,6 +63,8 @@ def references_in(document: Document) -> Iterator[Reference]:
     yield from _in_head(document)
     for element in document.select("svg :is(image, use)"):
         yield Reference(element.attr("href") or element.attr("xlink:href") or "", IMAGE)
+    for link in document.select("svg a:not([href])"):
+        yield Reference(link.attr("xlink:href") or "", PAGE, link_text(link))
     for element in document.select("style"):
         yield from references_in_css(element.text)
     for element in document.select("[style*='(']"):

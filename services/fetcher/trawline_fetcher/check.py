@@ -9,7 +9,7 @@ from trawline.page.media_types import HTML, declared_type
 from trawline.v1.pipeline_pb2 import Fetched, Link
 from trawline_fetcher.http.answers import Answer, Response
 from trawline_fetcher.http.client import BodyLimit
-from trawline_fetcher.http.headers import REDIRECTS
+from trawline_fetcher.http.headers import REDIRECTS, location
 from trawline_fetcher.http.session import Request
 from trawline_fetcher.politeness import retries
 from trawline_fetcher.politeness.downloader import Downloader
@@ -36,7 +36,7 @@ async def ask_briefly(
     link = fetched.link
     if _may_use_head(downloader, link):
         answer = await _send(downloader, fetched, Request(url, "HEAD"), lambda *_: None)
-        if _settles(answer):
+        if _settles(url, answer):
             return answer
     if link.role != Link.EXTERNAL:
         return None
@@ -64,12 +64,15 @@ def _may_use_head(downloader: Downloader, link: Link) -> bool:
     return link.role == Link.EXTERNAL or not is_read
 
 
-def _settles(answer: Answer) -> bool:
-    """Servers refuse HEAD with any status, even 404, so only a good answer is believed."""
+def _settles(url: str, answer: Answer) -> bool:
+    """Servers refuse HEAD with any status, or a redirect to an error page. Only a file counts."""
     if not isinstance(answer, Response):
         return False
+    if answer.status in REDIRECTS:
+        target = location(url, answer.headers)
+        return bool(target and file_ending(target))
     is_page = declared_type(answer.headers.get("Content-Type", "")) == HTML
-    return answer.status in REDIRECTS or (200 <= answer.status < 300 and not is_page)
+    return 200 <= answer.status < 300 and not is_page
 
 
 async def _send(

@@ -5,6 +5,7 @@ from itertools import chain
 
 from trawline.check.found import as_linked, each_link, listed_links
 from trawline.check.fragments import has_place, place_named
+from trawline.check.kinds import file_ending, names_download
 from trawline.crawl.links import MAX_REDIRECTS
 from trawline.crawl.reasons import Reason
 from trawline.page.references import Kind
@@ -12,7 +13,7 @@ from trawline.runtime.batches import batched
 from trawline.storage.ports.index import RowFilter, all_rows
 from trawline.storage.stores import Stores
 from trawline.v1.crawl_pb2 import FAILED, SKIPPED, UrlRecord
-from trawline.v1.links_pb2 import IMAGE, PAGE, SCRIPT, SITEMAP_ENTRY, STYLE_SHEET, LinkProblem
+from trawline.v1.links_pb2 import FILE, IMAGE, PAGE, SCRIPT, SITEMAP_ENTRY, STYLE_SHEET, LinkProblem
 from trawline.v1.pipeline_pb2 import JobRecord, Seeds
 from trawline_api.jobs.history import latest_rows
 from trawline_api.links.pages import Page, StoredLinks, checked_pages
@@ -108,7 +109,7 @@ class _Builder:
                     continue
                 end = ends[url] if url else _MALFORMED
                 ignored += end.is_left_out
-                if not (finding := end.finding or self._judge(end, written, kind)):
+                if not (finding := end.finding or self._judge(url, written, kind, end)):
                     continue
                 if (id_ := self._id_for(url, written, kind, end, finding)) is None:
                     ignored += 1
@@ -117,12 +118,23 @@ class _Builder:
         self.report.add_places(places)
         return ignored
 
-    def _judge(self, end: End, written: str, kind: Kind) -> Finding | None:
+    def _judge(self, url: str, written: str, kind: Kind, end: End) -> Finding | None:
         """For a link whose target answered."""
+        if end.answer.is_web_page and (finding := self._judge_web_page(url, kind)):
+            return finding
+        return self._judge_fragment(written, end) if kind == PAGE else None
+
+    def _judge_web_page(self, url: str, kind: Kind) -> Finding | None:
+        """Many sites answer for a missing file with a page, and status 200."""
+        # An `<object>` or a prefetch may name a page, so for those the name decides.
+        if kind in _NEVER_WEB_PAGES or (kind == FILE and file_ending(url)):
+            return Finding(BROKEN, Reason.WRONG_TYPE)
+        if kind == PAGE and names_download(url) and not self._scope.is_external(url):
+            return Finding(UNVERIFIED, Reason.WRONG_TYPE, "it may be a page about the file")
+        return None
+
+    def _judge_fragment(self, written: str, end: End) -> Finding | None:
         answer = end.answer
-        if kind != PAGE:
-            is_wrong = kind in _NEVER_WEB_PAGES and answer.is_web_page
-            return Finding(BROKEN, Reason.WRONG_TYPE) if is_wrong else None
         if "#" not in written or not (self._reads_fragments and answer.HasField("anchors")):
             return None
         name = place_named(written.partition("#")[2], answer.is_pdf, answer.has_scripts)

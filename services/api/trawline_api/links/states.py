@@ -16,6 +16,7 @@ _SERVER_FAULTS = (500, 502, 504)
 # The target is there, though its own links could not be read.
 _UNREAD = (Reason.TOO_LARGE, Reason.UNREADABLE, Reason.ENCRYPTED, Reason.UNPACK_LIMIT)
 _OUR_OWN = (Reason.PROCESSOR_ERROR, Reason.INDEX_REFUSED, Reason.NOTICE, Reason.COLLAPSED)
+_TOLD_BY_DETAIL = (Reason.HTTP_ERROR, Reason.PRIVATE_ADDRESS)
 _NOT_ASKED = (
     *(Reason.DEPTH_LIMIT, Reason.PAGE_LIMIT, Reason.HOST_LIMIT, Reason.CANCELLED),
     *(Reason.EXCLUDED, Reason.NOT_INCLUDED, Reason.TRAP, Reason.ACTION),
@@ -28,7 +29,7 @@ class Finding(NamedTuple):
     detail: str = ""
 
     def in_words(self) -> str:
-        if self.problem == Reason.HTTP_ERROR:
+        if self.detail and self.problem in _TOLD_BY_DETAIL:
             return self.detail
         meaning = REASONS[self.problem].meaning
         return f"{meaning} ({self.detail})" if self.detail else meaning

@@ -18,8 +18,10 @@ if TYPE_CHECKING:
 
 KEPT_OF_ONE_SITE = 10
 KEPT_IN_ALL = 100
-# The site's owner asks for these, so they are no trouble.
-_MEANT = (Reason.ROBOTS, Reason.LOGIN_WALL)
+# The site's owner may well mean these, so they are no trouble.
+_MEANT = (Reason.ROBOTS, Reason.LOGIN_WALL, Reason.WRONG_TYPE)
+# Unlike a depth limit, these leave links that were read unchecked.
+_CUT_SHORT = (Reason.PAGE_LIMIT, Reason.HOST_LIMIT)
 
 
 def conclude(stores: Stores, record: JobRecord) -> None:
@@ -38,6 +40,9 @@ def _shortfalls(job: Job, report: "Report") -> Iterator[str]:
     for seed in job.seeds:
         for _, problem in report.problems(LinkFilter(state=LinkFilter.UNVERIFIED, url=seed)):
             yield f"The seed {seed} could not be checked: {problem.detail}."
+    unchecked = report.problem_counts(LinkFilter(state=LinkFilter.UNCHECKED))
+    if count := sum(unchecked.get(limit, 0) for limit in _CUT_SHORT):
+        yield f"The check stopped at a limit, with {plural(count, 'link')} not checked."
     own_pages = LinkFilter(state=LinkFilter.UNVERIFIED, site=LinkFilter.INTERNAL, kind=PAGE)
     causes = report.problem_counts(own_pages)
     lost = Counter({cause: count for cause, count in causes.items() if cause not in _MEANT})

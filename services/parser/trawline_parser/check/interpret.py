@@ -20,6 +20,7 @@ from trawline.page.signatures import PDF
 from trawline.storage.compression import compress, decompress
 from trawline.v1.crawl_pb2 import FAILED, INDEXED, SKIPPED
 from trawline.v1.links_pb2 import PAGE, SITEMAP_ENTRY, FoundLinks
+from trawline.v1.page_pb2 import Content
 from trawline.v1.pipeline_pb2 import Entry, Fetched, Link, Position, Row
 from trawline_parser.entries import bodiless_entry
 from trawline_parser.interpret import interpret
@@ -28,6 +29,8 @@ from trawline_parser.processing import ReadingSetup
 from trawline_parser.soft_404 import is_titled_not_found
 
 _WHOLE_DOCUMENT = re.compile(rb"<(!doctype\s+html|html)\b", re.IGNORECASE)
+# With more text of its own, a page titled "File not found" is an article about that.
+_LONGEST_ERROR_PAGE = 1500
 _NO_FAULT = ("", Reason.MEDIA_TYPE, Reason.NO_TEXT, Reason.LINK_LIMIT)
 
 
@@ -43,13 +46,15 @@ def interpret_for_check(
         # A crawl's reading tells sitemaps, refreshes, error pages, shells and endless links.
         fetched.ignores_robots = True
         entry, crawled = interpret(fetched, position, replace(setup, processors={}))
-        row, outlinks = entry.row, _read_again(fetched, entry.row, body, media_type, crawled)
+        row, outlinks = entry.row, _read_again(fetched, entry, body, media_type, crawled)
+    row.added = row.record.outcome == INDEXED
     return Entry(row=row), outlinks
 
 
 def _read_again(
-    fetched: Fetched, row: Row, body: bytes, media_type: str | None, crawled: Outlinks
+    fetched: Fetched, entry: Entry, body: bytes, media_type: str | None, crawled: Outlinks
 ) -> Outlinks:
+    row = entry.row
     row.checked.sets_fragment = "#" in fetched.redirect and not route_of(fetched.redirect)
     row.checked.is_web_page = bool(_WHOLE_DOCUMENT.search(body, 0, 1024))
     if row.record.reason in _NO_FAULT:
@@ -59,7 +64,7 @@ def _read_again(
     is_page = row.record.reason in (Reason.CHECKED, Reason.NEEDS_JAVASCRIPT)
     content_type = header(fetched, "content-type")
     if is_page and media_type and (tree := parse_markup(body, media_type, content_type)):
-        return _read_page(fetched.link, row, tree, crawled)
+        return _read_page(fetched.link, entry, tree, crawled)
     return crawled._replace(links=(), checksums=None)
 
 
@@ -79,8 +84,14 @@ def _read_file(link: Link, row: Row, body: bytes, media_type: str | None) -> Out
     return Outlinks()
 
 
-def _read_page(link: Link, row: Row, tree: Document, crawled: Outlinks) -> Outlinks:
-    if is_titled_not_found(link, title := title_of(tree)):
+def _is_short(entry: Entry) -> bool:
+    packed = entry.document.content
+    return not packed or len(Content.FromString(decompress(packed)).text) <= _LONGEST_ERROR_PAGE
+
+
+def _read_page(link: Link, entry: Entry, tree: Document, crawled: Outlinks) -> Outlinks:
+    row = entry.row
+    if is_titled_not_found(link, title := title_of(tree)) and _is_short(entry):
         record = row.record
         record.outcome, record.reason = FAILED, Reason.SOFT_404
         record.detail = f"its title is {title[:100]!r}"
@@ -105,7 +116,7 @@ def _follow(row: Row, found: FoundLinks) -> Outlinks:
     _keep_links(row, found)
     record = row.record
     if record.reason == Reason.CHECKED:
-        record.outcome, record.reason, row.read, row.added = INDEXED, "", True, True
+        record.outcome, record.reason, row.read = INDEXED, "", True
     if len(found.urls) == finding.MAX_LINKS:
         record.reason = Reason.LINK_LIMIT
         record.detail = f"only its first {finding.MAX_LINKS:,} links were checked"
