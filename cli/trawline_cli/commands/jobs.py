@@ -108,6 +108,8 @@ def delete(arguments: Namespace, settings: Settings) -> None:
 def _question(client: Client, arguments: Namespace) -> str:
     if arguments.job:
         job = client.status(arguments.job)
+        if job.HasField("check"):
+            return f"Delete the link check {job.id}, with its report?"
         return f"Delete job {job.id} ({job.collection}, {state_name(job)})? Its pages stay."
     name = arguments.collection
     jobs = plural(len(client.jobs(name)), "job")  # An unknown name is refused before the question.
@@ -125,7 +127,9 @@ def _delete(session: Session, arguments: Namespace) -> tuple[object, str]:
         return {"removed": removed}, f"Removed {plural(removed, 'page')} from {name}."
     with session.working_offline(strict=False, superseded=Superseded(name, name) if name else None):
         if job:
+            is_check = session.client.status(job).HasField("check")
             session.client.delete_job(job)
-            return {"deleted": job}, f"Deleted job {job}. Its pages stay in their collection."
+            rest = "" if is_check else " Its pages stay in their collection."
+            return {"deleted": job}, f"Deleted job {job}.{rest}"
         session.client.delete_collection(name)
     return {"deleted": name}, f"Deleted the collection {name}, its jobs and its stored pages."
