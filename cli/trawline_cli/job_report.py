@@ -46,6 +46,8 @@ def print_job(job: Job, as_json: bool) -> None:
 def _next_steps(job: Job) -> list[tuple[str, str]]:
     collection, counts = shlex.quote(job.collection), job.counts
     has_misfits = any(counted.reason == Reason.FIELD_TYPE for counted in job.reasons)
+    # A login that was refused is not sent again, and says nothing about links.
+    has_failures = counts.failed and all(c.reason != Reason.LOGIN_FAILED for c in job.reasons)
     is_crawl = not job.HasField("check")
     steps = [
         (job.state == Job.PAUSED, f"resume {job.id}", "carry on"),
@@ -60,8 +62,8 @@ def _next_steps(job: Job) -> list[tuple[str, str]]:
         ),
         (has_misfits, f"urls {job.id} --reason {Reason.FIELD_TYPE}", "the values that do not fit"),
         (counts.failed, f"urls {job.id} --outcome failed", "what failed"),
-        (counts.failed or not is_crawl, f"links {job.id}", "the broken links, and their pages"),
-        (is_crawl and counts.failed and job.end_time, f"retry {job.id}", "try those again"),
+        (has_failures or not is_crawl, f"links {job.id}", "the broken links, and their pages"),
+        (is_crawl and has_failures and job.end_time, f"retry {job.id}", "try those again"),
         (counts.skipped, f"urls {job.id} --outcome skipped", "what was skipped"),
     ]
     return [(command, about) for applies, command, about in steps if applies]
