@@ -1,12 +1,14 @@
 """A crawl with the real State, claims and rounds, whose answers come in a seeded order."""
 
 import random
+import re
 from types import SimpleNamespace
 from urllib.parse import urljoin
 
 from tests.sweeper.jobs import open_links
 from trawline.crawl.links import seed_checksum, ticket_of
 from trawline.crawl.scope import claim_for
+from trawline.crawl.urls import origin_of, target_of
 from trawline.page.readers.reading import Reading
 from trawline.storage.ports.state import NO_LIMIT, STAGES
 from trawline.v1.api_pb2 import SubmitUrlRequest
@@ -38,15 +40,15 @@ class CrashingState:
         return getattr(self._state, name)
 
 
-def crawl(stores, site, seed=0, depth=-1, crashes=0.0, most=3000):
-    """The targets that are requested. `site` gives a target's text and links."""
-    rng, url = random.Random(seed), f"{ORIGIN}/"
-    request = SubmitUrlRequest(url=url, options=CrawlOptions(depth=depth), force=True)
+def crawl(stores, site, seed=0, depth=-1, crashes=0.0, most=3000, origins=(ORIGIN,)):
+    """The targets that each origin is asked for. `site` gives a target's text and links."""
+    rng, urls = random.Random(seed), [f"{origin}/" for origin in origins]
+    request = SubmitUrlRequest(urls=urls, options=CrawlOptions(depth=depth), force=True)
     record = stores.catalog.job(submit(stores, request).job.id)
     job, state, requested = record.job, stores.state, set()
     state.begin(job.id)
-    first = Link(url=url, depth=1, seed=seed_checksum(url))
-    state.claim(job.id, [claim_for(first)], NO_LIMIT, NO_LIMIT)
+    seeds = [Link(url=url, depth=1, seed=seed_checksum(url)) for url in urls]
+    state.claim(job.id, [claim_for(link) for link in seeds], NO_LIMIT, NO_LIMIT)
     crashing = SimpleNamespace(
         state=CrashingState(state, rng, crashes),
         catalog=stores.catalog,
@@ -62,21 +64,26 @@ def crawl(stores, site, seed=0, depth=-1, crashes=0.0, most=3000):
             if not batch:
                 sweeper.release_next_level()
                 continue
+            if origins[1:]:
+                sweeper.release_idle_hosts()
             rng.choice(parsers).claim(pages, {job.id: record})
         except Crash:
             continue
-        requested.update(link.url[len(ORIGIN) :] for link in batch if not link.skip_reason)
+        requested.update(link.url for link in batch if not link.skip_reason)
         state.close(job.id, {ticket_of(link): {} for link in batch})
-    return requested
+    asked = [{target_of(url) for url in requested if url.startswith(own)} for own in origins]
+    assert all(each == asked[0] for each in asked)
+    return asked[0]
 
 
 def _read(site, job_id, link):
-    text, targets = site(link.url[len(ORIGIN) :])
+    text, targets = site(target_of(link.url))
     links = list(dict.fromkeys(_absolute(link.url, target) for target in targets))
-    checksums = text_checksums(link, Reading(text=text, links=links))
+    reading = Reading(text=re.sub("<.*?>", "", text), links=links)
+    checksums = text_checksums(link, reading, text.encode())
     page = SimpleNamespace(fetched=Fetched(job_id=job_id, link=link))
     return page, Result(b"", Outlinks(links, checksums=checksums))
 
 
 def _absolute(base, target):
-    return ORIGIN + target if target.startswith("/") else urljoin(base, target)
+    return origin_of(base) + target if target.startswith("/") else urljoin(base, target)

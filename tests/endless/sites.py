@@ -90,7 +90,7 @@ def sorted_list(defaults):
     return site
 
 
-def calendar(link, heading, unit="month", steps=(-1, 1), more=lambda n: []):
+def calendar(link, heading, unit="month", steps=(-1, 1), more=lambda n: [], footer=None):
     """`link` and `heading` are formats for a month or a day, with its offset `n` from today."""
     offsets = {}
 
@@ -115,9 +115,32 @@ def calendar(link, heading, unit="month", steps=(-1, 1), more=lambda n: []):
         days = [first + datetime.timedelta(k - first.weekday()) for k in range(35)]
         grid = " ".join(str(day.day) for day in days) if unit == "month" else ""
         text = f"{heading.format(**values(n))}\n{grid}\nNo events"
+        text += f"\nThis page was made for you by our server: {footer(n)}" if footer else ""
         return text, [*MENU, *(to(n + step) for step in steps), *more(n)]
 
     return site
+
+
+def selected():
+    """Each choice of a language, a product and a topic is a document. Unset ones have defaults."""
+    menus = {"lang": ["en", "de", "fr"], "product": FILTERS[:4], "topic": WEEKDAYS}
+
+    def site(target):
+        own = dict(parse_qsl(target.partition("?")[2]))
+        choices = [own | {name: value} for name, values in menus.items() for value in values]
+        return prose(target), [f"/docs?{urlencode(sorted(each.items()))}" for each in choices]
+
+    return site
+
+
+def wrappers(target):
+    """Each of 30 identical pages leads to a document below it."""
+    if target.endswith("text"):
+        return prose(target), []
+    [n] = numbers_in(target) or [0]
+    if target.startswith("/view"):
+        return "Open the document", [f"{target}text"]
+    return f"Shelf {n}", [f"/view/{n}/", f"/shelf/{min(n + 1, 29)}"]
 
 
 def listing(pages, text, link="/list?page={}", items=0, item_text="Item {}", first_id=0):

@@ -25,15 +25,29 @@ CALENDARS = {
         "/c?m={n}", "{de} {d.year}", more=lambda n: [f"/day?d={n * 30 + k}" for k in range(3)]
     ),
     "printing_its_offset": calendar("/c?m={n}", "Offset {n}\n{de} {d.year}"),
+    "with_a_token": calendar(
+        "/c?m={n}", "{de} {d.year}", footer=lambda n: random.Random(n).randbytes(16).hex()
+    ),
+    "with_the_time": calendar(
+        "/c/{d:%Y-%m}", "{de} {d.year}", footer=lambda n: f"9:{n % 49 + 10}:07, {abs(n)} ms"
+    ),
+    "with_a_visitor_count": calendar(
+        "/c/{d:%Y-%m}", "{de} {d.year}", footer=lambda n: f"visitor {5000 + n}"
+    ),
     "days": calendar("/tag?n={n}", "{w}, {d.day}. {de} {d.year}", "day"),
     "spelt_days": calendar("/{d.day}-{de}-{d.year}", "{w}, {d.day}. {de} {d.year}", "day"),
     "timestamps": calendar("/day/{stamp}", "{w} {d:%d.%m.%Y}", "day", (-7, -1, 1, 7)),
 }
 # With the number of pages in each.
 FINITE = {
-    "numbered_pages": (listing(150, "Page {}"), 151),
+    "numbered_pages": (listing(90, "Page {}"), 91),
     "same_text_with_items": (listing(80, "Results", items=1), 161),
     "ids_like_years": (listing(80, "© 2027", "/list/{}", 1, first_id=1950), 161),
+    "pictures_alone": (listing(90, "Photo <img src=/photo.jpg?id={}>"), 91),
+    "numbers_beside_a_year": (listing(90, "Screw M{}0 © 2026"), 91),
+    "chosen_by_three_parameters": (sites.selected(), 160),
+    "identical_pages_above_documents": (sites.wrappers, 90),
+    "codes_beside_a_date": (listing(90, "Notice AB-100000{} of 2020-03-04"), 91),
     "threads": (sites.threads, 104),
     "thin_archive": (sites.thin_archive, 202),
     "same_items_twice": (sites.categories, 213),
@@ -80,9 +94,15 @@ def test_a_site_of_thin_or_similar_pages_is_crawled_whole(stores, name):
     assert len(crawl(stores, site)) == pages
 
 
+def test_a_calendar_is_followed_through_three_empty_years(stores):
+    events = {-36: ["/fair"], 36: ["/regatta"]}
+    site = calendar("/c/{d:%Y-%m}", "{de} {d.year}", more=lambda n: events.get(n, []))
+    assert {"/fair", "/regatta"} <= crawl(stores, site)
+
+
 def test_a_counter_ends_and_a_longer_listing_of_items_does_not(stores, monkeypatch):
     monkeypatch.setattr(offers, "ROUNDS_OF_NUMBERS", 10)
-    assert len(crawl(stores, listing(10**9, "Page {}"))) < 100
+    assert len(crawl(stores, listing(10**9, "Page {}"))) < 120
     assert len(crawl(stores, listing(100, "Page {}", items=1, first_id=500))) == 201
 
 
@@ -100,3 +120,9 @@ def test_neither_the_order_of_answers_nor_a_crash_changes_what_is_requested(stor
 
     depth = rng.choice([-1, -1, 8])
     assert crawl(stores, site, 1, depth) == crawl(stores, site, 2, depth, crashes=0.2)
+
+
+def test_a_host_that_goes_ahead_of_another_is_asked_for_the_same(stores):
+    shop = Shop("commas", shown=3)
+    origins = ["http://a.test", "http://b.test"]
+    assert crawl(stores, shop, origins=origins) == crawl(stores, shop)

@@ -1,7 +1,7 @@
 """What the parser and the sweeper share about links that may be endless.
 
-Such links wait until nothing else is open, and then go out together as a round. A page is compared
-only with those of earlier rounds, so the order in which answers arrive decides nothing.
+Such links wait until nothing else of their host is open, and then go out together as a round. A
+page is compared only with its host's earlier rounds, so the order of answers decides nothing.
 """
 
 from trawline.crawl.urls import fingerprint
@@ -25,6 +25,10 @@ def has_rounds(options: CrawlOptions) -> bool:
 
 def depth_of_round(number: int) -> int:
     return min(ROUND_ZERO + number, PROMISING - 1)
+
+
+def round_of_host(current: Round, host: str) -> int:
+    return max(current.number, current.ahead.get(host, 0))
 
 
 def read_round(records: Records, job_id: str) -> Round:

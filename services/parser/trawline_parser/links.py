@@ -52,7 +52,7 @@ class JobLinks:
         link = self._onward(page, url, page.depth + 1)
         doubtful = self._signed_in and outlinks.doubtful_actions.get(url)
         self._judge(link, outlinks.actions.get(url) or doubtful or "")
-        if offer and not link.skip_reason and not offer.vouches_for(url):
+        if offer and not link.skip_reason and not offer.is_worth_following(url):
             link.skip_reason, link.skip_detail = Reason.TRAP, _NOTHING_NEW
             link.is_promising = offer.has_new_items
             link.is_trial = link.is_promising or not offer.is_dead_end
@@ -64,7 +64,8 @@ class JobLinks:
             return _claim(link, hold=True), True
         is_open = self._has_rounds and is_open_ended(url)
         if is_open or (offer and leads_deeper(page.url, url)):
-            return _claim(link, hold=True)._replace(depth=depth_of_round(memory.round + 1)), is_open
+            depth = depth_of_round(memory.round_of(url) + 1)
+            return _claim(link, hold=True)._replace(depth=depth), is_open
         # A sitemap's dates must be known before any page that it lists is passed over.
         return _claim(link, hold=self._is_adaptive and page.depth == 1), True
 

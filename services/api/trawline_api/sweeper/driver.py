@@ -14,6 +14,7 @@ from trawline.storage.stores import Stores
 from trawline.v1.crawl_pb2 import Job
 from trawline.v1.pipeline_pb2 import JobRecord
 from trawline_api.sweeper import finish, seeding
+from trawline_api.sweeper.idle_hosts import IdleHosts
 from trawline_api.sweeper.open_urls import OpenUrls, count_active, room_left
 from trawline_api.sweeper.runs import start_run
 from trawline_api.sweeper.stall import Stall
@@ -45,6 +46,7 @@ class Driver:
         self._progress = Stall(clock, first=2, longest=10)
         # With no fetcher running, claimed URLs stay stuck; do not fill the log with copies.
         self._claimed = Stall(clock, first=5, longest=600)
+        self._idle_hosts = IdleHosts(record.job, clock)
         self._most_closed = self._open = 0
         # State may have gone back to a backup while no driver watched the job.
         self._needs_recount = bool(record.job.start_time)
@@ -132,17 +134,24 @@ class Driver:
     def _step_for_running(self, record: JobRecord, counters: Mapping[str, int]) -> Step | None:
         job = record.job
         if not count_active(counters):
+            self._idle_hosts.restart()
             return Step(Kind.RELEASE, self._urls.release_next_level)
         if counters["claimed"] and self._claimed.is_due():
             return Step(Kind.RELEASE, self._urls.resend_claimed)
         if not counters["held"] or room_left(job, counters) <= 0:
             return None
         if job.options.depth < 0:
-            # An adaptive job's links wait until its sitemaps are read.
-            waits = record.overdue_time or (self._stores.state.held_depth(job.id) or 0) > ROUND_ZERO
-            return None if waits else Step(Kind.RELEASE, self._urls.release_any_depth)
+            return self._step_for_any_depth(record, counters)
         if not counters["fetched"] and self._progress.is_due():
             return Step(Kind.RELEASE, self._urls.release_around_waiting_hosts)
+        return None
+
+    def _step_for_any_depth(self, record: JobRecord, counters: Mapping[str, int]) -> Step | None:
+        if (self._stores.state.held_depth(self._job_id) or 0) <= ROUND_ZERO:
+            # An adaptive job's links wait until its sitemaps are read.
+            return None if record.overdue_time else Step(Kind.RELEASE, self._urls.release_any_depth)
+        if self._idle_hosts.is_due(counters, self._progress.seconds()):
+            return Step(Kind.RELEASE, self._urls.release_idle_hosts)
         return None
 
     def _observe(self, counters: Mapping[str, int]) -> None:

@@ -19,7 +19,12 @@ from trawline.storage.stores import Stores
 from trawline.v1.crawl_pb2 import FAILED, SKIPPED, Job
 from trawline.v1.pipeline_pb2 import Link, Row
 from trawline_api.sweeper.in_flight import has_results_in_flight
-from trawline_api.sweeper.rounds import begin_round, plan_trials
+from trawline_api.sweeper.rounds import (
+    begin_round,
+    begin_round_on_hosts,
+    is_round_released,
+    plan_trials,
+)
 
 _RELEASE_AT_ONCE = 2000
 # A URL whose result is lost yet again fails, so that its job ends.
@@ -87,6 +92,29 @@ class OpenUrls:
                 and host_of(link.url) not in depths
             ]
             self._send(self._state.claim(self._job.id, due, self._job.options.max_pages, NO_LIMIT))
+
+    def release_idle_hosts(self) -> None:
+        """With no depth limit, begin the next round of each host that has ended its own."""
+        state, job = self._state, self._job
+        if not is_round_released(state, job) or not (busy := self._busy_hosts()):
+            return
+        due = [link for link in self._held() if not (link.skip_reason or host_of(link.url) in busy)]
+        if due and self._is_leading():
+            begin_round_on_hosts(state, job, {host_of(link.url) for link in due})
+            claims = [claim_for(link) for link in due]
+            self._send(state.claim(job.id, claims, job.options.max_pages, NO_LIMIT))
+
+    def _busy_hosts(self) -> set[str] | None:
+        """None if URLs moved meanwhile, since the scan could then have missed a host."""
+        counters, hosts = self._state.counters(self._job.id), set[str]()
+        for entries in self._batches(ACTIVE, lambda: True):
+            for link in map(Link.FromString, entries):
+                # A host's sitemap may be on another, and a redirect may lead back to it.
+                is_for_parent = link.chain or link.kind == Link.SITEMAP
+                hosts.update(map(host_of, (link.url, link.parent) if is_for_parent else [link.url]))
+            if self._state.counters(self._job.id) != counters:
+                return None
+        return hosts
 
     def release_any_depth(self) -> None:
         """Take up the room that the page limit has left."""

@@ -5,7 +5,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from heapq import nsmallest
 
-from trawline.crawl.rounds import ROUND_ZERO, depth_of_round, found_key, read_round, write_round
+from trawline.crawl.rounds import (
+    ROUND_ZERO,
+    depth_of_round,
+    found_key,
+    read_round,
+    round_of_host,
+    write_round,
+)
 from trawline.crawl.scope import claim_for
 from trawline.crawl.urls import fingerprint, host_of, target_of
 from trawline.storage.catalog import scratch_table
@@ -14,7 +21,8 @@ from trawline.v1.crawl_pb2 import Job
 from trawline.v1.pipeline_pb2 import Link, Round
 
 # Trials in a row that may find nothing new: in one part of a site, and on a whole host.
-TRIALS_PER_PART = 60
+# A part's are enough for three empty years in each direction of a calendar.
+TRIALS_PER_PART = 74
 TRIALS_PER_HOST = 150
 # Few at a time, so that a wide space does not use up the trials of a long chain beside it.
 _FEW, _MANY = 4, 50
@@ -34,16 +42,30 @@ def begin_round(state: State, job: Job, level: int) -> None:
         write_round(state, job.id, current)
 
 
+def is_round_released(state: State, job: Job) -> bool:
+    """All that is held waits for a later round."""
+    return (state.held_depth(job.id) or 0) > depth_of_round(read_round(state, job.id).number)
+
+
+def begin_round_on_hosts(state: State, job: Job, hosts: Iterable[str]) -> None:
+    """Before their held URLs are released, ahead of the job's other hosts."""
+    current = read_round(state, job.id)
+    for host in hosts:
+        current.ahead[host] = round_of_host(current, host) + 1
+    write_round(state, job.id, current)
+
+
 def plan_trials(state: State, job: Job, held: Iterable[Link]) -> bool:
     """Have some doubted links held for the next round. False if there is none to try."""
     current = read_round(state, job.id)
     if current.level != _PLANNED:
-        finders = _refill(state, job, current)
+        finders = _reset_counts(state, job, current)
         trials = list(_choose(current, held, finders))
         if not trials:
             return False
         # Stored first, so that a crash neither loses these trials nor counts them twice.
-        current = Round(number=current.number, level=_PLANNED, trials=trials, spent=current.spent)
+        number = max([current.number, *current.ahead.values()])
+        current = Round(number=number, level=_PLANNED, trials=trials, spent=current.spent)
         write_round(state, job.id, current)
     claims = [claim_for(link, hold=True) for link in current.trials]
     if job.options.depth < 0:
@@ -52,8 +74,11 @@ def plan_trials(state: State, job: Job, held: Iterable[Link]) -> bool:
     return True
 
 
-def _refill(state: State, job: Job, current: Round) -> set[str]:
-    """A find gives its host's trials back, but not to parts that have used all of theirs up."""
+def _reset_counts(state: State, job: Job, current: Round) -> set[str]:
+    """For hosts where a trial found something, but for their parts that have reached the limit.
+
+    Returns the parts in which something was found.
+    """
     found = state.get(scratch_table(job.id), [found_key(link) for link in current.trials])
     finders = {
         _part_of(link.url) for link, is_found in zip(current.trials, found, strict=True) if is_found

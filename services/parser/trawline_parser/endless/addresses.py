@@ -18,9 +18,13 @@ _NUMBER_OR_QUERY = re.compile(r"[\d?]")
 _MAX_WORDS, _MAX_FILTER_WORDS = 30, 6
 
 
+def words_in(text: str) -> Words:
+    return tuple(_WORD.findall(text))
+
+
 @lru_cache(maxsize=4096)
 def words_of(url: str) -> Words:
-    return tuple(_WORD.findall(_INDEX.sub("", unquote(target_of(url)))))
+    return words_in(_INDEX.sub("", unquote(target_of(url))))
 
 
 @lru_cache(maxsize=4096)

@@ -1,33 +1,57 @@
-"""What a page's own text is compared by. Readers work this out, as they have the text."""
+"""What a page's own content is compared by. Readers work this out, as they have the text."""
 
+import re
 from typing import NamedTuple
 from zlib import crc32
 
 from trawline.page.model import own_part
 from trawline.page.readers.reading import Reading
 from trawline.v1.pipeline_pb2 import Link
-from trawline_parser.endless.addresses import is_open_ended, longer_forms
-from trawline_parser.endless.dates import is_beyond_archives, without_dates
+from trawline_parser.endless.addresses import is_open_ended, longer_forms, words_in, words_of
+from trawline_parser.endless.calendars import lasting_text
+from trawline_parser.endless.dates import is_beyond_archives
 
 _SPACES = b" \t\r\n"
+_MEDIA = re.compile(rb"""<(?:img|video|audio|source|embed)\s[^<>]*?\bsrc=["']?([^"'\s>]+)""")
+_SENTENCE = re.compile(r"[^\n.!?。]{8,}")
+_SENTENCES_KEPT, _SAMPLED_CHARACTERS = 8, 2000
 
 
 class Checksums(NamedTuple):
     """Of the text without its dates."""
 
     words: int
+    # With its numbers, and the addresses of its pictures.
     with_numbers: int
     has_dates: bool
+    # Of some sentences, for a page with several parameters.
+    sentences: list[int]
 
 
-def text_checksums(link: Link, reading: Reading) -> Checksums | None:
+def text_checksums(link: Link, reading: Reading, body: bytes) -> Checksums | None:
     """None for a page that no endless space can have."""
     url, links = link.url, reading.links
     if not (link.is_trial or is_open_ended(url) or any(longer_forms(url, links))):
         return None
     own = own_part(reading.text, reading.frame, 0, len(reading.text))
-    text, years = without_dates(f"{reading.title}\n{own}", [url, *links])
+    text, years = lasting_text(f"{reading.title}\n{own}", url, links)
+    media = _MEDIA.findall(body)
+    if years:  # A query may only keep a picture out of caches.
+        media = [address.partition(b"?")[0] for address in media]
     packed = text.encode(errors="replace").translate(None, _SPACES)
     words = crc32(packed.translate(None, b"0123456789-"))
     # A calendar may print its offset, which is new on each page.
-    return Checksums(words, words if is_beyond_archives(url, years) else crc32(packed), bool(years))
+    with_numbers = words if is_beyond_archives(url, years) else crc32(b" ".join([packed, *media]))
+    return Checksums(words, with_numbers, bool(years), _sentences(url, text) if "&" in url else [])
+
+
+def _sentences(url: str, text: str) -> list[int]:
+    """From the middle of the text, and without the URL's words, which a list of filters repeats."""
+    start = max(0, (len(text) - _SAMPLED_CHARACTERS) // 2)
+    own = {word.lower() for word in words_of(url)}
+    sentences = (
+        " ".join(word for word in words_in(sentence) if word not in own)
+        for sentence in _SENTENCE.findall(text[start : start + _SAMPLED_CHARACTERS].lower())
+    )
+    checksums = {crc32(each.encode()) for each in sentences if each}
+    return sorted(checksums)[:_SENTENCES_KEPT]

@@ -16,9 +16,15 @@ _NUMERIC_DATE = re.compile(
 )
 # Patterns that start with a literal are searched for many times faster.
 _FOUR_DIGITS = re.compile(r"1[0-9]{3}"), re.compile(r"2[0-9]{3}")
-# A date that is spelt out lies within these many words of its year.
-_WORDS_BEFORE = re.compile(r"\S{0,12}(?: \S{1,15}){0,5}")
-_WORDS_AFTER = re.compile(r"\S{0,12}(?: \S{1,15}){0,3}")
+# A date that is spelt out has up to two names, among numbers and short words such as "de".
+_FILLERS = r"(?: (?:\S{1,2}|\S{0,6}\d\S{0,6})(?!\S)){0,3}"
+_WORDS_BEFORE = re.compile(rf"\S{{0,12}}(?:{_FILLERS} \S{{1,15}}){{0,2}}{_FILLERS}")
+# Where the year comes first, as in Hungarian or Japanese, no space follows it.
+_WORDS_AFTER = re.compile(r"(?:[^\s,:;)]\S{0,12}(?: \S{1,15}){0,3})?")
+# Among those words: a number with a fraction, or one above any week's that is not a year.
+_NO_PART_OF_A_DATE = re.compile(
+    rf"(?<![\d.,:])(?!{_YEARS}(?!\d))(?:\d+[.,]\d+|5[4-9]|[6-9]\d|\d{{3,5}})(?![\d:]|[.,]\d)"
+)
 _REST_OF_NUMBERS = re.compile(r"[\d/.:TWZ+-]*")
 _SMALL_NUMBER = re.compile(r"[0-9](?<![0-9]{2})[0-9]?(?![0-9])")
 # A month's grid has all of these, and differs from another's in its other small numbers.
@@ -58,9 +64,11 @@ def without_dates(text: str, urls: Sequence[str]) -> tuple[str, list[int]]:
         else:
             continue
         backwards = text[max(position, start - 100) : start][::-1]
-        kept.append(text[position : start - _end_of(before, backwards, 0)])
+        first, last = start - _end_of(before, backwards, 0), _end_of(after, text, start + 4)
+        around = f"{text[first:start]} {text[start + 4 : last]}" if before is _WORDS_BEFORE else ""
+        kept.append(" ".join([text[position:first], *_NO_PART_OF_A_DATE.findall(around), ""]))
         years.append(int(year))
-        position = _end_of(after, text, start + 4)
+        position = last
         if len(kept) > _MAX_YEARS:
             break
     if not kept:

@@ -34,7 +34,12 @@ def refining_links(url: str, links: Sequence[str], first_rounds: FirstRounds) ->
         return set()
     added = {link: added_by(link, words) for link in links}
     rounds = first_rounds(list(added.values()))
-    return {link for link in links if _keeps_two(link, menus.get(rounds.get(added[link], -1), []))}
+    adding = {
+        link for link in links if _keeps_two(link, menus.get(rounds.get(added[link], -1), []))
+    }
+    # Where filters can be added, taking one away makes yet another choice.
+    fewer = [link for link in links if adding and not added[link]]
+    return adding | {link for link in fewer if any(_keeps_two(link, own) for own in menus.values())}
 
 
 def _choices(url: str, first_rounds: FirstRounds) -> dict[int, list[Choice]]:

@@ -3,9 +3,11 @@
 from collections.abc import Iterable
 from functools import cached_property
 
-from trawline.crawl.rounds import read_round
+from trawline.crawl.rounds import read_round, round_of_host
+from trawline.crawl.urls import host_of
 from trawline.storage.catalog import scratch_table
 from trawline.storage.ports.state import State
+from trawline.v1.pipeline_pb2 import Round
 
 
 class Memory:
@@ -15,11 +17,10 @@ class Memory:
         self._state = state
         self._job_id = job_id
         self._first_rounds: dict[str, int | None] = {}
-        self._added: set[str] = set()
+        self._added: dict[str, bytes] = {}
 
-    @cached_property
-    def round(self) -> int:
-        return read_round(self._state, self._job_id).number
+    def round_of(self, url: str) -> int:
+        return round_of_host(self._current, host_of(url))
 
     def load(self, keys: Iterable[str]) -> None:
         if missing := list(set(keys).difference(self._first_rounds)):
@@ -27,22 +28,26 @@ class Memory:
             rounds = (None if value is None else int(value) for value in values)
             self._first_rounds.update(zip(missing, rounds, strict=True))
 
-    def known(self, keys: list[str]) -> dict[str, int]:
+    def known(self, keys: list[str], round_: int) -> dict[str, int]:
         """Those that an earlier round had, with its number."""
         self.load(keys)
         rounds = self._first_rounds
-        return {key: n for key in keys if (n := rounds[key]) is not None and n < self.round}
+        return {key: n for key in keys if (n := rounds[key]) is not None and n < round_}
 
-    def add(self, keys: list[str]) -> bool:
-        """True if any is new in this round."""
-        known = self.known(keys)
-        self._added.update(key for key in keys if self._first_rounds[key] is None)
-        return any(key not in known for key in keys)
+    def add(self, keys: list[str], round_: int) -> int:
+        """Returns how many are new in this round."""
+        known = self.known(keys, round_)
+        self._added.update({key: b"%d" % round_ for key in keys if self._first_rounds[key] is None})
+        return sum(key not in known for key in keys)
 
     def save(self) -> None:
         if not self._added:
             return
         table = scratch_table(self._job_id)
-        self._state.put(table, dict.fromkeys(self._added, b"%d" % self.round))
+        self._state.put(table, self._added)
         if not self._state.counters(self._job_id):  # It has ended, and nobody else will drop them.
             self._state.drop(table)
+
+    @cached_property
+    def _current(self) -> Round:
+        return read_round(self._state, self._job_id)

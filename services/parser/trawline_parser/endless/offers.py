@@ -23,6 +23,8 @@ from trawline_parser.endless.memory import Memory
 
 # New numbers count only if the host gave new words or items in the last span of so many rounds.
 ROUNDS_OF_NUMBERS = 500
+_NEW_SHARE = 0.25
+_SMALLEST_MENU = 3
 
 
 class Offer:
@@ -34,7 +36,9 @@ class Offer:
         self._page, self._url, self._all_links, self._memory = page, page.url, links, memory
         self._origin = origin_of(page.url)
         self._seed = crc32(self._origin.encode())
-        words, with_numbers, self._has_dates = checksums
+        self._round = memory.round_of(page.url)
+        words, with_numbers, self._has_dates, sentences = checksums
+        self._sentence_keys = [self._key(f"sentence:{each}") for each in sentences]
         self._text_keys = [self._key(f"words:{words}"), self._key(f"all:{with_numbers}")]
         self._may_filter = "&" in page.url or any(longer_forms(page.url, links))
         self._has_new_text = self.has_new_items = self._is_new_in_listing = False
@@ -45,27 +49,26 @@ class Offer:
         if not self._may_filter:
             return self._text_keys
         runs = (name_of(words) for _, words in runs_in(self._url))
-        return [*self._text_keys, *self._item_keys, *map(self._key, runs)]
+        return [*self._text_keys, *self._sentence_keys, *self._item_keys, *map(self._key, runs)]
 
     def judge(self) -> None:
         """Compare the page with those of earlier rounds, and remember what it has."""
-        memory = self._memory
-        has_words, has_numbers = (memory.add([key]) for key in self._text_keys)
-        if self._may_filter:
+        has_words, has_numbers = (self._add([key]) for key in self._text_keys)
+        if self._may_filter and not self._is_document():
             self._refining = refining_links(self._url, self._links, self._first_rounds)
         # Most pages have new words and no filters, and are spared the look at their links.
         if self._may_filter or not has_words:
-            self.has_new_items = memory.add(self._item_keys)
+            self.has_new_items = self._add(self._item_keys)
             if (telling := self._telling_items()) != self._items:
-                self.has_new_items = memory.add([self._key(item) for item in telling])
+                self.has_new_items = self._add([self._key(item) for item in telling])
         if self._goes_on(self.has_new_items or (has_words and not self._refining)):
             self._has_new_text = has_numbers
             if self._refining or not (self.has_new_items or has_numbers):
                 self._is_new_in_listing = self._add_to_listing()
         if self._page.is_trial and self._is_find():
-            memory.add([found_key(self._page)])
+            self._add([found_key(self._page)])
 
-    def vouches_for(self, link: str) -> bool:
+    def is_worth_following(self, link: str) -> bool:
         """Each choice of filters has a text of its own, so that is no reason to try more."""
         if (self.has_new_items or self._has_new_text) and link not in self._refining:
             return True
@@ -73,8 +76,24 @@ class Offer:
 
     @cached_property
     def is_dead_end(self) -> bool:
-        """It leads only to longer forms of itself, as a site does that answers every path."""
-        return all(leads_deeper(self._url, link) for link in self._links)
+        """It leads only deeper, by more filters or by the same step again."""
+        if not all(leads_deeper(self._url, link) for link in self._links):
+            return False
+        own = set(words_of(self._url))
+        return bool(self._refining) or any(own.issuperset(words_of(link)) for link in self._links)
+
+    def _is_document(self) -> bool:
+        """Its parameters select a text, as a language and a version do, rather than filter a list.
+
+        A good part of its sentences is new, and it has no menu of further filters to add.
+        """
+        keys = self._sentence_keys
+        is_new = self._memory.add(keys, self._round) >= max(1, len(keys) * _NEW_SHARE)
+        return is_new and len(list(longer_forms(self._url, self._links))) < _SMALLEST_MENU
+
+    def _add(self, keys: list[str]) -> bool:
+        """True if any is new."""
+        return self._memory.add(keys, self._round) > 0
 
     def _is_find(self) -> bool:
         has_own = self._has_new_text or self._is_new_in_listing
@@ -82,18 +101,18 @@ class Offer:
 
     def _goes_on(self, has_more_than_numbers: bool) -> bool:
         """False once the host has long given nothing but new numbers, as a counter does."""
-        span = self._memory.round // ROUNDS_OF_NUMBERS
+        span = self._round // ROUNDS_OF_NUMBERS
         if has_more_than_numbers:
-            self._memory.add([self._key(f"span:{span}")])
+            self._add([self._key(f"span:{span}")])
             return True
-        return not span or bool(self._memory.known([self._key(f"span:{span - 1}")]))
+        return not span or bool(self._memory.known([self._key(f"span:{span - 1}")], self._round))
 
     def _add_to_listing(self) -> bool:
         """True if it is new among pages that differ from it in numbers: one listing's pages."""
         if self._is_dated or self._shape not in map(shape_of, self._links):
             return False
         offered = [self._text_keys[1], *self._telling_items()]
-        return self._memory.add([self._key(f"{self._shape}/{each}") for each in offered])
+        return self._add([self._key(f"{self._shape}/{each}") for each in offered])
 
     def _telling_items(self) -> set[str]:
         """On a calendar's page, a new number in a link is only another day or month."""
@@ -103,7 +122,7 @@ class Offer:
 
     def _first_rounds(self, items: list[str]) -> dict[str, int]:
         keys = {item: self._key(item) for item in items}
-        known = self._memory.known(list(keys.values()))
+        known = self._memory.known(list(keys.values()), self._round)
         return {item: known[key] for item, key in keys.items() if key in known}
 
     @cached_property
