@@ -39,7 +39,7 @@ def interpret(fetched: Fetched, position: Position, setup: ReadingSetup) -> tupl
             outlinks, detail = listed
             raise Refusal(SKIPPED, Reason.SITEMAP, detail)
         media_type, reading = _read(fetched, body, setup)
-        outlinks = _outlinks(fetched, reading)
+        outlinks = _outlinks(fetched, reading, body)
         _check_wanted(fetched, reading)
         content = process(fetched, body, media_type, reading, setup)
         packed = pack_outlinks(outlinks, fetched, setup)
@@ -85,7 +85,7 @@ def _read(fetched: Fetched, body: bytes, setup: ReadingSetup) -> tuple[str, Read
     return media_type, read_page(fetched, body, media_type, setup)
 
 
-def _outlinks(fetched: Fetched, reading: Reading) -> Outlinks:
+def _outlinks(fetched: Fetched, reading: Reading, body: bytes) -> Outlinks:
     if reading.redirect:
         return Outlinks(redirect=reading.redirect)
     # A shell names itself for all of its routes.
@@ -97,7 +97,7 @@ def _outlinks(fetched: Fetched, reading: Reading) -> Outlinks:
     links = reading.links[:MAX_LINKS]
     if reading.canonical:
         links.append(reading.canonical)
-    checksums = text_checksums(fetched.link, reading)
+    checksums = text_checksums(fetched.link, reading, body)
     return Outlinks(
         links,
         checksums=checksums,
