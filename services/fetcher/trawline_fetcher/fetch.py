@@ -33,6 +33,7 @@ _HARMLESS_HEADERS = {
 }
 _HASHED_HEADERS = sorted(_HARMLESS_HEADERS - {"date"})
 _PAGE_KINDS = (Link.PAGE, Link.RECHECK)
+_OTHER_SCHEME = re.compile(r"(?!https?:)[a-z][a-z0-9+.-]*:", re.IGNORECASE)
 _MAYBE_SITEMAP = re.compile(r"xml|gzip|rss|atom|octet-stream")
 
 
@@ -177,6 +178,8 @@ def _without_body(fetched: Fetched, url: str, response: Response) -> Fetched:
         media_type = declared_type(response.headers.get("Content-Type", ""))
         return conclude(fetched, SKIPPED, Reason.MEDIA_TYPE, media_type[:100])
     if status in REDIRECTS:
+        if fetched.is_check and _OTHER_SCHEME.match(response.headers.get("Location", "")):
+            return conclude(fetched, SKIPPED, Reason.NO_TEXT, "it leads to another program")
         if not (target := location(url, response.headers)):
             detail = f"HTTP {status} with no http or https Location"
             return conclude(fetched, FAILED, Reason.BAD_REDIRECT, detail)

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 from itertools import repeat
 
 from trawline.crawl.reasons import Reason
-from trawline.crawl.urls import request_url
+from trawline.crawl.urls import hostname, request_url
 from trawline_fetcher.http.answers import Answer, Failure
 from trawline_fetcher.http.client import BodyLimit
 from trawline_fetcher.http.headers import REDIRECTS, location
@@ -14,9 +14,12 @@ from trawline_fetcher.politeness.robots import Robots
 
 _MAX_BYTES = 10 << 20
 _MAX_REDIRECTS = 5
+_NO_CONTACT = (Reason.DNS, Reason.TLS, Reason.CONNECTION)
 _SAY_MORE_THAN_UNREACHABLE = (
-    *(Reason.PRIVATE_ADDRESS, Reason.DNS, Reason.TLS, Reason.CONNECTION),
-    *(Reason.RATE_LIMITED, Reason.BOT_CHECK),
+    *_NO_CONTACT,
+    Reason.PRIVATE_ADDRESS,
+    Reason.RATE_LIMITED,
+    Reason.BOT_CHECK,
 )
 
 
@@ -40,6 +43,10 @@ async def read_robots(
     answer = await follow(health.robots_url)
     if may_be_outage(answer):
         answer = await health.wait_for(follow, repeat(health.robots_url), answer)
+    is_elsewhere = hostname(last_url) != hostname(health.robots_url)
+    if is_elsewhere and isinstance(answer, Failure) and answer.reason in _NO_CONTACT:
+        # Another host's failure says nothing about this one's pages.
+        return Failure(Reason.ROBOTS_UNREACHABLE, f"{last_url}: {describe(answer)}")
     return _rules(answer, agent, last_url)
 
 
