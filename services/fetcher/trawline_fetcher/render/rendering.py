@@ -35,8 +35,11 @@ async def render_if_needed(
     if not (look.needs_scripts or is_asked_for):
         if is_route:
             return _without_route(url)
-        is_never = mode == CrawlOptions.NEVER
-        return response if is_never else await _with_gaps_filled(downloader, url, response, look)
+        # Looking for gaps reads a page's scripts, and a link check asks for each of them only once.
+        is_as_served = mode == CrawlOptions.NEVER or downloader.session.is_check
+        return (
+            response if is_as_served else await _with_gaps_filled(downloader, url, response, look)
+        )
     response, why = _without_validators(response), "--render never"
     if mode != CrawlOptions.NEVER:
         try:
