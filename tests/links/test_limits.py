@@ -56,6 +56,15 @@ def test_credentials_stay_on_the_site_and_a_long_wait_is_not_sat_out(embedded, s
     assert (job.verdict, other.hits()) == (Job.COMPLETE, {"/busy": 1})
 
 
+def test_a_redirect_to_a_program_or_of_robots_txt_to_a_dead_host_breaks_no_link(embedded, serve):
+    dead = f"http://127.0.0.78:{ports.spare()}/robots.txt"
+    other = serve({"/robots.txt": redirect(dead), "/": page("other")})
+    site = serve({"/": page("home", "/write", other.url()), "/write": redirect("mailto:a@b.test")})
+    job = run_check(embedded, site.url())
+    assert (job.links.broken, job.links.unverified) == (0, 1)
+    assert codes(problems(embedded, job, site, "all")) == {other.url(): "robots_unreachable"}
+
+
 def test_a_seed_that_cannot_be_checked_is_never_a_success(embedded, serve):
     good, shut = serve({"/": page("home")}), serve({"/": Reply(status=403)})
     assert run_check(embedded, shut.url()).verdict == Job.UNSUCCESSFUL
