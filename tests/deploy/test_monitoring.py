@@ -155,7 +155,8 @@ def test_doctor_passes_a_healthy_cluster(native):
     client = {"TRAWLINE_SERVER": native.address("api", 50051), "TRAWLINE_TOKEN": native.token}
     result = run_cli(client, "doctor")
     assert result.returncode == 0, result.stdout + result.stderr
-    assert re.findall(r"^  ok +(\w+)", result.stdout, re.M) == ["log", "state", "index", *SERVICES]
+    checks = ["log", "state", "index", *SERVICES, "browser"]
+    assert re.findall(r"^  ok +(\w+)", result.stdout, re.M) == checks
     assert native.address("parser", 9100) in result.stdout
 
 

@@ -131,9 +131,7 @@ def test_an_embedded_replay_that_is_killed_carries_on(tmp_path, serve):
     def fresh_client():
         return Session(Settings.from_environment(settings)).client
 
-    crawl = run_cli(
-        settings, "crawl", site.url(), "--rate=max", "--connections=8", "--collection=c"
-    )
+    crawl = run_cli(held, "crawl", site.url(), "--rate=max", "--connections=8", "--collection=c")
     assert crawl.returncode == 0, crawl.stderr
     with fresh_client() as client:
         before = list(client.pages("c"))
