@@ -27,6 +27,8 @@ window.IntersectionObserver = class extends IntersectionObserver {
     this.targets.clear();
   }
 };
+// The browser's own event comes whenever it next paints, and would ask for a second batch at once.
+addEventListener("scroll", (event) => event.isTrusted && event.stopImmediatePropagation(), true);
 after(EventTarget.prototype, "addEventListener", (target, [kind]) => {
   if (kind === "scroll") scrollers.add(target instanceof Element ? target : document);
 });
