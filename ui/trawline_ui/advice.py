@@ -13,6 +13,7 @@ _REMEDIES = {
     Reason.LOGIN_WALL.remedy: "fill in “Signing in” on the Crawl form",
     Reason.LOGIN_FAILED.remedy: "check “Signing in” on the Crawl form",
     Reason.HOST_DOWN.remedy: "retry the failed URLs later",
+    Reason.NEEDS_JAVASCRIPT.remedy: "see whether the System view finds a browser",
     Reason.FIELD_TYPE.remedy: "change the collection's extraction rule",
 }
 _PLACES = {

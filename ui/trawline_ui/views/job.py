@@ -111,6 +111,8 @@ def _controls(job: Job) -> None:
     if job.counts.failed and not job.HasField("check"):
         button("Retry failed URLs", partial(_steer, api.retry, job))
     question = "Delete this job, with its list of URLs and whatever it holds back? Its pages stay."
+    if job.HasField("check"):
+        question = "Delete this link check, with its report?"
     asking_button("Delete", question, "Delete the job", partial(_delete, job), job.id)
 
 
