@@ -4,6 +4,7 @@ import multiprocessing
 import os
 import signal
 import threading
+import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
@@ -13,6 +14,8 @@ A = TypeVar("A")
 R = TypeVar("R")
 
 CORES = min(os.cpu_count() or 1, 8)
+# About what it takes to start the processes.
+_SECONDS_HERE = 0.4
 
 
 def follow_parent() -> None:
@@ -27,11 +30,16 @@ def follow_parent() -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
-def map_on_cores(function: Callable[[A], R], items: Iterable[A], first_here: int) -> Iterator[R]:
-    """`map`, in order and reading only a little ahead. A short input starts no process."""
-    rest = iter(items)
-    for _, item in zip(range(first_here), rest, strict=False):
-        yield function(item)
+def map_on_cores(function: Callable[[A], R], items: Iterable[A]) -> Iterator[R]:
+    """`map`, in order and reading only a little ahead. A short job starts no process."""
+    rest, seconds = iter(items), 0.0
+    for item in rest:
+        started = time.thread_time()
+        result = function(item)
+        seconds += time.thread_time() - started
+        yield result
+        if seconds > _SECONDS_HERE:
+            break
     pool, running = None, deque[Future[R]]()
     try:
         for item in rest:

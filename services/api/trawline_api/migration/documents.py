@@ -37,7 +37,7 @@ def upgrade_collection(
     everything = stores.index.documents.scan(Selection(collection_id, with_absent=True))
     batches = batched(everything, _BATCH)
     loaded = (with_bodies(stores, [d for d in batch if not d.revision], runs) for batch in batches)
-    for upgraded in map_on_cores(upgrade_each, loaded, first_here=3):
+    for upgraded in map_on_cores(upgrade_each, loaded):
         write(stores, upgraded)
         yield _BATCH
 

@@ -34,7 +34,7 @@ def pages_of(
     turns = batched(chain.from_iterable(loaded), _PAGES_PER_TURN)
     # Markdown takes milliseconds a page, which is worth the other cores.
     is_slow = parts.markdown or parts.chunks
-    made = map_on_cores(make_pages, turns, first_here=4) if is_slow else map(make_pages, turns)
+    made = map_on_cores(make_pages, turns) if is_slow else map(make_pages, turns)
     for pages in made:
         _check_exists(stores, collection)
         yield pages

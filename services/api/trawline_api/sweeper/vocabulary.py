@@ -18,8 +18,6 @@ _LONGEST_WORD = 64
 _PAGES_COUNTED_IN_FULL = 500
 _SPARSEST_SAMPLE = 16
 _PAGES_PER_TURN = 100
-# Fewer pages than this are done sooner than a process starts.
-_TURNS_IN_THIS_PROCESS = 15
 
 # The number of its first page, and each page's compressed content.
 _Turn = tuple[int, list[bytes]]
@@ -29,7 +27,7 @@ def vocabulary_of(documents: Iterable[Document]) -> Vocabulary:
     words, counts = set[str](), Counter[str]()
     languages, characters = Counter[str](), 0
     turns = _turns(documents, languages)
-    for listed, counted, length in map_on_cores(_list_words, turns, _TURNS_IN_THIS_PROCESS):
+    for listed, counted, length in map_on_cores(_list_words, turns):
         words.update(listed.split())
         counts.update(counted)
         characters += length
