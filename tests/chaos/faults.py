@@ -35,7 +35,7 @@ class Faults:
 
     def _victim(self, name, rng):
         process = rng.choice(self._untroubled(name))
-        assert process.poll() is None, f"a {name} exited by itself"
+        assert process.poll() is None, f"a {name} exited by itself, with {process.returncode}"
         self._troubled.add(process)
         return process
 
