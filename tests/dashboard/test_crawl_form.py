@@ -48,8 +48,7 @@ def test_quick_input_on_a_slow_connection_reaches_the_job(slow_tab, client, serv
     values = {"Sign-in page": site.url("/login"), "User": "ann", "Name of the user field": "who"}
     for label, value in (values | {"Password": "a b", "Parts to leave out": "aside"}).items():
         box(tab, label).fill(value)
-    box(tab, "Run the scripts of").click()
-    tab.get_by_role("option", name="No page").click()
+    tab.get_by_text("No page", exact=True).click()
     expect_result(tab, "“Depth” must be a whole number from 1")
     box(tab, "Depth").fill("1")
     press(tab, "Start crawl")

@@ -39,11 +39,17 @@ class Form:
         st.checkbox(value=bool(self.initial.get(name)), **self._common(name), **more)
 
     def select(self, name: str) -> None:
+        st.selectbox(**self._choices(name))
+
+    def radio(self, name: str) -> None:
+        """For a choice far down a form, where a late answer could scroll an open list shut."""
+        st.radio(horizontal=True, **self._choices(name))
+
+    def _choices(self, name: str) -> dict[str, Any]:
         choices = CHOICES[name]
         index = next((n for n, each in enumerate(choices) if each == self.initial.get(name)), 0)
-        st.selectbox(
-            options=choices, index=index, format_func=choices.__getitem__, **self._common(name)
-        )
+        shown = {"options": choices, "index": index, "format_func": choices.__getitem__}
+        return shown | self._common(name)
 
     def _common(self, name: str) -> dict[str, Any]:
         kept = "session" if self.is_kept else None

@@ -44,7 +44,7 @@ def content(form: Form) -> None:
     with _group(form, "Content", "content", "remove", "semantic", is_open=is_rendering_chosen):
         selectors = {"content": "A CSS selector, such as main", "remove": ".banner, #comments"}
         form.row(selectors)
-        form.select("render")
+        form.radio("render")
         form.checkbox("semantic")
 
 
