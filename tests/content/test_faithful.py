@@ -203,7 +203,7 @@ ATTRIBUTES = [
 
 
 @pytest.mark.parametrize("name", ["sphinx", "mkdocs", "docusaurus", "hugo"])
-def test_the_hash_changes_whenever_the_markdown_does(name):
+def test_a_page_has_changed_whenever_its_markdown_has(name):
     rng, html = random.Random(name), (SAMPLES / f"{name}.html").read_text()
     before = Read(html)
     markdown, changed = before.markdown(), 0
@@ -218,7 +218,7 @@ def test_the_hash_changes_whenever_the_markdown_does(name):
         after = Read(document.html)
         if after.markdown() != markdown:
             changed += 1
-            assert after.hash != before.hash, (old, element.html[:200])
+            assert after.is_change_from(before), (old, element.html[:200])
     assert changed > ROUNDS / 10
 
 
@@ -235,14 +235,15 @@ ARTICLE = f"""<meta property="article:published_time" content=2026-05-01><main><
         ("<table><tr><th>a<th>b<tr><td colspan=1>c</table>", "=1>c", "=1><td>c"),
         ("<table><tr><th>a<th>b<tr><td rowspan=1>c<td>d<tr><td>e</table>", "=1", "=2"),
         ("<table><tr><th>a<th>b<tr><td>c<td><i aria-label=Yes></i></table>", "Yes", "No"),
+        ("<div role=table><p role=row><i role=cell>a</i> <i role=cell>b</i></div>", "role", "x"),
         ("<base href=/v1/><a href=a>a</a>", "v1", "v2"),
         (ARTICLE, "article:published_time", "other"),
     ],
 )
-def test_a_change_of_markup_alone_changes_the_hash(html, old, new):
+def test_a_change_of_markup_alone_is_a_change(html, old, new):
     before, after = Read(html), Read(html.replace(old, new))
     assert before.markdown() != after.markdown()
-    assert before.hash != after.hash
+    assert after.is_change_from(before)
 
 
 def test_a_renamed_anchor_and_a_content_selector_change_the_hash():

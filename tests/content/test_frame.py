@@ -152,7 +152,7 @@ def test_content_is_kept_however_it_is_wrapped(html):
 def test_a_changed_frame_is_searchable_but_is_no_change(html):
     html = html.format(TEXT=TEXT, MENU=MENU, LONG=LONG)
     before, after = (Read(html.replace("DATE", date)) for date in ("May1", "September22"))
-    assert before.hash == after.hash
+    assert not after.is_change_from(before)
     assert "May1" in frame_text(before.content)
     assert places_of("DATE", html) == {"text", "copy"}
     assert Read(html.replace("DATE", "May1").replace("twice", "once")).hash != before.hash
@@ -174,12 +174,12 @@ PAGE = """<html lang=en><title>Tides</title><meta name=description content=About
         ("</main>", "<aside id=sidebar><a href=/new>New</a></aside></main>", False),
     ],
 )
-def test_the_hash_follows_what_a_reader_of_the_page_would_notice(old, new, is_change):
-    assert (Read(PAGE).hash != Read(PAGE.replace(old, new)).hash) == is_change
+def test_a_change_is_what_a_reader_of_the_page_would_notice(old, new, is_change):
+    assert Read(PAGE.replace(old, new)).is_change_from(Read(PAGE)) == is_change
 
 
 def test_the_hash_is_the_same_in_every_process():
-    assert Read(PAGE).hash.hex() == "c5177d60c10a6cfe0c45fec3"
+    assert Read(PAGE).hash.hex() == "d7798278b20b67cf5f504480"
 
 
 FOOTERS = {
@@ -199,7 +199,7 @@ def test_real_manuals_keep_their_content_and_lose_their_frame(name):
     for path in random.Random(1).sample([p for p in paths if p.stat().st_size < 60_000], 15):
         html = path.read_text()
         page = Read(html)
-        assert footer not in html or page.hash == Read(html.replace(footer, f"{footer}May 1")).hash
+        assert not Read(html.replace(footer, f"{footer}May 1")).is_change_from(page)
         area = turbohtml.parse(html).select_one(site.content)
         area.remove(f"script, button, {site.navigation or 'nav'}")
         own = "".join(WORD.findall(own_text(page.content)))
@@ -217,7 +217,7 @@ def test_a_rule_names_the_content_and_what_to_remove():
     assert own_text(page.content) == "Tides\n\nTwice a day\n\nrise()"
     assert page.markdown() == "# Tides\n\nTwice a day\n\n```\nrise()\n```\n"
     assert frame_text(page.content).split() == ["Teaser", "DATE", "Buy"]
-    assert page.hash == Read(html.replace("DATE", "May"), rules=rules).hash
+    assert not Read(html.replace("DATE", "May"), rules=rules).is_change_from(page)
 
 
 def test_a_content_selector_that_matches_nothing_leaves_the_choice_to_the_page():

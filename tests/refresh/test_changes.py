@@ -7,7 +7,7 @@ import pytest
 from tests.refresh.magazine import last_line, prose
 from tests.site import Reply
 from trawline.errors import InvalidInput
-from trawline.v1.api_pb2 import Change
+from trawline.v1.api_pb2 import Change, PageParts
 
 
 def test_the_feed_carries_on_from_any_cursor(magazine):
@@ -71,3 +71,24 @@ def test_a_new_footer_is_stored_and_is_no_change(magazine):
     assert list(site.client.changes(site.collection, after=cursor)) == []
     publish("June 2", "Low water is at one.")
     assert len(list(site.client.changes(site.collection, after=cursor))) == 1
+
+
+def test_a_change_of_markup_alone_is_told_once_and_survives_a_replay(magazine):
+    site = magazine(0)
+    cursor = list(site.client.changes(site.collection))[-1].cursor
+
+    def news(tag, date):
+        nonlocal cursor
+        site.trouble["/"] = f"<main><p>{site.articles['/']}<p><{tag}>Noon</main><footer>{date}"
+        site.crawl()
+        changes = list(
+            site.client.changes(site.collection, after=cursor, parts=PageParts(markdown=True))
+        )
+        cursor = changes[-1].cursor if changes else cursor
+        return [change.page.markdown.split()[-1] for change in changes]
+
+    assert news("span", 1) == ["Noon"]
+    assert news("code", 2) == ["`Noon`"]
+    site.client.replay(site.collection)
+    assert news("code", 3) == []
+    assert news("span", 4) == ["Noon"]

@@ -43,8 +43,8 @@ def absent_document(fetched: Fetched, was_present: bool) -> Document:
 def store_pages(log: Log, pages: Sequence[tuple[Fetched, Document]]) -> None:
     """Make each record its page's stored one, and point its document at it."""
     messages = []
-    for fetched, _ in pages:
-        fetched.accepted = True
+    for fetched, document in pages:
+        fetched.accepted, fetched.edition = True, document.edition
         key = page_key(fetched.collection_id, fetched.link.url)
         messages.append(Message(Topic.PAGES, key, fetched.SerializeToString()))
     for (_, document), position in zip(pages, log.publish(messages) if pages else (), strict=True):

@@ -3,10 +3,12 @@
 import hashlib
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from trawline.page.characters import line
 from trawline.page.readers.reading import Reading, SectionStart, Selectors
+from trawline.page.structured_data import lasting_part
 from trawline.v1.page_pb2 import Content
 
 
@@ -73,15 +75,17 @@ def sections(content: Content) -> Iterator[Section]:
             yield Section(tuple(filter(None, path.values())), anchor, body, level)
 
 
-def content_hash(content: Content, reading: Reading) -> bytes:
-    """Changes when the page's own content or its Markdown does, and not with its frame."""
-    own = reading.own_markup
-    if content.rewritten or not own:  # Markdown is then made from the stored sections.
-        own = "\0".join([f"{part.level}{part.headings}{part.text}" for part in sections(content)])
-    about = [content.title, content.description, reading.language, reading.canonical]
-    about += [content.fields_json, str(content.section_starts[2::3]), *content.headings]
-    about += content.section_anchors
-    return hashlib.sha256("\0".join([own, *about]).encode(errors="replace")).digest()[:12]
+def words_hash(content: Content, reading: Reading) -> bytes:
+    """Changes with the page's own text, sections and data, and not with its frame or markup."""
+    text, frame, starts = content.text, content.frame[:], content.section_starts[:]
+    cuts = pairwise([0, *starts[::3], len(text)])
+    parts = [own_part(text, frame, start, end) for start, end in cuts]
+    parts += [content.title, content.description, reading.language, reading.canonical]
+    parts += [content.fields_json, lasting_part(content.metadata), str(starts[2::3])]
+    parts += [*content.headings, *content.section_anchors]
+    # These decide how Markdown is made from the same body and words.
+    parts += [content.content_selector, *content.remove_selectors, str(content.rewritten)]
+    return hashlib.sha256("\0".join(parts).encode(errors="replace")).digest()[:12]
 
 
 def own_part(text: str, frame: Sequence[int], start: int, end: int) -> str:

@@ -103,10 +103,8 @@ def withhold(metadata: Metadata) -> None:
     metadata.withheld = True
 
 
-def lasting_part(metadata: Metadata | None) -> str:
+def lasting_part(metadata: Metadata) -> str:
     """What counts as a change when it differs, such as a price."""
-    if metadata is None:
-        return ""
     properties = (f"{each.name}={each.value}" for each in metadata.open_graph)
     # Other microdata is mostly visible text, and may lie in the frame.
     offer = next((item for item in metadata.microdata if '"offers":' in item), "")

@@ -233,6 +233,8 @@ class Fetched(_message.Message):
     RUN_FIELD_NUMBER: _builtins.int
     ACCEPTED_FIELD_NUMBER: _builtins.int
     RETRIES_FIELD_NUMBER: _builtins.int
+    EDITION_FIELD_NUMBER: _builtins.int
+    REPLACED_FIELD_NUMBER: _builtins.int
     WHY_EMPTY_FIELD_NUMBER: _builtins.int
     IGNORES_ROBOTS_FIELD_NUMBER: _builtins.int
     IS_CHECK_FIELD_NUMBER: _builtins.int
@@ -267,6 +269,8 @@ class Fetched(_message.Message):
     """It was read before it took its page's key, so only a replay reads it here."""
     retries: _builtins.int
     """How often it has been put back from the dead letters."""
+    edition: _builtins.bytes
+    """Its document's edition, for a replay."""
     why_empty: _builtins.str
     """Set when the body is an application's shell: why its scripts gave no content."""
     ignores_robots: _builtins.bool
@@ -286,6 +290,10 @@ class Fetched(_message.Message):
     @_builtins.property
     def prior(self) -> Global___Document:
         """The document as it was before this fetch, without its content."""
+
+    @_builtins.property
+    def replaced(self) -> Global___Fetched:
+        """The stored page that a new body would replace. Only a reader gets this; no topic does."""
 
     def __init__(
         self,
@@ -314,13 +322,15 @@ class Fetched(_message.Message):
         run: _builtins.int = ...,
         accepted: _builtins.bool = ...,
         retries: _builtins.int = ...,
+        edition: _builtins.bytes = ...,
+        replaced: Global___Fetched | None = ...,
         why_empty: _builtins.str = ...,
         ignores_robots: _builtins.bool = ...,
         is_check: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["link", b"link", "prior", b"prior"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["link", b"link", "prior", b"prior", "replaced", b"replaced"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["accepted", b"accepted", "agent", b"agent", "attempts", b"attempts", "body", b"body", "body_hash", b"body_hash", "collection_id", b"collection_id", "detail", b"detail", "fetch_time", b"fetch_time", "gone", b"gone", "headers", b"headers", "ignores_robots", b"ignores_robots", "is_check", b"is_check", "is_login_form", b"is_login_form", "is_sitemap", b"is_sitemap", "job_id", b"job_id", "link", b"link", "not_modified", b"not_modified", "outcome", b"outcome", "prior", b"prior", "reason", b"reason", "redirect", b"redirect", "retries", b"retries", "run", b"run", "says_gone", b"says_gone", "sitemaps", b"sitemaps", "status", b"status", "why_empty", b"why_empty"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["accepted", b"accepted", "agent", b"agent", "attempts", b"attempts", "body", b"body", "body_hash", b"body_hash", "collection_id", b"collection_id", "detail", b"detail", "edition", b"edition", "fetch_time", b"fetch_time", "gone", b"gone", "headers", b"headers", "ignores_robots", b"ignores_robots", "is_check", b"is_check", "is_login_form", b"is_login_form", "is_sitemap", b"is_sitemap", "job_id", b"job_id", "link", b"link", "not_modified", b"not_modified", "outcome", b"outcome", "prior", b"prior", "reason", b"reason", "redirect", b"redirect", "replaced", b"replaced", "retries", b"retries", "run", b"run", "says_gone", b"says_gone", "sitemaps", b"sitemaps", "status", b"status", "why_empty", b"why_empty"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -362,6 +372,8 @@ class Document(_message.Message):
     HAS_PASSWORD_FIELD_FIELD_NUMBER: _builtins.int
     LINK_TARGETS_FIELD_NUMBER: _builtins.int
     OUTLINKS_FIELD_NUMBER: _builtins.int
+    EDITION_FIELD_NUMBER: _builtins.int
+    MARKDOWN_HASH_FIELD_NUMBER: _builtins.int
     collection_id: _builtins.str
     url: _builtins.str
     absent: _builtins.bool
@@ -404,6 +416,10 @@ class Document(_message.Message):
     """The pages that it links to. Read it through `trawline.crawl.link_targets`."""
     outlinks: _builtins.bytes
     """For a refresh to follow if the page is unchanged. Read it through `trawline_parser.outlinks`."""
+    edition: _builtins.bytes
+    """Part of `content_hash`. Empty until the Markdown changes while the words stay the same."""
+    markdown_hash: _builtins.bytes
+    """Empty until a refresh has had to compare the page's Markdown."""
     @_builtins.property
     def position(self) -> Global___Position:
         """Its stored page. A document from an earlier position never replaces this one."""
@@ -441,10 +457,12 @@ class Document(_message.Message):
         has_password_field: _builtins.bool = ...,
         link_targets: _builtins.bytes = ...,
         outlinks: _builtins.bytes = ...,
+        edition: _builtins.bytes = ...,
+        markdown_hash: _builtins.bytes = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["position", b"position"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["absent", b"absent", "added_by_job", b"added_by_job", "body_hash", b"body_hash", "canonical", b"canonical", "change_revision", b"change_revision", "change_time", b"change_time", "changed_by_job", b"changed_by_job", "collection_id", b"collection_id", "content", b"content", "content_hash", b"content_hash", "depth", b"depth", "duplicate_of", b"duplicate_of", "etag", b"etag", "fetch_time", b"fetch_time", "first_run", b"first_run", "has_password_field", b"has_password_field", "is_login_form", b"is_login_form", "landing", b"landing", "language", b"language", "last_modified", b"last_modified", "link_targets", b"link_targets", "media_type", b"media_type", "outlinks", b"outlinks", "page_hash", b"page_hash", "position", b"position", "revision", b"revision", "run", b"run", "seed", b"seed", "text_hash", b"text_hash", "url", b"url"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["absent", b"absent", "added_by_job", b"added_by_job", "body_hash", b"body_hash", "canonical", b"canonical", "change_revision", b"change_revision", "change_time", b"change_time", "changed_by_job", b"changed_by_job", "collection_id", b"collection_id", "content", b"content", "content_hash", b"content_hash", "depth", b"depth", "duplicate_of", b"duplicate_of", "edition", b"edition", "etag", b"etag", "fetch_time", b"fetch_time", "first_run", b"first_run", "has_password_field", b"has_password_field", "is_login_form", b"is_login_form", "landing", b"landing", "language", b"language", "last_modified", b"last_modified", "link_targets", b"link_targets", "markdown_hash", b"markdown_hash", "media_type", b"media_type", "outlinks", b"outlinks", "page_hash", b"page_hash", "position", b"position", "revision", b"revision", "run", b"run", "seed", b"seed", "text_hash", b"text_hash", "url", b"url"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -9,12 +9,12 @@ from trawline.crawl.reasons import NOTHING_TO_INDEX, Reason
 from trawline.crawl.urls import MAX_URL_LENGTH, host_of, page_url
 from trawline.crawl.writes import absent_document
 from trawline.page.fields.misfits import summary
-from trawline.page.model import content_hash
 from trawline.page.readers.reading import Reading
 from trawline.storage.compression import compress
 from trawline.v1.crawl_pb2 import INDEXED, SKIPPED, UNCHANGED
 from trawline.v1.page_pb2 import Content
 from trawline.v1.pipeline_pb2 import Document, Entry, Fetched, Position
+from trawline_parser.editions import version_of
 
 # What a stored page can turn into that would take it out of its collection.
 _REMOVING = (
@@ -83,7 +83,8 @@ def page_entry(
     content: Content,
     outlinks: bytes,
 ) -> Entry:
-    packed, own_hash = content.SerializeToString(), content_hash(content, reading)
+    version = version_of(fetched, reading, content)
+    packed, own_hash = content.SerializeToString(), version.content_hash
     page_hash = hashlib.sha256(packed + own_hash).digest()[:12]
     entry = _page_row(fetched, own_hash)
     if content.field_errors:
@@ -96,6 +97,7 @@ def page_entry(
     document.position.CopyFrom(position)
     document.content, document.text_hash = compress(packed), text_hash(content, fetched)
     document.page_hash, document.content_hash = page_hash, own_hash
+    document.edition, document.markdown_hash = version.edition, version.markdown_hash
     document.language, document.media_type = reading.language, media_type
     document.canonical, document.has_password_field = reading.canonical, reading.has_password_field
     document.link_targets = pack_targets(reading, fetched.link.url)

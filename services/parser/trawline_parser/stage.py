@@ -11,6 +11,7 @@ from trawline.v1.crawl_pb2 import FAILED, SKIPPED, UNCHANGED
 from trawline.v1.pipeline_pb2 import Entry, Fetched, JobRecord, SlowPage
 from trawline_parser.batch_reader import BatchReader, Page
 from trawline_parser.claims import Claimer
+from trawline_parser.editions import needs_replaced_page
 from trawline_parser.entries import refused_entry
 from trawline_parser.outlinks import Outlinks
 from trawline_parser.pool import Result
@@ -29,7 +30,9 @@ class Parse:
     def __call__(self, records: Sequence[Record]) -> list[Message]:
         pages, messages = self._decode(records)
         messages += self._late_bodies(pages)
-        read, set_aside = self._read(self._with_stored_bodies(self._with_current_priors(pages)))
+        pages = self._with_stored_bodies(self._with_current_priors(pages))
+        self._add_replaced_pages(pages)
+        read, set_aside = self._read(pages)
         live = self._stores.catalog.live_jobs.get_many({page.fetched.job_id for page in pages})
         read = [(page, self._claimer.explain_redirect(page, r, live)) for page, r in read]
         messages += set_aside + self._for_indexer(read, live) + self._claimer.claim(read, live)
@@ -82,10 +85,18 @@ class Parse:
             pages[number] = Page(record, fetched, position.partition, position.offset)
         return pages
 
+    def _add_replaced_pages(self, pages: list[Page]) -> None:
+        new = [page.fetched for page in pages if needs_replaced_page(page.fetched)]
+        priors = [fetched.prior for fetched in new]
+        for fetched, stored in zip(new, stored_pages(self._stores.log, priors), strict=True):
+            if stored:
+                fetched.replaced.CopyFrom(stored)
+
     def _read(self, pages: list[Page]) -> tuple[list[tuple[Page, Result]], list[Message]]:
         """Also returns the messages for the slow topic, or the dead letters."""
         read, set_aside = [], []
         for page, result in self._reader.read(pages):
+            page.fetched.ClearField("replaced")
             if isinstance(result, Result):
                 read.append((page, result))
             elif self._reader.final:

@@ -1,7 +1,6 @@
 """The first form of a page's Markdown: turbohtml's native writer, on a tree reshaped for it.
 
-Each step visits only the elements that it changes. What a step goes by must also be in
-`trawline.page.readers.own_markup`, or a page's Markdown could change with no change of its hash.
+Each step visits only the elements that it changes.
 """
 
 import re

@@ -49,7 +49,7 @@ def link_target(base: str, href: str) -> str:
     if not target.startswith(_SCHEMES) or len(target) > _LONGEST_LINK:
         return ""
     if "=" in href and not target.startswith("mailto:"):
-        # As the content hash does, since a session or tracking parameter differs on each visit.
+        # A session or tracking parameter differs on each visit, and would look like a change.
         address, sign, fragment = target.partition("#")
         target = page_url(address) + sign + fragment
     target = target.replace("(", "%28").replace(")", "%29")  # By far the commonest, and quicker.

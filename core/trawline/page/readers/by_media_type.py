@@ -12,7 +12,6 @@ from trawline.page.readers.directives import refresh_of, robots_directives
 from trawline.page.readers.reading import NO_SELECTORS, PageLinks, Reading, Selectors
 from trawline.page.readers.tree import read_tree, read_tree_links
 from trawline.page.rules import Extractor
-from trawline.page.structured_data import lasting_part
 from trawline.v1.pipeline_pb2 import Fetched
 
 _LANGUAGE = re.compile(r"\s*([a-zA-Z]{2,3})(?![a-zA-Z])")
@@ -34,7 +33,6 @@ def read(
             reading.skip = Reason.NO_TEXT
     else:
         reading = reader_of(media_type).read(body, content_type)
-    reading.own_markup += lasting_part(reading.metadata)
     _add_headers(reading, fetched, agent)
     if fetched.ignores_robots:
         reading.directives.clear()

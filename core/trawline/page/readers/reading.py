@@ -60,8 +60,6 @@ class Reading:
     frame: list[int] = field(default_factory=list)
     sections: list[SectionStart] = field(default_factory=list)
     selectors: Selectors = NO_SELECTORS
-    # For the content hash alone: all that its Markdown is made from, where the page has a tree.
-    own_markup: str = ""
     # Words for search to find it by, where its text could be read in two ways.
     other_spellings: list[str] = field(default_factory=list)
     # The distinct pages that it links to and that may be followed.

@@ -10,7 +10,6 @@ from trawline.page.links import Resolver, all_links, anchors_of, followable_link
 from trawline.page.main_content.layout import lay_out, title_of
 from trawline.page.readers.directives import refresh_of
 from trawline.page.readers.metadata import read_metadata
-from trawline.page.readers.own_markup import OwnMarkup
 from trawline.page.readers.reading import PageLinks, Reading, Selectors
 from trawline.page.readers.tree_text import PLAIN, read_text
 
@@ -31,7 +30,6 @@ def read_tree(document: Document, url: str, agent: str, selectors: Selectors) ->
     kinds = (field.attr("type") or "" for field in document.select("input"))
     reading.has_password_field = "password" in map(str.lower, kinds)
     has_script, fallbacks = bool(document.select_one("script")), document.select("noscript")
-    markup = OwnMarkup(document, resolver, url)
     layout = lay_out(document, selectors, reading.title)
     read_text(reading, document, layout)
     reading.sections = resolver.routes.anchored(url, reading.sections)
@@ -44,7 +42,6 @@ def read_tree(document: Document, url: str, agent: str, selectors: Selectors) ->
             _mark_script_shell(reading)
     if layout.is_bare and has_script and document.select_one(_EMPTY_APPLICATION):
         reading.skip = Reason.NEEDS_JAVASCRIPT
-    reading.own_markup = markup.of(layout)
     return reading
 
 

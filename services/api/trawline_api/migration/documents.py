@@ -8,7 +8,7 @@ from trawline.crawl.documents import content_of, stored_pages, text_hash
 from trawline.crawl.link_targets import pack_targets
 from trawline.crawl.writes import revision_at
 from trawline.errors import WrongState
-from trawline.page.model import content_from, content_hash
+from trawline.page.model import content_from, words_hash
 from trawline.page.readers.by_media_type import read
 from trawline.page.readers.reading import Reading
 from trawline.page.rewriting import with_text
@@ -70,7 +70,7 @@ def _upgrade(document: Document, stored: Fetched | None) -> None:
     reading.language, reading.canonical = document.language, document.canonical
     content = _content(old, with_text(reading, old.text) if old.rewritten else reading)
     # Equal to what the next refresh finds, so that the new reader itself changes no page.
-    document.content_hash = content_hash(content, reading)
+    document.content_hash = words_hash(content, reading)
     if content.text != old.text and terms_of(content.text) != terms_of(old.text):
         # No processor has seen the words that the new reader finds.
         content = _content(old, with_text(reading, old.text))
