@@ -1,32 +1,26 @@
 """The embedded pipeline: the cluster's services, as child processes on one data folder."""
 
-import multiprocessing
-import os
 import signal
 import sys
 import threading
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from multiprocessing.connection import Connection, wait
+from multiprocessing.connection import Pipe, wait
 from multiprocessing.process import BaseProcess
 from types import TracebackType
-from typing import IO, TYPE_CHECKING, Self
+from typing import IO, Any, Self
 
 from trawline.crawl.changes import sink_problems
 from trawline.errors import TrawlineError, Unavailable, WrongState, error_for
 from trawline.hooks import load_hooks
+from trawline.runtime.forks import child_context
 from trawline.runtime.open_files import allow_many_open_files
-from trawline.runtime.processes import follow_parent
 from trawline.runtime.worker_settings import note_settings, noted_settings
-from trawline.settings import Settings
 from trawline.storage.stores import Stores
 from trawline_cli.locks import try_lock, unlock
 from trawline_cli.output import note
 from trawline_cli.settings_checks import Superseded, check_own_settings, check_unfinished_work
-
-if TYPE_CHECKING:
-    from trawline.runtime.worker import Worker
 
 # The sweeper shares the indexer's process because the embedded index has a single writer.
 WITHOUT_FETCHING = (("parser",), ("indexer", "api"))
@@ -65,8 +59,7 @@ class Pipeline:
         # What ended the pipeline, and would end it again.
         self.error: TrawlineError | None = None
         self._interrupts = False
-        self._context = multiprocessing.get_context("spawn")
-        self._errors, self._report = self._context.Pipe(duplex=False)
+        self._errors, self._report = Pipe(duplex=False)
 
     def lead_or_agree(self, strict: bool = True) -> bool:
         """True if this process leads. If another does, it must have the settings of this one."""
@@ -147,10 +140,13 @@ class Pipeline:
 
     def _start(self, group: tuple[str, ...]) -> None:
         arguments = (self._settings, group, self._as_service, self._report)
-        self._children[group] = self._context.Process(target=_run_child, args=arguments)
+        shared = ["trawline_parser.pool"] if "parser" in group else []  # With its readers.
+        context = child_context(__name__, "trawline_cli.pipeline_child", *shared)
+        child = context.Process(target=_run_child, args=arguments)
         # Ctrl-C goes to the whole process group, and a child that is starting would print it.
         signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-        self._children[group].start()
+        child.start()
+        self._children[group] = child
 
     def __exit__(
         self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None
@@ -196,40 +192,7 @@ def wait_for_sinks(stores: Stores) -> None:
         note(f"trawline: {problem}")
 
 
-def _run_child(
-    settings: Settings, services: tuple[str, ...], as_service: bool, report: Connection
-) -> None:
-    follow_parent()
-    from concurrent.futures import ThreadPoolExecutor
+def _run_child(*arguments: Any) -> None:
+    from trawline_cli.pipeline_child import run_services  # Only the children need its imports.
 
-    from trawline.runtime.logging import log_to_terminal
-    from trawline.runtime.worker import Worker
-    from trawline_cli.wiring import run_service, stop_on_signals
-
-    log_to_terminal()
-    stop, stores = stop_on_signals(signal.SIGTERM), Stores(settings)
-    try:
-        workers = [Worker(service, stores, stop) for service in services]
-        if len(workers) > 1:
-            stores.index  # noqa: B018 (opened before the threads start, so that they share it)
-        if as_service:
-            _share_metrics(workers)
-        with ThreadPoolExecutor() as threads:
-            runs = [threads.submit(run_service, worker) for worker in workers]
-            for run in runs:
-                run.add_done_callback(lambda _: stop.set())
-        for run in runs:
-            run.result()
-        stores.close()
-    except TrawlineError as error:
-        report.send((error.code, str(error)))
-    os._exit(0)  # Everything is stored, and tidying up the interpreter only costs time.
-
-
-def _share_metrics(workers: Sequence["Worker"]) -> None:
-    """Each child takes a free port, which `trawline doctor` shows."""
-    from trawline.runtime.health import serve_metrics
-
-    serve_metrics(workers[0], "127.0.0.1:0")
-    for worker in workers:
-        worker.metrics_address = workers[0].metrics_address
+    run_services(*arguments)

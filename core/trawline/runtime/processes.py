@@ -8,7 +8,10 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
+from functools import partial
 from typing import TypeVar
+
+from trawline.runtime.forks import child_context
 
 A = TypeVar("A")
 R = TypeVar("R")
@@ -43,9 +46,7 @@ def map_on_cores(function: Callable[[A], R], items: Iterable[A]) -> Iterator[R]:
     pool, running = None, deque[Future[R]]()
     try:
         for item in rest:
-            pool = pool or ProcessPoolExecutor(
-                CORES, multiprocessing.get_context("spawn"), follow_parent
-            )
+            pool = pool or _pool_for(function)
             running.append(pool.submit(function, item))
             if len(running) > 4 * CORES:
                 yield running.popleft().result()
@@ -54,3 +55,8 @@ def map_on_cores(function: Callable[[A], R], items: Iterable[A]) -> Iterator[R]:
     finally:
         if pool:
             pool.shutdown(cancel_futures=True)
+
+
+def _pool_for(function: Callable[[A], R]) -> ProcessPoolExecutor:
+    module = (function.func if isinstance(function, partial) else function).__module__
+    return ProcessPoolExecutor(CORES, child_context(__name__, module), follow_parent)
