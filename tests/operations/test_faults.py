@@ -141,7 +141,7 @@ def no_space(folder, deployment):
         yield
         (folder / "ballast").unlink()
         return
-    children = psutil.Process(deployment.processes["up"][0].pid).children()
+    children = psutil.Process(deployment.processes["up"][0].pid).children(recursive=True)
     for child in children:
         child.rlimit(resource.RLIMIT_FSIZE, (8192, resource.RLIM_INFINITY))
     yield
