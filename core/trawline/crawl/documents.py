@@ -5,11 +5,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from trawline.crawl.urls import fingerprint, host_of
-from trawline.search.analysis import indexed_fields
-from trawline.storage.compression import decompress
+from trawline.search.analysis import FRAME_ONLY, SIGNED, indexed_fields
+from trawline.search.word_lists import list_words
+from trawline.storage.compression import compress, decompress
 from trawline.storage.ports.log import Log, Topic
 from trawline.v1.page_pb2 import Content
-from trawline.v1.pipeline_pb2 import Document, Fetched
+from trawline.v1.pipeline_pb2 import Document, Fetched, WordLists
 
 
 def page_key(collection_id: str, url: str) -> bytes:
@@ -25,6 +26,26 @@ def header(fetched: Fetched, name: str) -> str:
 
 def content_of(document: Document) -> Content:
     return Content.FromString(decompress(document.content)) if document.content else Content()
+
+
+def pack_word_lists(content: Content) -> bytes:
+    return compress(list_words(content).SerializeToString())
+
+
+def word_lists_of(document: Document) -> WordLists:
+    packed = document.word_lists
+    return WordLists.FromString(decompress(packed)) if packed else WordLists()
+
+
+def as_stored(document: Document) -> Document:
+    """A copy that has word lists just if it is searchable. A page's reader has mostly made them."""
+    stored = Document()
+    stored.CopyFrom(document)
+    if not is_searchable(stored):
+        stored.ClearField("word_lists")
+    elif not stored.word_lists:
+        stored.word_lists = pack_word_lists(content_of(stored))
+    return stored
 
 
 def text_hash(content: Content, fetched: Fetched) -> str:
@@ -72,6 +93,9 @@ def is_alias(document: Document) -> bool:
 
 
 def search_fields(document: Document) -> dict[str, str]:
-    """What either engine indexes of a document."""
-    terms = indexed_fields(content_of(document)) if is_searchable(document) else {}
-    return facet_values(document) | terms
+    """What either engine indexes of a document, given `as_stored`."""
+    if not is_searchable(document):
+        return facet_values(document)
+    lists = word_lists_of(document)
+    listed = {FRAME_ONLY: lists.frame_only, SIGNED: lists.signed}
+    return facet_values(document) | indexed_fields(content_of(document)) | listed

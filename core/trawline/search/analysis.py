@@ -7,7 +7,7 @@ spaces each character is a term, and a query is matched as a run of them.
 import hashlib
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cache, lru_cache
 
 from trawline.v1.page_pb2 import Content
@@ -23,11 +23,8 @@ _BREAK = "|"
 HAS_LONG_WORD = "+long"
 _LONG_WORD = 1000
 
-# Fields without positions, for default search. The first has the terms that a page has in the
-# site's frame and not in its own content; the second has its words that end in signs.
+# Fields without positions, for default search. `word_lists.py` makes them.
 FRAME_ONLY, SIGNED = "frame_only", "signed"
-# In C++ and C#, the signs are what the word is about. A pattern that starts with one is quick.
-_SIGNS = {sign: re.compile(rf"\{sign}(?<=\w.)[+#]?(?![^\W\d]|[+#])") for sign in "+#"}
 
 _ASCII = bytes(range(128))
 _MANY_CHANGES = 40
@@ -102,15 +99,12 @@ def _spread(run: re.Match[str]) -> str:
     return f" {' '.join(_BREAK.join(run[0].split()))} "
 
 
-def _spread_out(folded: str, others: set[str]) -> str:
+def spaced_terms(text: str, keep_case: bool = False) -> str:
+    """The text's terms, separated by spaces."""
+    folded, others = _fold(text, keep_case)
     if folded.isascii() or not _unspaced_runs().search("".join(others)):
         return folded
     return _unspaced_runs().sub(_spread, folded)
-
-
-def spaced_terms(text: str, keep_case: bool = False) -> str:
-    """The text's terms, separated by spaces."""
-    return _spread_out(*_fold(text, keep_case))
 
 
 def without_unspaced(folded: str) -> str:
@@ -153,48 +147,16 @@ def whole_title_term(title: str) -> str:
 
 
 def indexed_fields(content: Content) -> dict[str, str]:
-    """What an engine indexes, splitting at spaces and nothing else."""
-    text, frame = content.text, content.frame[:]
-    folded, others = _fold(text, keep_case=False)
+    """What an engine indexes with positions, splitting at spaces and nothing else."""
     spellings = "".join([f" {_BREAK} {spaced_terms(words)}" for words in content.other_spellings])
     return {
-        "title": _within_limits(f"{spaced_terms(content.title)} {whole_title_term(content.title)}"),
-        "headings": _within_limits(spaced_terms("\n".join(content.headings))),
-        "text": _within_limits(_spread_out(folded, others) + spellings),
-        FRAME_ONLY: _within_limits(_frame_only(folded, frame, others)) if frame else "",
-        SIGNED: _signed_words(_title_and_own_text(content.title, text, frame)),
+        "title": within_limits(f"{spaced_terms(content.title)} {whole_title_term(content.title)}"),
+        "headings": within_limits(spaced_terms("\n".join(content.headings))),
+        "text": within_limits(spaced_terms(content.text) + spellings),
     }
 
 
-def own_words(content: Content) -> str:
-    """The terms of a page's title and own content, in the case that it has them in."""
-    own = _title_and_own_text(content.title, content.text, content.frame[:])
-    return f"{spaced_terms(own, keep_case=True)} {_signed_words(own)}"
-
-
-def _title_and_own_text(title: str, text: str, frame: Sequence[int]) -> str:
-    return f"{title} {_between([0, *frame, len(text)], text)}"
-
-
-def _frame_only(folded: str, frame: Sequence[int], others: set[str]) -> str:
-    """Listing these is cheaper than indexing the own content a second time."""
-    words = set(_spread_out(_between(frame, folded), others).encode().split())
-    own = _spread_out(_between([0, *frame, len(folded)], folded), others)
-    words.difference_update(own.encode().split())  # Bytes split and hash sooner.
-    return b" ".join(words).decode()
-
-
-def _between(edges: Sequence[int], text: str) -> str:
-    return " ".join([text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=False)])
-
-
-def _signed_words(text: str) -> str:
-    matches = (m for sign, signs in _SIGNS.items() if sign in text for m in signs.finditer(text))
-    before = ((terms_of(text[max(m.start() - 32, 0) : m.start()]), m[0]) for m in matches)
-    return " ".join(terms[-1] + signs for terms, signs in before if terms)
-
-
-def _within_limits(terms: str) -> str:
+def within_limits(terms: str) -> str:
     """Engines refuse huge terms, so a page that has any is marked for every scan instead."""
     step = _LONG_WORD
     if all(terms.find(" ", at, at + step) >= 0 for at in range(0, len(terms) - step, step)):

@@ -2,6 +2,8 @@
 
 import time
 
+from trawline.crawl.documents import content_of
+from trawline.page.model import own_text
 from trawline.v1.pipeline_pb2 import Document, Entry, Mark
 
 
@@ -20,6 +22,18 @@ def revise(stored: Document | None, entry: Entry, revision: int) -> Document | N
         revised.revision = revision
         revised.change_revision = revision if is_change else stored.change_revision if stored else 0
     return revised
+
+
+def keeps_words(stored: Document | None, revised: Document, first_revision: int) -> bool:
+    """Whether the revisions from this one on are sure to have left the vocabulary as it was."""
+    if stored is None or max(stored.revision, revised.change_revision) >= first_revision:
+        return revised.absent and not revised.change_revision
+    return stored.content == revised.content or _own(stored) == _own(revised)
+
+
+def _own(document: Document) -> tuple[str, str]:
+    content = content_of(document)
+    return content.title, own_text(content)
 
 
 def _standing(document: Document | None) -> tuple[bytes, bool] | str:

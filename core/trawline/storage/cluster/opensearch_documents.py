@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import compress
 from typing import Any
 from zlib import crc32
 
 from trawline.crawl.documents import (
+    as_stored,
     is_alias,
     is_searchable,
     search_fields,
@@ -29,13 +31,16 @@ from trawline.storage.cluster.opensearch_index import (
     message_of,
 )
 from trawline.storage.cluster.opensearch_queries import to_opensearch
-from trawline.storage.cluster.opensearch_setup import FILTER_ONLY, KEYWORD
+from trawline.storage.cluster.opensearch_setup import FILTER_ONLY, KEYWORD, STORED
 from trawline.storage.index_register import IndexRegister
 from trawline.storage.ports.index import Selection
 from trawline.v1.pipeline_pb2 import Document
 
 _TEXT = {"type": "text", "analyzer": "spaces"}
+# The large fields of a Document, which most reads do without.
+_PIECES = ("content", "word_lists")
 _PROPERTIES = {
+    **dict.fromkeys(_PIECES, STORED),
     **dict.fromkeys(TEXT_FIELDS, _TEXT),
     **dict.fromkeys(FIELDS_WITHOUT_POSITIONS, _TEXT | {"index_options": "freqs"}),
     **dict.fromkeys((*FACETS, "url", "text_hash"), KEYWORD),
@@ -50,14 +55,19 @@ class OpenSearchDocuments:
         self._register = register
 
     def write(self, documents: Sequence[Document]) -> dict[int, str]:
-        return self._index.write(map(_item, documents))
+        return self._index.write(map(_item, map(as_stored, documents)))
 
-    def get(self, keys: Sequence[tuple[str, str]]) -> list[Document | None]:
-        found = self._index.get([id_of(*key) for key in keys])
+    def get(
+        self, keys: Sequence[tuple[str, str]], with_content: bool = True
+    ) -> list[Document | None]:
+        found = self._index.get([id_of(*key) for key in keys], _pieces(with_content))
         return [Document.FromString(document) if document else None for document in found]
 
     def refresh(self) -> None:
         self._index.refresh()
+
+    def refresh_scans(self) -> None:
+        self.refresh()
 
     def search(self, lookup: Lookup) -> Found:
         rarities = self._rarities(lookup)
@@ -70,6 +80,7 @@ class OpenSearchDocuments:
         counting = {"query": {"bool": query}, "track_total_hits": True, "aggs": aggs}
         order = ["_score", "url", "collection"]
         paging = {"from": lookup.offset, "size": lookup.limit, "sort": order}
+        paging["stored_fields"] = ["message", *_pieces(with_content=True)]
         ask = partial(self._index.search, preference=_preference(lookup))
         if rarities:
             # Asked for apart, the best pages and the count each skip most of the work.
@@ -101,8 +112,9 @@ class OpenSearchDocuments:
 
     def scan(self, selection: Selection) -> Iterator[Document]:
         filters, cursor = _filters(selection), ""
+        pieces = _pieces(selection.with_content, selection.with_word_lists)
         while True:
-            documents, cursor = self._index.page(filters, cursor, 500)
+            documents, cursor = self._index.page(filters, cursor, 500, pieces)
             yield from map(Document.FromString, documents)
             if not cursor:
                 return
@@ -156,7 +168,18 @@ def _item(document: Document) -> Item:
     if document.duplicate_of:
         fields["duplicate_of"] = document.duplicate_of
     id_ = id_of(document.collection_id, document.url)
-    return Item(id_, document.revision, document.SerializeToString(), fields)
+    pieces = {name: _take_out(document, name) for name in _PIECES if getattr(document, name)}
+    return Item(id_, document.revision, document.SerializeToString(), fields, pieces)
+
+
+def _take_out(document: Document, name: Any) -> bytes:
+    piece = Document(**{name: getattr(document, name)})
+    document.ClearField(name)
+    return piece.SerializeToString()
+
+
+def _pieces(with_content: bool, with_word_lists: bool = False) -> list[str]:
+    return list(compress(_PIECES, (with_content, with_word_lists)))
 
 
 def _flag(name: str) -> dict[str, Any]:

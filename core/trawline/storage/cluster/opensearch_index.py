@@ -2,7 +2,7 @@
 
 import logging
 from base64 import b64decode, b64encode
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -34,6 +34,8 @@ class Item(NamedTuple):
     version: int
     message: bytes
     fields: dict[str, Any]
+    # By field, further pieces of the message, which are read only when asked for.
+    pieces: Mapping[str, bytes] = {}
 
 
 class OpenSearchIndex:
@@ -147,10 +149,11 @@ class OpenSearchIndex:
         """As `bulk`, where finding the same or a higher version is no refusal."""
         return {n: f.reason for n, f in self.bulk(items).items() if f.status != _CONFLICT}
 
-    def get(self, ids: Sequence[str]) -> list[bytes | None]:
+    def get(self, ids: Sequence[str], pieces: Sequence[str] = ()) -> list[bytes | None]:
         if not ids:
             return []
-        response = self.request("POST", "/{index}/_mget", {"ids": ids}, stored_fields="message")
+        fields = ",".join(["message", *pieces])
+        response = self.request("POST", "/{index}/_mget", {"ids": ids}, stored_fields=fields)
         for error in (found["error"] for found in response["docs"] if "error" in found):
             raise self._error_for(Failure(None, error))
         return [message_of(found) if found.get("found") else None for found in response["docs"]]
@@ -166,9 +169,12 @@ class OpenSearchIndex:
         )
         return response
 
-    def page(self, filters: list[Any], cursor: str, limit: int) -> tuple[list[bytes], str]:
+    def page(
+        self, filters: list[Any], cursor: str, limit: int, pieces: Sequence[str] = ()
+    ) -> tuple[list[bytes], str]:
         """Messages in the order of their `url` field."""
         body = {"query": {"bool": {"filter": filters}}, "size": limit, "sort": ["url"]}
+        body["stored_fields"] = ["message", *pieces]
         hits = self.search(body | ({"search_after": [cursor]} if cursor else {}))["hits"]["hits"]
         return [message_of(hit) for hit in hits], hits[-1]["sort"][0] if len(hits) == limit else ""
 
@@ -199,13 +205,16 @@ def id_of(owner: str, url: str) -> str:
 
 
 def message_of(hit: dict[str, Any]) -> bytes:
-    return b64decode(hit["fields"]["message"][0])
+    """Protobuf reads pieces that follow one another as one message."""
+    fields = hit["fields"]
+    return b"".join([b64decode(fields[name][0]) for name in fields])
 
 
 def _lines(item: Item) -> bytes:
     """An item's two lines in a bulk request."""
     action = {"index": {"_id": item.id, "version": item.version, "version_type": "external"}}
-    fields = item.fields | {"message": b64encode(item.message).decode()}
+    stored = {"message": item.message, **item.pieces}
+    fields = item.fields | {name: b64encode(data).decode() for name, data in stored.items()}
     return b"%b\n%b\n" % (orjson.dumps(action), orjson.dumps(fields))
 
 

@@ -11,6 +11,7 @@ from trawline.storage.version import FORMAT_VERSION, check_format
 
 KEYWORD = {"type": "keyword"}
 FILTER_ONLY = {"type": "keyword", "doc_values": False}
+STORED = {"type": "binary", "store": True}
 # There is no source for the plugin to take the vectors out of.
 KNN_SETTINGS = {"knn": True, "knn.derived_source.enabled": False}
 
@@ -88,6 +89,6 @@ def _definition(settings: Settings, properties: dict[str, Any]) -> dict[str, Any
             # The message holds everything, already compressed.
             "_source": {"enabled": False},
             "dynamic": "strict",
-            "properties": properties | {"message": {"type": "binary", "store": True}},
+            "properties": properties | {"message": STORED},
         },
     }

@@ -3,7 +3,8 @@
 import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
+from itertools import chain
 from pathlib import Path
 from queue import LifoQueue
 from typing import Any
@@ -15,7 +16,7 @@ from trawline.storage.version import FORMAT_VERSION, check_format
 # Follows IN, and takes one parameter: a list of any length, as JSON.
 LISTED = "(SELECT value FROM json_each(?))"
 # A statement may have 32,766 parameters.
-_ROWS_PER_STATEMENT = 1000
+_ROWS_PER_STATEMENT = 512
 _PAGES_PER_STEP = 2000
 # For each file and process, however many threads there are. Each holds two file descriptors.
 _CONNECTIONS = 4
@@ -48,21 +49,21 @@ class Database:
         """Run one statement, which is its own transaction outside `transaction`."""
         if own := self._borrowed.connection:
             return own.execute(sql, parameters).fetchall()
-        only_reads = sql.startswith(("SELECT", "WITH"))
-        with self._connection() if only_reads else self._writer() as connection:
+        with self._connection() if _only_reads(sql) else self._writer() as connection:
             return connection.execute(sql, parameters).fetchall()
 
     def query_rows(self, sql: str, rows: Sequence[Sequence[Any]], *after: Any) -> list[Any]:
-        """Run `sql` with `{rows}` as a VALUES list.
+        """Run `sql` with `{rows}` as a VALUES list. A write is one transaction.
 
         One statement for many rows gives up the GIL once, where `executemany` does so per row.
         """
-        results = []
-        for start in range(0, len(rows), _ROWS_PER_STATEMENT):
-            part = rows[start : start + _ROWS_PER_STATEMENT]
-            values = "VALUES " + ",".join(["(" + ",".join("?" * len(part[0])) + ")"] * len(part))
-            flat = [value for row in part for value in row]
-            results += self.query(sql.replace("{rows}", values), *flat, *after)
+        parts, results = list(_parts(rows)), []
+        is_whole = len(parts) < 2 or self._borrowed.connection or _only_reads(sql)
+        with nullcontext() if is_whole else self.transaction():
+            for part in parts:
+                values = ",".join(["(" + ",".join("?" * len(part[0])) + ")"] * len(part))
+                statement = sql.replace("{rows}", f"VALUES {values}")
+                results += self.query(statement, *chain.from_iterable(part), *after)
         return results
 
     @contextmanager
@@ -165,6 +166,22 @@ class Database:
                 "PRAGMA auto_vacuum=INCREMENTAL; PRAGMA journal_mode=WAL; BEGIN IMMEDIATE;"
                 f"{self._schema}; PRAGMA user_version={FORMAT_VERSION}; COMMIT"
             )
+
+
+def _only_reads(sql: str) -> bool:
+    return sql.startswith(("SELECT", "WITH"))
+
+
+def _parts(rows: Sequence[Sequence[Any]]) -> Iterator[Sequence[Sequence[Any]]]:
+    """Their lengths are powers of two, so that there are few different statements.
+
+    Each one is compiled, and then cached together with a copy of the values that it last had.
+    """
+    start = 0
+    while left := len(rows) - start:
+        size = min(1 << left.bit_length() - 1, _ROWS_PER_STATEMENT)
+        yield rows[start : start + size]
+        start += size
 
 
 @contextmanager

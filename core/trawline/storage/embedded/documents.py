@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from trawline.crawl.documents import is_alias
+from trawline.crawl.documents import as_stored, is_alias
 from trawline.errors import Unavailable
 from trawline.runtime.batches import batched
 from trawline.search.query import Found, Lookup
@@ -33,14 +33,17 @@ _COLUMNS = (
     "id, collection, url, version, absent, text_hash, is_alias, duplicate_of, searched_as,"
     " document, content"
 )
+_CONTENT = {True: "content", False: "x''"}
 _COMMIT_SECONDS = 3.0
+# Each commit makes a segment that has to be merged, so it waits again while much text arrives.
+_BUSY_BYTES, _MOST_WAITS = 2 << 20, 4
 
 
 class SqliteDocuments:
     """Any process may read. Only the one that runs the indexer may write or refresh."""
 
     def __init__(self, folder: Path) -> None:
-        pragmas = "PRAGMA page_size=8192; PRAGMA cache_size=-16000; PRAGMA mmap_size=0"
+        pragmas = "PRAGMA page_size=8192; PRAGMA cache_size=-4000; PRAGMA mmap_size=0"
         self._db = Database(folder / "documents.db", _SCHEMA, pragmas)
         self._terms = TermIndex(folder / "terms")
         self._writing = threading.RLock()
@@ -58,10 +61,9 @@ class SqliteDocuments:
             for id_, document in zip(ids, documents, strict=True):
                 version = newest[id_].revision if id_ in newest else stored.get(id_, (-1,))[0]
                 if document.revision > version:
-                    newest[id_] = document
-            with self._db.transaction():
-                rows = [_row(*item) for item in newest.items()]
-                self._db.query_rows(f"REPLACE INTO documents ({_COLUMNS}) {{rows}}", rows)
+                    newest[id_] = as_stored(document)
+            rows = [_row(*item) for item in newest.items()]
+            self._db.query_rows(f"REPLACE INTO documents ({_COLUMNS}) {{rows}}", rows)
             changed = {
                 id_: document
                 for id_, document in newest.items()
@@ -80,18 +82,27 @@ class SqliteDocuments:
             " WHERE change > ? ORDER BY change LIMIT 200",
             self._terms.change(),
         ):
-            documents = {id_: _document(*stored) for _, id_, *stored in rows}
+            documents = {
+                id_: as_stored(_document(rest, content, True)) for _, id_, rest, content in rows
+            }
             self._terms.update(documents, replacing=documents.keys(), change=rows[-1][0])
 
-    def _commit_soon(self) -> None:
+    def _commit_soon(self, waits: int = 0) -> None:
         if self._commit_timer is None:
-            self._commit_timer = threading.Timer(_COMMIT_SECONDS, self._commit_quietly)
+            self._commit_timer = threading.Timer(_COMMIT_SECONDS, self._commit_if_due, [waits + 1])
             self._commit_timer.daemon = True
             self._commit_timer.start()
 
+    def _commit_if_due(self, waits: int) -> None:
+        with self._writing:
+            self._commit_timer = None
+            if waits < _MOST_WAITS and self._terms.uncommitted_bytes > waits * _BUSY_BYTES:
+                self._commit_soon(waits)
+            else:
+                self._commit_quietly()
+
     def _commit_quietly(self) -> None:
         with self._writing, suppress(Unavailable):  # The next write or refresh reports it.
-            self._commit_timer = None
             self._terms.commit()
 
     def refresh(self) -> None:
@@ -99,12 +110,20 @@ class SqliteDocuments:
             self._catch_up()
             self._terms.commit()
 
-    def get(self, keys: Sequence[tuple[str, str]]) -> list[Document | None]:
-        return self._by_id([document_id(*key) for key in keys])
+    def refresh_scans(self) -> None:
+        """They read SQLite."""
 
-    def _by_id(self, ids: list[int]) -> list[Document | None]:
-        sql = f"SELECT id, document, content FROM documents WHERE id IN {LISTED}"
-        found = {id_: _document(*stored) for id_, *stored in self._db.query(sql, json.dumps(ids))}
+    def get(
+        self, keys: Sequence[tuple[str, str]], with_content: bool = True
+    ) -> list[Document | None]:
+        return self._by_id([document_id(*key) for key in keys], with_content)
+
+    def _by_id(
+        self, ids: list[int], with_content: bool = True, with_word_lists: bool = False
+    ) -> list[Document | None]:
+        sql = f"SELECT id, document, {_CONTENT[with_content]} FROM documents WHERE id IN {LISTED}"
+        rows = self._db.query(sql, json.dumps(ids))
+        found = {id_: _document(rest, content, with_word_lists) for id_, rest, content in rows}
         return [found.get(id_) for id_ in ids]
 
     def search(self, lookup: Lookup) -> Found:
@@ -118,21 +137,23 @@ class SqliteDocuments:
 
     def scan(self, selection: Selection) -> Iterator[Document]:
         index, where, values = _conditions(selection)
-        content = "content" if selection.with_content else "x''"
+        with_content, with_lists = selection.with_content, selection.with_word_lists
         url = ""
         # A narrow index gives rows out of URL order, so those are sorted once, by id alone.
         if index != "by_url":
             sql = f"SELECT id FROM documents INDEXED BY {index} WHERE {where} ORDER BY url"
             ids = [id_ for (id_,) in self._db.query(sql, *values)]
             for start in range(0, len(ids), 200):
-                yield from filter(None, self._by_id(ids[start : start + 200]))
+                yield from filter(
+                    None, self._by_id(ids[start : start + 200], with_content, with_lists)
+                )
             return
         while rows := self._db.query(
-            f"SELECT url, document, {content} FROM documents INDEXED BY by_url"
+            f"SELECT url, document, {_CONTENT[with_content]} FROM documents INDEXED BY by_url"
             f" WHERE {where} AND url > ? ORDER BY url LIMIT 200",
             *(*values, url),
         ):
-            yield from (_document(*stored) for _, *stored in rows)
+            yield from (_document(rest, content, with_lists) for _, rest, content in rows)
             url = rows[-1][0]
 
     def shared_text_hashes(self, collection_id: str) -> Iterator[str]:
@@ -166,8 +187,8 @@ class SqliteDocuments:
         for batch in batched(ids, 200):
             with self._writing:
                 self._catch_up()
-                found = zip(batch, self._by_id(batch), strict=True)
-                documents = {id_: document for id_, document in found if document}
+                found = zip(batch, self._by_id(batch, with_word_lists=True), strict=True)
+                documents = {id_: as_stored(document) for id_, document in found if document}
                 self._terms.update(
                     documents, replacing=documents.keys(), change=self._terms.change()
                 )
@@ -215,7 +236,9 @@ def _row(id_: int, d: Document) -> tuple[object, ...]:
     )
 
 
-def _document(rest: bytes, content: bytes) -> Document:
+def _document(rest: bytes, content: bytes, with_word_lists: bool) -> Document:
     document = Document.FromString(rest)
     document.content = content
+    if not with_word_lists:
+        document.ClearField("word_lists")
     return document

@@ -18,7 +18,7 @@ _HAS_REASON = "AND reason != ''"
 
 class SqliteLedger:
     def __init__(self, path: Path) -> None:
-        self._db = Database(path, _SCHEMA, "PRAGMA cache_size=-16000")
+        self._db = Database(path, _SCHEMA, "PRAGMA cache_size=-4000")
 
     def add(self, rows: Sequence[Row]) -> list[Row]:
         values = [

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 from collections.abc import Container, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
@@ -29,6 +30,11 @@ from trawline.v1.pipeline_pb2 import Document
 _NUDGE = 0.002
 _TIE_MARGIN = 20
 _IDS_PER_SEARCH = 50_000
+# tantivy queues 10,000 documents however large they are. A commit waits for the queue.
+_MOST_UNCOMMITTED_BYTES = 48_000_000
+_HEAP_BYTES = 64_000_000
+# One thread keeps up with about eight cores' pages, and each makes segments of its own.
+_THREADS = min(1 + (os.cpu_count() or 1) // 8, 3)
 
 
 def document_id(collection_id: str, url: str) -> int:
@@ -56,6 +62,7 @@ class TermIndex:
         self._schema = _schema()
         self._writer: tantivy.IndexWriter | None = None
         self._change: int | None = None
+        self.uncommitted_bytes = 0
 
     @cached_property
     def _index(self) -> tantivy.Index:
@@ -90,8 +97,12 @@ class TermIndex:
                 if id_ in replacing:
                     writer.delete_documents_by_term("id", id_)
                 if is_searchable(document):
-                    writer.add_document(_engine_document(id_, document))
+                    fields = search_fields(document)
+                    writer.add_document(_engine_document(id_, document.url, fields))
+                    self.uncommitted_bytes += len(fields["text"])
         self._change = change
+        if self.uncommitted_bytes > _MOST_UNCOMMITTED_BYTES:
+            self.commit()
 
     def commit(self) -> None:
         if self._change is None:
@@ -99,7 +110,7 @@ class TermIndex:
         with self._writing() as writer:
             writer.commit()
             self._marker.write_text(str(self._change))  # If this is lost, changes are repeated.
-        self._change = None
+        self._change, self.uncommitted_bytes = None, 0
 
     def delete_collection(self, collection_id: str) -> None:
         with self._writing() as writer:
@@ -158,7 +169,7 @@ class TermIndex:
     @contextmanager
     def _writing(self) -> Iterator[tantivy.IndexWriter]:
         try:
-            self._writer = self._writer or self._index.writer(heap_size=128_000_000, num_threads=1)
+            self._writer = self._writer or self._index.writer(_HEAP_BYTES, _THREADS)
             yield self._writer
         except (ValueError, OSError) as error:
             # A failed writer has lost what it held, so start again from the last commit.
@@ -199,11 +210,11 @@ class TermIndex:
         return _counts(searcher, tantivy.Query.all_query(), ("collection",), 60_000)["collection"]
 
 
-def _engine_document(id_: int, document: Document) -> tantivy.Document:
+def _engine_document(id_: int, url: str, fields: Mapping[str, str]) -> tantivy.Document:
     result = tantivy.Document()
     result.add_integer("id", id_)
-    result.add_float("nudge", crc32(document.url.encode()) / 2**32 * _NUDGE)
-    for name, value in search_fields(document).items():
+    result.add_float("nudge", crc32(url.encode()) / 2**32 * _NUDGE)
+    for name, value in fields.items():
         result.add_text(name, value)
     return result
 

@@ -15,6 +15,8 @@ class Selection:
     collection_id: str
     with_content: bool = True
     with_absent: bool = False
+    # Nothing else that reads documents returns these.
+    with_word_lists: bool = False
     # Only those that name a canonical URL or are marked as duplicates.
     only_aliases: bool = False
     text_hashes: Sequence[str] | None = None
@@ -34,11 +36,16 @@ class Documents(Protocol):
         Returns the refusals, by position.
         """
 
-    def get(self, keys: Sequence[tuple[str, str]]) -> list[Document | None]:
+    def get(
+        self, keys: Sequence[tuple[str, str]], with_content: bool = True
+    ) -> list[Document | None]:
         """By collection id and URL. Sees every write, refreshed or not."""
 
     def refresh(self) -> None:
         """Make every write so far visible to the methods below."""
+
+    def refresh_scans(self) -> None:
+        """As `refresh`, but `search` and `sizes` may stay behind."""
 
     def search(self, lookup: Lookup) -> Found: ...
 

@@ -8,7 +8,7 @@ without accents, then its pages, its spellings and the names that it is a part o
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from heapq import nlargest
 from typing import NamedTuple
@@ -42,21 +42,16 @@ class Vocabulary:
 
     @classmethod
     def of(
-        cls, words: Mapping[str, int], languages: Mapping[str, int], characters: int
+        cls, words: Iterable[tuple[str, int]], languages: Mapping[str, int], characters: int
     ) -> "Vocabulary":
-        """`words` are in the case that the pages have them in, which shows a name's parts."""
-        plain, accented, names = _by_key(words)
-        line_of = {key: f"{key}\t{pages}\t{key} {pages}\t\n" for key, pages in plain.items()}
-        for key in accented.keys() | names.keys():
-            spellings = accented.get(key, {}) | ({key: plain[key]} if key in plain else {})
-            line_of[key] = _line(key, spellings, names.get(key, {}))
-        keys = sorted(line_of)
-        lines = "".join(map(line_of.__getitem__, keys))
+        """Each word with its pages. Its case, as they have it, shows a name's parts."""
+        lines = sorted(_lines(*_by_key(words)))  # A tab sorts before any part of a word.
         by_length = defaultdict(list)
-        for key in keys:
+        for line in lines:
+            key = line[: line.index(b"\t")].decode()
             by_length[len(key)].append(key)
-        joined = {str(length): " ".join(same) for length, same in by_length.items()}
-        return cls(dict(languages), characters, lines.encode(), joined)
+        joined = {str(length): " ".join(by_length.pop(length)) for length in sorted(by_length)}
+        return cls(dict(languages), characters, b"".join(lines), joined)
 
     @classmethod
     def unpack(cls, packed: bytes) -> "Vocabulary":
@@ -100,12 +95,12 @@ class Vocabulary:
 _Terms = dict[str, dict[str, int]]
 
 
-def _by_key(words: Mapping[str, int]) -> tuple[dict[str, int], _Terms, _Terms]:
+def _by_key(words: Iterable[tuple[str, int]]) -> tuple[dict[str, int], _Terms, _Terms]:
     """The terms that are their own keys, as nearly all are; the other terms; and the names."""
     plain: dict[str, int] = defaultdict(int)
     accented: _Terms = defaultdict(lambda: defaultdict(int))
     names: _Terms = defaultdict(lambda: defaultdict(int))
-    for word, pages in words.items():
+    for word, pages in words:
         if word.isascii():
             term = key = word.lower()
         else:
@@ -115,6 +110,16 @@ def _by_key(words: Mapping[str, int]) -> tuple[dict[str, int], _Terms, _Terms]:
         for part in name_parts(word):
             names[part][term] += pages
     return plain, accented, names
+
+
+def _lines(plain: dict[str, int], accented: _Terms, names: _Terms) -> Iterator[bytes]:
+    """Empties the three, to save memory."""
+    for key in accented.keys() | names.keys():
+        spellings = accented.pop(key, {}) | ({key: plain.pop(key)} if key in plain else {})
+        yield _line(key, spellings, names.pop(key, {})).encode()
+    while plain:
+        key, pages = plain.popitem()
+        yield f"{key}\t{pages}\t{key} {pages}\t\n".encode()
 
 
 def _line(key: str, spellings: dict[str, int], names: dict[str, int]) -> str:

@@ -22,7 +22,7 @@ Languages = dict[str, str]
 
 
 def mark_duplicates(stores: Stores, collection_id: str) -> None:
-    """Expects a refreshed index, and leaves one."""
+    """Expects an index that is refreshed for scans."""
     documents = stores.index.documents
     marked, canonicals = _aliases(documents, collection_id)
     groups, dated = _exact_copies(documents, collection_id)
@@ -41,8 +41,6 @@ def mark_duplicates(stores: Stores, collection_id: str) -> None:
             for url in urls
         )
         send_and_wait(stores, [index_message(collection_id, m.url, Entry(mark=m)) for m in marks])
-    if changed:
-        documents.refresh()
 
 
 def _aliases(documents: Documents, collection_id: str) -> tuple[dict[str, str], dict[str, str]]:

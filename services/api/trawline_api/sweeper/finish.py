@@ -29,7 +29,7 @@ log = logging.getLogger("trawline")
 def last_step(stores: Stores, record: JobRecord) -> None:
     job, catalog = record.job, stores.catalog
     stores.index.ledger.refresh()
-    stores.index.documents.refresh()
+    stores.index.documents.refresh_scans()
     counters: Mapping[str, int] = stores.state.counters(job.id)
     fill_counts(job, counters)
     if counters.get(REVISITS):
@@ -82,12 +82,13 @@ def _settle_proposals(stores: Stores, record: JobRecord, collection: Collection)
         current.proposals_judged, current.job.changes.removed = True, changes.removed
 
     if not record.proposals_judged:
+        stores.index.documents.refresh()
         changes.removed = judge.hold_doubtful(stores, record, collection)
         # Noted before any is applied: after a crash halfway, the rest would look different.
         stores.catalog.live_jobs.update(record.job.id, note)
     judge.apply_sound(stores, record)
     changes.held_back = judge.count_held(stores, record)
-    stores.index.documents.refresh()
+    stores.index.documents.refresh_scans()
 
 
 def _wait_for_sinks(stores: Stores, record: JobRecord) -> None:

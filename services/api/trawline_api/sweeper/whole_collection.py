@@ -1,5 +1,7 @@
 """What can only be worked out from all of a collection's pages, once they have been written."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 from trawline.storage.stores import Stores
 from trawline_api.sweeper.duplicates import mark_duplicates
 from trawline_api.sweeper.statistics import delete_statistics, update_statistics
@@ -7,9 +9,12 @@ from trawline_api.sweeper.vectors import delete_vectors
 
 
 def conclude_collection(stores: Stores, collection_id: str) -> None:
-    """Expects a refreshed index, and leaves one."""
+    """Expects an index that is refreshed for scans, and leaves one that is refreshed for all."""
     mark_duplicates(stores, collection_id)
-    update_statistics(stores, collection_id)
+    with ThreadPoolExecutor(1) as thread:  # The engine does not need the GIL.
+        refreshed = thread.submit(stores.index.documents.refresh)
+        update_statistics(stores, collection_id)
+    refreshed.result()
 
 
 def delete_conclusions(stores: Stores, collection_id: str) -> None:
