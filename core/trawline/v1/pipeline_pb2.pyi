@@ -374,6 +374,7 @@ class Document(_message.Message):
     OUTLINKS_FIELD_NUMBER: _builtins.int
     EDITION_FIELD_NUMBER: _builtins.int
     MARKDOWN_HASH_FIELD_NUMBER: _builtins.int
+    WORD_LISTS_FIELD_NUMBER: _builtins.int
     collection_id: _builtins.str
     url: _builtins.str
     absent: _builtins.bool
@@ -420,6 +421,8 @@ class Document(_message.Message):
     """Part of `content_hash`. Empty until the Markdown changes while the words stay the same."""
     markdown_hash: _builtins.bytes
     """Empty until a refresh has had to compare the page's Markdown."""
+    word_lists: _builtins.bytes
+    """WordLists, in zstd. Read it through `trawline.crawl.documents.word_lists_of`."""
     @_builtins.property
     def position(self) -> Global___Position:
         """Its stored page. A document from an earlier position never replaces this one."""
@@ -459,14 +462,49 @@ class Document(_message.Message):
         outlinks: _builtins.bytes = ...,
         edition: _builtins.bytes = ...,
         markdown_hash: _builtins.bytes = ...,
+        word_lists: _builtins.bytes = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["position", b"position"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["absent", b"absent", "added_by_job", b"added_by_job", "body_hash", b"body_hash", "canonical", b"canonical", "change_revision", b"change_revision", "change_time", b"change_time", "changed_by_job", b"changed_by_job", "collection_id", b"collection_id", "content", b"content", "content_hash", b"content_hash", "depth", b"depth", "duplicate_of", b"duplicate_of", "edition", b"edition", "etag", b"etag", "fetch_time", b"fetch_time", "first_run", b"first_run", "has_password_field", b"has_password_field", "is_login_form", b"is_login_form", "landing", b"landing", "language", b"language", "last_modified", b"last_modified", "link_targets", b"link_targets", "markdown_hash", b"markdown_hash", "media_type", b"media_type", "outlinks", b"outlinks", "page_hash", b"page_hash", "position", b"position", "revision", b"revision", "run", b"run", "seed", b"seed", "text_hash", b"text_hash", "url", b"url"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["absent", b"absent", "added_by_job", b"added_by_job", "body_hash", b"body_hash", "canonical", b"canonical", "change_revision", b"change_revision", "change_time", b"change_time", "changed_by_job", b"changed_by_job", "collection_id", b"collection_id", "content", b"content", "content_hash", b"content_hash", "depth", b"depth", "duplicate_of", b"duplicate_of", "edition", b"edition", "etag", b"etag", "fetch_time", b"fetch_time", "first_run", b"first_run", "has_password_field", b"has_password_field", "is_login_form", b"is_login_form", "landing", b"landing", "language", b"language", "last_modified", b"last_modified", "link_targets", b"link_targets", "markdown_hash", b"markdown_hash", "media_type", b"media_type", "outlinks", b"outlinks", "page_hash", b"page_hash", "position", b"position", "revision", b"revision", "run", b"run", "seed", b"seed", "text_hash", b"text_hash", "url", b"url", "word_lists", b"word_lists"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Document: _TypeAlias = Document  # noqa: Y015
+
+@_typing.final
+class WordLists(_message.Message):
+    """What search needs of a page that takes a look at each of its words. Spaces separate the terms."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    OWN_FIELD_NUMBER: _builtins.int
+    CHARACTERS_FIELD_NUMBER: _builtins.int
+    FRAME_ONLY_FIELD_NUMBER: _builtins.int
+    SIGNED_FIELD_NUMBER: _builtins.int
+    own: _builtins.bytes
+    """The terms of the title and own content, each once, in the case that the page has them in."""
+    characters: _builtins.int
+    """The length of the title and own content."""
+    frame_only: _builtins.str
+    """The terms that the site's frame has and the own content has not."""
+    signed: _builtins.str
+    """Words such as `c++`, as often as the title and own content have them."""
+    def __init__(
+        self,
+        *,
+        own: _builtins.bytes = ...,
+        characters: _builtins.int = ...,
+        frame_only: _builtins.str = ...,
+        signed: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["characters", b"characters", "frame_only", b"frame_only", "own", b"own", "signed", b"signed"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___WordLists: _TypeAlias = WordLists  # noqa: Y015
 
 @_typing.final
 class Mark(_message.Message):

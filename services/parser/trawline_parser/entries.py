@@ -2,7 +2,7 @@
 
 import hashlib
 
-from trawline.crawl.documents import header, text_hash
+from trawline.crawl.documents import header, pack_word_lists, text_hash
 from trawline.crawl.link_targets import pack_targets
 from trawline.crawl.links import new_row, visit_of
 from trawline.crawl.reasons import NOTHING_TO_INDEX, Reason
@@ -98,6 +98,8 @@ def page_entry(
     document.content, document.text_hash = compress(packed), text_hash(content, fetched)
     document.page_hash, document.content_hash = page_hash, own_hash
     document.edition, document.markdown_hash = version.edition, version.markdown_hash
+    if fetched.collection_id:  # A link check indexes nothing.
+        document.word_lists = pack_word_lists(content)
     document.language, document.media_type = reading.language, media_type
     document.canonical, document.has_password_field = reading.canonical, reading.has_password_field
     document.link_targets = pack_targets(reading, fetched.link.url)
