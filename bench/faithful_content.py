@@ -10,7 +10,7 @@ import sys
 from contextlib import chdir
 from pathlib import Path
 
-from bench.tools import BIN, SOURCES, WORK, Command, output
+from bench.tools import SOURCES, WORK, Command, output, own_python
 from trawline.page.markdown.convert import html_to_markdown
 from trawline.page.readers.html import parse
 
@@ -19,19 +19,16 @@ URL = "https://site.example/"
 _HOME = WORK / "generators"
 
 
-def install() -> None:
+def install() -> Path:
+    """Returns the folder of the programs that pip installs."""
     shutil.copytree(SOURCES / "generators", _HOME / "node", dirs_exist_ok=True)
-    if not (_HOME / "python").exists():
-        output([BIN / "uv", "venv", "--python", sys.executable, _HOME / "python"])
-    pinned = SOURCES / "generators" / "requirements.txt"
-    pip: Command = [BIN / "uv", "pip", "install", "--python", _HOME / "python", "-r", pinned]
-    output(pip, {"UV_SYSTEM_CERTS": "1"})
     output(["npm", "install", "--ignore-scripts", "--no-audit", "--prefix", _HOME / "node"])
+    return own_python("generators/python", SOURCES / "generators" / "requirements.txt").parent
 
 
-def build() -> dict[str, Path]:
+def build(programs: Path) -> dict[str, Path]:
     """Each sample's name, and its page."""
-    source, programs, built = _HOME / "node", _HOME / "python" / "bin", _HOME / "built"
+    source, built = _HOME / "node", _HOME / "built"
     docusaurus = source / "node_modules" / ".bin" / "docusaurus"
     commands: dict[str, Command] = {
         "sphinx": [programs / "sphinx-build", source / "sphinx"],
@@ -58,8 +55,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--keep", action="store_true", help="copy the built pages to the tests")
     keep, failed = parser.parse_args().keep, False
-    install()
-    for name, page in build().items():
+    for name, page in build(install()).items():
         if keep:
             shutil.copyfile(page, SAMPLES / f"{name}.html")
         found = differences(name, page)
