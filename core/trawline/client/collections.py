@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator, Mapping, Sequence
 
+from trawline.client.paging import responses
 from trawline.client.values import as_list
 from trawline.crawl.written_rules import WrittenRules, read_rules
 from trawline.rpc.json_format import from_plain, to_plain
@@ -30,18 +31,21 @@ class CollectionMethods:
 
         Secrets that were given as `${NAME}` are read from `variables`, and no others are sent.
         """
-        names = self.saved_crawl(collection).variables
         request = api.RefreshCollectionRequest(
             collection=collection,
             full=full,
             credentials=credentials,
-            variables={name: variables[name] for name in names if name in variables},
+            variables=self._needed(collection, variables),
             publish_signed_in=publish_signed_in,
         )
         return self.calls.RefreshCollection(request)
 
     def saved_crawl(self, collection: str) -> api.GetSavedCrawlResponse:
         return self.calls.GetSavedCrawl(api.GetSavedCrawlRequest(collection=collection))
+
+    def _needed(self, collection: str, variables: Mapping[str, str]) -> dict[str, str]:
+        names = self.saved_crawl(collection).variables
+        return {name: variables[name] for name in names if name in variables}
 
     def update_crawl(self, collection: str, *urls: str, **options: object) -> None:
         """Change the seeds, or some fields of `CrawlOptions`, for the next refreshes."""
@@ -65,10 +69,9 @@ class CollectionMethods:
 
         Secrets that were given as `${NAME}` are read from `variables`, and stored encrypted.
         """
-        names = self.saved_crawl(collection).variables
         request = api.SetScheduleRequest(
             collection=collection,
-            variables={name: variables[name] for name in names if name in variables},
+            variables=self._needed(collection, variables),
         )
         when = {"cron": cron, "every": every, "time_zone": time_zone}
         how = {"adaptive": adaptive, "longest_wait": longest_wait, "keep_jobs": keep_jobs}
@@ -84,12 +87,8 @@ class CollectionMethods:
     def held(self, job_id: str = "", collection: str = "") -> Iterator[api.HeldChange]:
         """The changes and removals that a job, or any job of a collection, is holding back."""
         request = api.ListHeldChangesRequest(job_id=job_id, collection=collection)
-        while True:
-            response = self.calls.ListHeldChanges(request)
+        for response in responses(self.calls.ListHeldChanges, request):
             yield from response.changes
-            if not response.cursor:
-                return
-            request.cursor = response.cursor
 
     def confirm_removals(self, job_id: str, match: Sequence[str] = ()) -> Job:
         """Apply what a job held back: all of it, or for the pages that match a glob."""

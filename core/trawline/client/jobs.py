@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, Literal
 
+from trawline.client.paging import responses
 from trawline.client.values import as_list
 from trawline.crawl.written_rules import WrittenRules, read_rules
 from trawline.rpc.json_format import from_plain
@@ -111,12 +112,8 @@ class JobMethods:
         """A job's whole ledger, or the rows with one outcome or reason."""
         request = api.ListUrlsRequest(job_id=job_id, reason=reason, limit=5000)
         from_plain(request, {"outcome": outcome})
-        while True:
-            response = self.calls.ListUrls(request)
+        for response in responses(self.calls.ListUrls, request):
             yield from response.urls
-            if not response.cursor:
-                return
-            request.cursor = response.cursor
 
     def explain(self, url: str, job_id: str = "", collection: str = "") -> api.ExplainResponse:
         return self.calls.Explain(api.ExplainRequest(url=url, job_id=job_id, collection=collection))

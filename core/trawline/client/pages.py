@@ -1,7 +1,7 @@
 """The client's methods that get pages out."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from trawline.export.formats import FORMATS
@@ -9,12 +9,14 @@ from trawline.rpc.json_format import from_plain
 from trawline.rpc.service import Calls
 from trawline.v1 import api_pb2 as api
 
+Parts = api.PageParts | Mapping[str, object] | None
+
 
 class PageMethods:
     calls: Calls
 
-    def page(self, url: str, collection: str = "", parts: api.PageParts | None = None) -> api.Page:
-        request = api.GetPageRequest(url=url, collection=collection, parts=parts)
+    def page(self, url: str, collection: str = "", parts: Parts = None) -> api.Page:
+        request = api.GetPageRequest(url=url, collection=collection, parts=_parts(parts))
         return self.calls.GetPage(request).page
 
     def pages(
@@ -22,12 +24,12 @@ class PageMethods:
         collection: str = "",
         *,
         since: str = "",
-        parts: api.PageParts | None = None,
+        parts: Parts = None,
         duplicates: bool = False,
     ) -> Iterator[api.Page]:
         """A collection's pages, streamed. `since` is a job's id."""
         request = api.ExportRequest(
-            collection=collection, since_job_id=since, parts=parts, duplicates=duplicates
+            collection=collection, since_job_id=since, parts=_parts(parts), duplicates=duplicates
         )
         for response in self.calls.Export(request):
             yield from response.pages
@@ -44,7 +46,7 @@ class PageMethods:
         collection: str = "",
         *,
         after: str = "",
-        parts: api.PageParts | None = None,
+        parts: Parts = None,
         duplicates: bool = False,
         chunks: bool = False,
         chunk_size: int = 0,
@@ -54,7 +56,11 @@ class PageMethods:
         Each change has a `page`, or with `chunks` a `chunk`.
         """
         request = api.ListChangesRequest(
-            collection=collection, after=after, parts=parts, duplicates=duplicates, chunks=chunks
+            collection=collection,
+            after=after,
+            parts=_parts(parts),
+            duplicates=duplicates,
+            chunks=chunks,
         )
         from_plain(request, {"chunk_size": chunk_size})
         for response in self.calls.ListChanges(request):
@@ -77,3 +83,7 @@ class PageMethods:
             return self.pages(collection, since=since, parts=parts, duplicates=duplicates)
 
         return export(pages, format, os.fspath(to), chunk_size)
+
+
+def _parts(parts: Parts) -> api.PageParts | None:
+    return from_plain(api.PageParts(), dict(parts)) if isinstance(parts, Mapping) else parts
