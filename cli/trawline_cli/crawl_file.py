@@ -1,6 +1,7 @@
 """A crawl file: a job's seeds, options and extraction rules in TOML."""
 
 import os
+import re
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -18,24 +19,38 @@ from trawline.v1.crawl_pb2 import Rule
 _SECRET_TABLES = ("credentials", "webhook")
 _CONTENT_KEYS = ["content", "remove"]
 _KEYS = ["seeds", "collection", *OPTIONS, *_CONTENT_KEYS, *_SECRET_TABLES, "login", "rules"]
+# The usual causes of a file that is not TOML, whose parser gives only a position.
+_HINTS = {
+    r"^https?://": "for a list of URLs, use --from",
+    r"=[\s\[{]*[“”„‘’]": "write straight quotes, not curly ones",
+    r"^[\w.]+[ =]*\xa0": "it has a no-break space, as text copied from a web page may",
+    r'= *"[^"\n]*(?<!\\)\\[^\\"bfnrtuU]': "put text that has a backslash in 'single quotes'",
+    r"^\w+:(\s|$)": "write key = value, not key: value",
+}
 
 
 def read_crawl_file(path: Path) -> SubmitUrlRequest:
     """What the file leaves out stays unset. A mistake is named with the file and its key."""
     try:
-        return _request(tomllib.loads(path.read_text("utf-8-sig")))
+        text = path.read_text("utf-8-sig")
+        return _request(tomllib.loads(text))
     except OSError as error:
         raise InvalidInput(f"cannot read {path}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise InvalidInput(f"{path} is not UTF-8 text; save it as UTF-8") from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InvalidInput(f"{path} is not valid TOML: {one_line(error)}") from None
+        raise InvalidInput(f"{path} is not valid TOML: {one_line(error)}{_hint(text)}") from None
     except UnknownKey as error:
         name, is_misplaced = error.name, error.table and error.name in _KEYS
         misplaced = f"{error.table}.{name} is misplaced; put {name} above the first [table]"
         raise InvalidInput(f"{path}: {misplaced if is_misplaced else error}") from None
     except InvalidInput as error:
         raise InvalidInput(f"{path}: {error}") from None
+
+
+def _hint(text: str) -> str:
+    """The line itself is never shown, since it may hold a password."""
+    return next((f"; {hint}" for sign, hint in _HINTS.items() if re.search(sign, text, re.M)), "")
 
 
 def _request(values: dict[str, Any]) -> SubmitUrlRequest:

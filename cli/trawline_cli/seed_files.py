@@ -1,9 +1,11 @@
-"""Seed files as people save them: a plain list, or a table with a URL column."""
+"""Seed files as people save them: a plain, Markdown or JSON list, or a table with a URL column."""
 
 import csv
+import json
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from itertools import islice, takewhile
@@ -21,6 +23,10 @@ _MAX_LINES_PER_ROW = 50
 
 _COMMENT = re.compile(r'\s*"?#(?!"?[\t;,|])')
 _TRAILING_COMMENT = re.compile(r"\s#.*")
+_MARKUP = re.compile(r"\s*<(?:\?xml|!doctype|html|urlset|sitemapindex)[\s>]", re.I)
+_JSON = re.compile(r'\s*(?:\[\s*["{]|\{\s*")')
+_LIST_MARKER = re.compile(r"^\s*(?:[-*•]|\d+[.)]) +(?![ ;,|])")
+_MARKDOWN_LINK = re.compile(r"\[[^\]]*\]\((\S+)\)\s*")
 _URL_HEADING = re.compile(r"urls?", re.I)
 _LIKELY_HEADING = re.compile(
     r"(?:(?:seed|start|page|site|web|website|target|source|full)[ _-]?)?"
@@ -64,7 +70,7 @@ def read_seed_file(data: bytes) -> SeedFile:
     """Read UTF-8 seeds. Raises InvalidInput when it is unclear where the URLs are."""
     if b"\0" in data:
         raise InvalidInput("the seed file is not UTF-8 text; save it as a UTF-8 list or CSV")
-    lines = re.split(r"\r\n|\r|\n", data.decode("utf-8-sig", "replace"))
+    lines = _lines(data.decode("utf-8-sig", "replace"))
     layout = _find_layout(lines)
     urls: dict[str, None] = {}
     problems = []
@@ -74,6 +80,30 @@ def read_seed_file(data: bytes) -> SeedFile:
         except InvalidInput as error:
             problems.append(f"line {row.line}: {error}")
     return SeedFile(list(urls), problems)
+
+
+def _lines(text: str) -> list[str]:
+    if _MARKUP.match(text):
+        raise InvalidInput(
+            "the seed file is XML or HTML, not a list; give a sitemap's or a page's URL as a seed"
+        )
+    if _JSON.match(text):
+        return _json_list(text)
+    return [_without_markdown(line) for line in re.split(r"\r\n|\r|\n", text)]
+
+
+def _json_list(text: str) -> list[str]:
+    with suppress(ValueError, RecursionError):
+        values = json.loads(text)
+        if isinstance(values, list) and all(isinstance(value, str) for value in values):
+            return values
+    raise InvalidInput('a seed file in JSON must be one list of URLs, as in ["a.org", "b.org"]')
+
+
+def _without_markdown(line: str) -> str:
+    item = _LIST_MARKER.sub("", line)
+    link = _MARKDOWN_LINK.fullmatch(item)
+    return link[1] if link else item
 
 
 def _seed(row: _Row, layout: _Layout) -> str:

@@ -6,6 +6,9 @@ import pytest
 
 from trawline.crawl.urls import seed_url
 from trawline.errors import InvalidInput
+from trawline.settings import Settings
+from trawline_cli.arguments import build_parser
+from trawline_cli.commands.crawl import crawl_request
 from trawline_cli.seed_files import SeedFile, read_seed_file
 
 A, B = "https://a.test/x", "https://b.test/y"
@@ -34,6 +37,10 @@ def read(text):
         f'note,url\n"two\n# lines, ""quoted""",{A}\n"plain", "{B}"',
         f'note,url\n"unclosed,{A}\nplain,{B}',
         f"logo,URL\n{B},{A}\n{A},{B}",
+        f"# Seeds\n\n- [The first, really]({A})\n  * {B}",
+        f"1. {A}\n2) <{B}>",
+        f'["{A}", "{B}"]',
+        f'[\n  "{A}",\n  "{B}"\n]\n',
     ],
 )
 def test_ways_to_save_the_same_seeds(text):
@@ -51,6 +58,27 @@ def test_delimiters_inside_listed_urls_are_kept(text):
 def test_a_scheme_is_optional(row):
     hosts = ["example.com", "www.example.co.za/a", "localhost:8000", "127.0.0.1:8000/a"]
     assert read("\n".join(map(row.format, hosts))) == SeedFile(list(map(seed_url, hosts)), [])
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (f'<?xml version="1.0"?>\n<urlset><url><loc>{A}</loc></url></urlset>', "sitemap's"),
+        (f'[{{"url": "{A}"}}]', "one list of URLs"),
+        (f'{{"url": "{A}"}}\n{{"url": "{B}"}}', "one list of URLs"),
+    ],
+)
+def test_another_format_is_refused_and_not_cut_into_urls(text, cause):
+    with pytest.raises(InvalidInput, match=cause):
+        read(text)
+
+
+@pytest.mark.parametrize(("name", "flag"), [("seeds.md", "--from"), ("crawl.toml", "--file")])
+def test_a_file_in_place_of_a_url_is_not_taken_for_a_host(name, flag, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / name).touch()
+    with pytest.raises(InvalidInput, match=f"{flag} {name}"):
+        crawl_request(build_parser().parse_args(["crawl", name]), Settings())
 
 
 def test_bad_lines_are_named_and_the_rest_go_on():

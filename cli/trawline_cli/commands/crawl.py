@@ -26,7 +26,7 @@ _PROBLEMS_SHOWN = 50
 
 def crawl_request(arguments: Namespace, settings: Settings) -> SubmitUrlRequest:
     request = _request(arguments)
-    request.urls.extend(map(seed_url, arguments.urls))
+    request.urls.extend(map(_typed_seed, arguments.urls))
     if arguments.seed_file:
         request.listed_urls.extend(_seeds_from(arguments.seed_file))
     request.force = request.force or arguments.force
@@ -36,6 +36,14 @@ def crawl_request(arguments: Namespace, settings: Settings) -> SubmitUrlRequest:
         request.webhook.secret = settings.webhook_secret
         request.references.webhook_secret = WEBHOOK_SECRET_REFERENCE
     return request
+
+
+def _typed_seed(text: str) -> str:
+    # `seeds.txt` would pass for a host's name, and `seeds.md` may even be one.
+    if os.path.isfile(text):  # noqa: PTH113 - Path.is_file raises for a long URL.
+        flag = "--file" if text.lower().endswith(".toml") else "--from"
+        raise InvalidInput(f"{text} is a file; write `{flag} {text}`, or a URL with its https://")
+    return seed_url(text)
 
 
 def crawl(arguments: Namespace, settings: Settings) -> int:
