@@ -43,7 +43,8 @@ def load_hooks(names: str, setting: str) -> dict[str, Any]:
         try:
             hooks[name] = resolve_name(name)
         except Exception as error:
-            raise InvalidInput(f"{setting}: cannot load {name}: {one_line(error)}") from None
+            how = "" if ":" in name else "; write module:function"
+            raise InvalidInput(f"{setting}: cannot load {name}: {one_line(error)}{how}") from None
         if not callable(hooks[name]):
             raise InvalidInput(f"{setting}: {name} is not a function; write module:function")
     return hooks
