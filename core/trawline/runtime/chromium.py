@@ -8,6 +8,7 @@ from pathlib import Path
 import platformdirs
 
 from trawline.errors import WrongState, quoted
+from trawline.runtime.extras import install_command
 from trawline.settings import Settings
 
 # The headless shells come first, since they take less CPU for each page.
@@ -26,7 +27,7 @@ def find_chromium(settings: Settings) -> str:
     program = shutil.which(settings.chromium) if settings.chromium else _installed()
     if not find_spec("graphql"):
         also = "" if program else f", then {_GET_CHROMIUM}"
-        raise WrongState(f"rendering needs an extra: pip install '.[render]'{also}")
+        raise WrongState(f"rendering needs an extra: `{install_command('render')}`{also}")
     if settings.chromium and not program:
         raise WrongState(f"TRAWLINE_CHROMIUM: there is no program {quoted(settings.chromium)}")
     if not program:
