@@ -9,6 +9,7 @@ import pytest
 
 from trawline import Client
 from trawline.errors import WrongState
+from trawline.runtime.extras import install_command
 from trawline.settings import Settings
 from trawline.storage.stores import Stores
 from trawline.vectors.models import DEFAULT_MODEL, describe_model, encoder_for
@@ -32,7 +33,7 @@ def refusal(tmp_path, model=""):
 
 def test_without_the_extra_a_crawl_is_refused(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
-    assert "pip install '.[semantic]'" in refusal(tmp_path)
+    assert install_command("semantic") in refusal(tmp_path)
 
 
 def test_a_model_that_cannot_be_had_is_refused(tmp_path, model_folder):

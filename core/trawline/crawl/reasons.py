@@ -36,8 +36,7 @@ class Reason(StrEnum):
     NEEDS_JAVASCRIPT = (
         "needs_javascript",
         "empty without JavaScript",
-        "if `trawline doctor` finds no browser, install it (pip install '.[render]', and "
-        "Chromium); `trawline urls JOB` gives each page's cause",
+        "see whether `trawline doctor` finds a browser",
     )
     NO_TEXT = "no_text", "holds no text"
     DROPPED = "dropped", "dropped by a processor", "change TRAWLINE_PROCESSORS"

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from trawline.errors import WrongState, one_line
+from trawline.runtime.extras import install_command
 from trawline.v1.vectors_pb2 import EmbeddingModel
 from trawline.vectors.model_files import ModelFiles, unusable
 
@@ -27,7 +28,7 @@ _failures: dict[str, tuple[float, str]] = {}
 
 def check_extra() -> None:
     if not all(map(find_spec, _EXTRA)):
-        raise WrongState("search by meaning needs an extra: pip install '.[semantic]'")
+        raise WrongState(f"search by meaning needs an extra: `{install_command('semantic')}`")
 
 
 def describe_model(name: str) -> EmbeddingModel:
