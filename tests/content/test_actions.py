@@ -4,7 +4,7 @@ import pytest
 
 from tests.content.reading import Read
 from trawline.crawl.urls import resolve
-from trawline.page.actions import action_in_url
+from trawline.page.action_urls import action_in_url
 
 SITE = "https://site.example/"
 

@@ -54,6 +54,6 @@ def test_it_is_read_again_when_that_could_give_another_result(setup, change):
 
 
 def test_a_page_with_very_many_links_does_not_keep_them():
-    fetched = not_modified("".join(f"<a href=/{n**7:x}>Go</a>" for n in range(2000)))
+    fetched = not_modified("".join(f"<a href=/{n**97:x}>Go</a>" for n in range(2000)))
     assert not fetched.prior.outlinks
     assert len(interpret(fetched, Position(), PLAIN)[1].links) == 2000

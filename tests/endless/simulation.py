@@ -82,7 +82,7 @@ def _read(site, job_id, link):
     reading = Reading(text=re.sub("<.*?>", "", text), links=links)
     checksums = text_checksums(link, reading, text.encode())
     page = SimpleNamespace(fetched=Fetched(job_id=job_id, link=link))
-    return page, Result(b"", Outlinks(links, checksums=checksums))
+    return page, Result(b"", Outlinks(links).with_checksums(link.url, checksums))
 
 
 def _absolute(base, target):

@@ -17,6 +17,8 @@ class Globs:
 
     def __init__(self, patterns: Iterable[str]) -> None:
         self._patterns = [(pattern, _compile(pattern)) for pattern in patterns]
+        pieces = (max(pattern.split("*"), key=len) for pattern, _ in self._patterns)
+        self._any_piece = re.compile("|".join(map(re.escape, pieces)))
 
     def __bool__(self) -> bool:
         return bool(self._patterns)
@@ -25,6 +27,9 @@ class Globs:
         return next(self.matches(url), None) if self._patterns else None
 
     def matches(self, url: str) -> Iterator[str]:
+        # Most URLs lack the patterns' longest pieces of text, which is far quicker to see.
+        if "%" not in url and not self._any_piece.search(url):
+            return iter(())
         target = target_of(url)
         whole = {url, url.partition("//")[2], target, target[1:]}
         whole |= {form.partition("?")[0] for form in whole}

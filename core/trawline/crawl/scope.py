@@ -74,7 +74,7 @@ class Scope:
 
 
 def _is_action(pattern: str) -> bool:
-    from trawline.page.actions import action_in_url  # It loads the HTML parser.
+    from trawline.page.action_urls import action_in_url  # Slow to import.
 
     text = pattern.strip("*").replace("*", "1").lstrip("/")
     return bool(action_in_url(f"http://host/{'?' * ('=' in text and '?' not in text)}{text}", True))

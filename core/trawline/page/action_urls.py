@@ -72,6 +72,12 @@ class _Url:
         self.has_id = any(value and _ID_KEY.fullmatch(key) for key, value in self.query)
 
 
+def action_in_url(url: str, signed_in: bool) -> str:
+    """Why requesting `url` would act on its site; empty if it would not."""
+    sign = sign_in_url(url)
+    return sign.why if sign and (sign.is_sure or signed_in) else ""
+
+
 @lru_cache(maxsize=1 << 16)
 def sign_in_url(url: str) -> Sign | None:
     if route := route_of(url):

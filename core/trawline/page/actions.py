@@ -39,12 +39,6 @@ _LONGEST_LABEL = 60
 _LONGEST_RAW_LABEL = 400  # With the white space that indents markup.
 
 
-def action_in_url(url: str, signed_in: bool) -> str:
-    """Why requesting `url` would act on its site; empty if it would not."""
-    sign = sign_in_url(url)
-    return sign.why if sign and (sign.is_sure or signed_in) else ""
-
-
 def find_actions(
     document: Document, urls: list[str], resolver: Resolver
 ) -> tuple[dict[str, str], dict[str, str]]:

@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from functools import partial
 from typing import TypeVar
@@ -19,12 +20,14 @@ from trawline.storage.version import FORMAT_VERSION
 from trawline.v1 import api_pb2
 
 T = TypeVar("T")
+# The second half of a stage. It runs on another thread, while the first half has the next batch.
+Rest = Callable[[], Sequence[Message]]
 # Takes a batch and returns what to publish. It is run again, whole, after an outage or a crash.
-Stage = Callable[[Sequence[Record]], Sequence[Message]]
+Stage = Callable[[Sequence[Record]], Sequence[Message] | Rest]
 
 _BATCH = 500
 _BUSY_BATCH = 8
-_GATHER_SECONDS = 0.08
+_GATHER_SECONDS = 0.03
 _UNHEALTHY_AFTER_SECONDS = 15
 
 
@@ -104,22 +107,36 @@ class Worker:
         self, group: str, stage: Stage, consumer: Consumer | None = None, batch: int = _BATCH
     ) -> None:
         """Poll a batch, run the stage, confirm every delivery, and only then commit."""
-        with closing(consumer or self.join(group)) as source:
+        with closing(consumer or self.join(group)) as source, ThreadPoolExecutor(1) as thread:
             # Connecting a producer takes a second, which the first page should not wait for.
             self.patiently(partial(self.stores.log.publish, []))
-            while not self.stop.is_set():
-                if not (records := self.patiently(partial(source.poll, batch, 0.1))):
-                    continue
+            behind: Future[Sequence[Record]] | None = None
+            while behind or not self.stop.is_set():
+                poll = partial(source.poll, batch, 0 if behind else 0.1)
+                records = [] if self.stop.is_set() else self.patiently(poll)
                 started = time.monotonic()
-                if messages := self.patiently(partial(stage, records)):
-                    self.patiently(partial(publish_or_replace, self.stores.log, messages))
-                self.patiently(partial(source.commit, records))
-                spent = time.monotonic() - started
-                metrics.MESSAGES.labels(group).inc(len(records))
-                metrics.BATCH_SECONDS.labels(group).observe(spent)
+                outcome = self.patiently(partial(stage, records)) if records else []
+                if behind:
+                    self.patiently(partial(source.commit, behind.result()))
+                    behind = None
+                deliver = partial(self._deliver, group, records, outcome, started)
+                if callable(outcome):
+                    behind = thread.submit(deliver)
+                elif records:
+                    self.patiently(partial(source.commit, deliver()))
                 # Under load, fuller batches cost less a page. A trickle is never held up.
                 if _BUSY_BATCH <= len(records) < batch:
-                    self.stop.wait(_GATHER_SECONDS - spent)
+                    self.stop.wait(started + _GATHER_SECONDS - time.monotonic())
+
+    def _deliver(
+        self, group: str, records: Sequence[Record], outcome: Sequence[Message] | Rest, start: float
+    ) -> Sequence[Record]:
+        """Returns the records, which may now be committed."""
+        if messages := self.patiently(outcome) if callable(outcome) else outcome:
+            self.patiently(partial(publish_or_replace, self.stores.log, messages))
+        metrics.MESSAGES.labels(group).inc(len(records))
+        metrics.BATCH_SECONDS.labels(group).observe(time.monotonic() - start)
+        return records
 
     def _announce(self) -> None:
         workers = self.stores.catalog.workers

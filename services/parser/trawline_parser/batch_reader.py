@@ -7,7 +7,9 @@ from typing import NamedTuple
 from trawline.storage.ports.log import Record
 from trawline.storage.stores import Stores
 from trawline.v1.pipeline_pb2 import Collection, Fetched, Position
+from trawline_parser.outlinks import packed_rules
 from trawline_parser.pool import Died, ReaderPool, Result, Task
+from trawline_parser.unread import interpret_unread
 
 # After one of its pages kills a quick reader, a collection's pages go to the slow topic so long.
 _SUSPECT_SECONDS = 10
@@ -33,12 +35,26 @@ class BatchReader:
         self._pool = pool
         self._suspects: dict[str, float] = {}
 
+    def settle_unread(self, pages: Sequence[Page]) -> tuple[list[tuple[Page, Result]], list[Page]]:
+        """The results of those that need no reader, and the other pages."""
+        rules = {id_: packed_rules(each) for id_, each in self._collections(pages).items()}
+        has_processors = bool(self._stores.settings.processors)
+        settled, rest = [], []
+        for page in pages:
+            fetched = page.fetched
+            own = None if fetched.is_check else rules.get(fetched.collection_id)
+            unread = own is not None and interpret_unread(
+                fetched, page.position, own, has_processors
+            )
+            if unread:
+                settled.append((page, Result(unread[0].SerializeToString(), unread[1])))
+            else:
+                rest.append(page)
+        return settled, rest
+
     def read(self, pages: Sequence[Page]) -> list[tuple[Page, Result | Died | None]]:
         """Pages of deleted collections are left out."""
-        ids = {page.fetched.collection_id for page in pages}
-        found = self._stores.catalog.collections.get_many(ids)
-        checks = {page.fetched.collection_id for page in pages if page.fetched.is_check}
-        found |= {id_: Collection(id=id_) for id_ in checks}
+        found = self._collections(pages)
         collections = {id_: _for_readers(collection) for id_, collection in found.items()}
         now = time.monotonic()
         self._suspects = {id_: until for id_, until in self._suspects.items() if until > now}
@@ -54,6 +70,12 @@ class BatchReader:
             if isinstance(result, Died) and not self.final:
                 self._suspects[page.fetched.collection_id] = time.monotonic() + _SUSPECT_SECONDS
         return [*zip(pages, results, strict=True), *((page, None) for page in aside)]
+
+    def _collections(self, pages: Sequence[Page]) -> dict[str, Collection]:
+        ids = {page.fetched.collection_id for page in pages}
+        found = self._stores.catalog.collections.get_many(ids) if ids else {}
+        checks = {page.fetched.collection_id for page in pages if page.fetched.is_check}
+        return found | {id_: Collection(id=id_) for id_ in checks}
 
     def _read_each(self, tasks: list[Task]) -> list[Result | Died | None]:
         results: list[Result | Died | None] = [None] * len(tasks)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain, filterfalse
 
 from trawline.crawl.accounting import OUTCOME_NAMES
 from trawline.crawl.adaptive import mark_not_due
@@ -120,14 +121,15 @@ def _claims(
 ) -> Iterator[Claim]:
     known, links = job.known, job.links
     offers = [links.offer_of(fetched.link, outlinks, memory) for fetched, outlinks in pages]
-    memory.load(key for offer in offers if offer for key in offer.usual_keys())
+    memory.load(chain.from_iterable(offer.usual_keys() for offer in offers if offer))
     for (fetched, outlinks), offer in zip(pages, offers, strict=True):
         yield from links.claims_besides_links(fetched, outlinks)
         if (source := fetched.link).kind == Link.RECHECK:
             continue
         if offer:
             offer.judge()
-        for url in [url for url in outlinks.links if url not in known and url not in learned]:
+        unknown = filterfalse(known.__contains__, outlinks.links)
+        for url in list(filterfalse(learned.__contains__, unknown)):
             # What is out of scope is not remembered: it may be in scope along another seed's route.
             if links.in_scope(url, source):
                 own, is_final = links.claim_link(source, outlinks, url, offer, memory)

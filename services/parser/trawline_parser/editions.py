@@ -31,11 +31,6 @@ class Version(NamedTuple):
         return self.words + self.edition
 
 
-def needs_replaced_page(fetched: Fetched) -> bool:
-    is_new_body = bool(fetched.body) and not fetched.not_modified
-    return is_new_body and bool(fetched.prior.content_hash) and not fetched.prior.markdown_hash
-
-
 def version_of(fetched: Fetched, reading: Reading, content: Content) -> Version:
     words, prior = words_hash(content, reading), fetched.prior
     if fetched.accepted:

@@ -11,27 +11,19 @@ from trawline.storage.compression import decompress
 from trawline.v1.crawl_pb2 import FAILED, SKIPPED
 from trawline.v1.pipeline_pb2 import Entry, Fetched, Link, Position
 from trawline_parser.endless.checksums import text_checksums
-from trawline_parser.entries import (
-    bodiless_entry,
-    gone_entry,
-    page_entry,
-    refused_entry,
-    unchanged_entry,
-)
-from trawline_parser.outlinks import Outlinks, kept_outlinks, pack_outlinks
+from trawline_parser.entries import page_entry
+from trawline_parser.outlinks import Outlinks, pack_outlinks
 from trawline_parser.processing import ReadingSetup, Refusal, process, read_page
+from trawline_parser.rows import refused_entry
 from trawline_parser.soft_404 import is_soft_404, names_404
+from trawline_parser.unread import interpret_unread
 
 MAX_LINKS = 50_000
 
 
 def interpret(fetched: Fetched, position: Position, setup: ReadingSetup) -> tuple[Entry, Outlinks]:
-    if fetched.gone:
-        return gone_entry(fetched, position), Outlinks()
-    if fetched.outcome:
-        return bodiless_entry(fetched), Outlinks(redirect=fetched.redirect)
-    if kept := kept_outlinks(fetched, setup):
-        return unchanged_entry(fetched), kept
+    if unread := interpret_unread(fetched, position, setup.rules, bool(setup.processors)):
+        return unread
     outlinks, reading = Outlinks(), None
     try:
         body = decompress(fetched.body)
@@ -42,7 +34,7 @@ def interpret(fetched: Fetched, position: Position, setup: ReadingSetup) -> tupl
         outlinks = _outlinks(fetched, reading, body)
         _check_wanted(fetched, reading)
         content = process(fetched, body, media_type, reading, setup)
-        packed = pack_outlinks(outlinks, fetched, setup)
+        packed = b"" if setup.processors else pack_outlinks(outlinks, fetched, setup.rules)
         entry = page_entry(fetched, position, media_type, reading, content, packed)
         if len(reading.links) > MAX_LINKS:
             entry.row.record.reason = Reason.LINK_LIMIT
@@ -97,13 +89,8 @@ def _outlinks(fetched: Fetched, reading: Reading, body: bytes) -> Outlinks:
     links = reading.links[:MAX_LINKS]
     if reading.canonical:
         links.append(reading.canonical)
-    checksums = text_checksums(fetched.link, reading, body)
-    return Outlinks(
-        links,
-        checksums=checksums,
-        actions=reading.actions,
-        doubtful_actions=reading.doubtful_actions,
-    )
+    outlinks = Outlinks(links, actions=reading.actions, doubtful_actions=reading.doubtful_actions)
+    return outlinks.with_checksums(fetched.link.url, text_checksums(fetched.link, reading, body))
 
 
 def _check_wanted(fetched: Fetched, reading: Reading) -> None:

@@ -7,7 +7,7 @@ from trawline.crawl.reasons import Reason
 from trawline.crawl.rounds import DOUBTED, PROMISING, depth_of_round, has_rounds
 from trawline.crawl.scope import Scope, claim_for
 from trawline.crawl.urls import MAX_URL_LENGTH, fingerprint, origin_of
-from trawline.page.actions import action_in_url
+from trawline.page.action_urls import action_in_url
 from trawline.storage.ports.state import LAST_RESORT, Claim
 from trawline.v1.pipeline_pb2 import Fetched, JobRecord, Link, Seeds
 from trawline_parser import traps
@@ -34,9 +34,7 @@ class JobLinks:
         """None for a page that is not compared with others."""
         if not (self._has_rounds and outlinks.checksums) or page.kind == Link.RECHECK:
             return None
-        links, actions = outlinks.links, outlinks.actions
-        harmless = [url for url in links if url not in actions] if actions else links
-        return Offer(page, harmless, outlinks.checksums, memory)
+        return Offer(page, outlinks, outlinks.checksums, memory)
 
     def claims_besides_links(self, fetched: Fetched, outlinks: Outlinks) -> Iterator[Claim]:
         page = fetched.link

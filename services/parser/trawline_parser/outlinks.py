@@ -2,18 +2,19 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import orjson
 
 from trawline import __version__
 from trawline.storage.compression import compress, decompress
-from trawline.v1.pipeline_pb2 import Fetched
+from trawline.v1.pipeline_pb2 import Collection, Fetched
 from trawline_parser.endless.checksums import Checksums
-from trawline_parser.processing import ReadingSetup
+from trawline_parser.endless.items import filter_items
 
-# Fetchers hold the documents of the pages in their queues, so a page with more is read again.
-_MAX_KEPT_BYTES = 8 << 10
+# About 15,000 links. A page with more is read again.
+_MAX_KEPT_BYTES = 128 << 10
 
 
 class Outlinks(NamedTuple):
@@ -24,38 +25,58 @@ class Outlinks(NamedTuple):
     listed_sitemaps: Sequence[str] = ()
     listed_times: Mapping[str, float] = {}
     checksums: Checksums | None = None
+    # For a page that may be a choice of filters: checksums of what its links add to its URL.
+    items: Sequence[int] | None = None
     # The links that would act on the site, and those that might, each with the sign of it.
     actions: Mapping[str, str] = {}
     doubtful_actions: Mapping[str, str] = {}
     # In a check: the links that the page only loads, such as images.
     assets: frozenset[str] = frozenset()
 
+    def harmless_pages(self) -> Sequence[str]:
+        if not (self.actions or self.assets):
+            return self.links
+        return [url for url in self.links if url not in self.actions and url not in self.assets]
 
-def pack_outlinks(outlinks: Outlinks, fetched: Fetched, setup: ReadingSetup) -> bytes:
-    """Empty for a page that has to be read each time. Processors may change at any time."""
-    if setup.processors:
-        return b""
+    def with_checksums(self, url: str, checksums: Checksums | None) -> "Outlinks":
+        """Adds what the page is compared with others by."""
+        if checksums is None:
+            return self
+        return self._replace(checksums=checksums, items=filter_items(url, self.harmless_pages()))
+
+
+def packed_rules(collection: Collection) -> bytes:
+    return Collection(rules=collection.rules).SerializeToString()
+
+
+def pack_outlinks(outlinks: Outlinks, fetched: Fetched, rules: bytes) -> bytes:
+    """Empty for a page that has to be read each time."""
     checksums = outlinks.checksums and tuple(outlinks.checksums)
-    parts = [outlinks.links, checksums, outlinks.actions, outlinks.doubtful_actions]
-    packed = _conditions(fetched, setup) + compress(orjson.dumps(parts))
+    parts = [outlinks.links, checksums, outlinks.items, outlinks.actions, outlinks.doubtful_actions]
+    packed = _conditions(fetched, rules) + compress(orjson.dumps(parts))
     return packed if len(packed) <= _MAX_KEPT_BYTES else b""
 
 
-def kept_outlinks(fetched: Fetched, setup: ReadingSetup) -> Outlinks | None:
+def kept_outlinks(fetched: Fetched, rules: bytes) -> Outlinks | None:
     """Those of the stored page, if reading it again would give just what it gave before."""
-    if setup.processors or not fetched.not_modified:
-        return None
-    packed, conditions = fetched.prior.outlinks, _conditions(fetched, setup)
+    packed, conditions = fetched.prior.outlinks, _conditions(fetched, rules)
     if not packed.startswith(conditions):
         return None
-    links, checksums, actions, doubtful = orjson.loads(decompress(packed[len(conditions) :]))
+    links, checksums, items, sure, doubtful = orjson.loads(decompress(packed[len(conditions) :]))
     checksums = checksums and Checksums(*checksums)
-    return Outlinks(links, checksums=checksums, actions=actions, doubtful_actions=doubtful)
+    return Outlinks(
+        links, checksums=checksums, items=items, actions=sure, doubtful_actions=doubtful
+    )
 
 
-def _conditions(fetched: Fetched, setup: ReadingSetup) -> bytes:
+def _conditions(fetched: Fetched, rules: bytes) -> bytes:
     """A digest of all that reading a page depends on, besides its URL, headers and body."""
     link = fetched.link
-    reader = f"{__version__} {Checksums._fields} {fetched.agent} {fetched.ignores_robots}"
-    visit = f"{link.is_seed} {link.is_trial} {link.chain[:1]} {fetched.why_empty}"
-    return hashlib.sha256(f"{reader} {visit}".encode() + setup.rules).digest()[:8]
+    visit = link.is_seed, link.is_trial, link.chain[0] if link.chain else "", fetched.why_empty
+    return _digest(rules, fetched.agent, fetched.ignores_robots, *visit)
+
+
+@lru_cache(maxsize=64)
+def _digest(*conditions: bytes | str | bool) -> bytes:
+    layout = __version__, Outlinks._fields, Checksums._fields
+    return hashlib.sha256(repr((layout, conditions)).encode()).digest()[:8]

@@ -2,29 +2,22 @@
 
 import ctypes
 import multiprocessing
-import os
 import signal
 from collections import Counter, deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import lru_cache
 from multiprocessing.connection import Connection, wait
 from typing import Any, NamedTuple
 
 from trawline.errors import Unavailable
-from trawline.hooks import load_hooks
-from trawline.page.rules import Extractor
-from trawline.runtime.allocation import tune_for_pages
-from trawline.v1.pipeline_pb2 import Collection, Fetched, Position
-from trawline_parser.check.interpret import interpret_for_check
 from trawline_parser.freezes import TICK_SECONDS, FreezeTimer, is_stopped
-from trawline_parser.interpret import interpret
 from trawline_parser.outlinks import Outlinks
-from trawline_parser.processing import ReadingSetup
 
-_PAGES_PER_TURN = 32
-_NOT_STARTED = -1
+_PAGES_PER_TURN = 64
+# Of compressed pages.
+_LEAST_TURN_BYTES, _MOST_TURN_BYTES = 24 << 10, 512 << 10
+NOT_STARTED = -1
 # A page that runs out of time is read again if this share of the time was spent frozen.
 _FROZEN_SHARE = 0.1
 _MAX_FREEZES = 5
@@ -54,7 +47,7 @@ class _Reader:
         context = multiprocessing.get_context("spawn")
         self.pipe, far_end = context.Pipe()
         # Which of its pages it is reading.
-        self.current = context.RawValue(ctypes.c_int, _NOT_STARTED)
+        self.current = context.RawValue(ctypes.c_int, NOT_STARTED)
         self.process = context.Process(
             target=_serve, args=(far_end, self.current, processors, seconds), daemon=True
         )
@@ -95,8 +88,14 @@ class _Batch:
     waiting: deque[int]
     freezes: Counter[int] = field(default_factory=Counter)
 
-    def take(self, count: int) -> list[int]:
-        return [self.waiting.popleft() for _ in range(min(count, len(self.waiting)))]
+    def take_turn(self, readers: int) -> list[int]:
+        """Turns get shorter towards the end, so that the readers finish together."""
+        share = sum(len(self.tasks[number].fetched) for number in self.waiting) // (2 * readers)
+        room, turn = min(max(share, _LEAST_TURN_BYTES), _MOST_TURN_BYTES), list[int]()
+        while self.waiting and room > 0 and len(turn) < _PAGES_PER_TURN:
+            turn.append(self.waiting.popleft())
+            room -= len(self.tasks[turn[-1]].fetched)
+        return turn
 
     def fail(self, number: int, death: Died) -> None:
         """The rest of its collection is left unread."""
@@ -119,13 +118,16 @@ class ReaderPool:
 
     def read(self, tasks: Sequence[Task]) -> list[Result | Died | None]:
         """None for pages left unread because another of their collection killed a reader."""
-        batch = _Batch(tasks, [None] * len(tasks), deque(range(len(tasks))))
+        # Large pages go first, so that no reader is left alone with one at the end.
+        order = sorted(
+            range(len(tasks)), key=lambda n: -(len(tasks[n].fetched) // _LEAST_TURN_BYTES)
+        )
+        batch = _Batch(tasks, [None] * len(tasks), deque(order))
         busy: list[_Reader] = []
-        pages_per_turn = min(_PAGES_PER_TURN, len(tasks) // self._size + 1)
         while batch.waiting or busy:
             while batch.waiting and len(busy) < self._size:
                 busy.append(self._free_reader())
-                busy[-1].send(tasks, batch.take(pages_per_turn))
+                busy[-1].send(tasks, batch.take_turn(self._size))
             for reader in _wait_for_any(busy):
                 busy.remove(reader)
                 self._collect(reader, batch)
@@ -146,7 +148,7 @@ class ReaderPool:
     def _explain_death(self, reader: _Reader, batch: _Batch) -> None:
         """Fail the page that it was reading, if that was the cause."""
         code = reader.stop()
-        if reader.current.value == _NOT_STARTED:
+        if reader.current.value == NOT_STARTED:
             if code is not None and code > 0:
                 raise Unavailable("a page reader could not start")
             return
@@ -180,32 +182,6 @@ def _serve(pipe: Connection, current: Any, processors: str, seconds: float) -> N
     # The parser closes the pipe once it has drained.
     for stop_signal in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop_signal, signal.SIG_IGN)
-    setup_for = _setups(load_hooks(processors, "TRAWLINE_PROCESSORS"))
-    tune_for_pages()
-    try:
-        while True:
-            results = []
-            for current.value, (fetched, partition, offset, collection) in enumerate(pipe.recv()):
-                setup = setup_for(collection)  # It may import a library, which is no page's time.
-                # Left unhandled, the alarm ends the process even inside a C library.
-                signal.setitimer(signal.ITIMER_REAL, seconds)
-                position = Position(partition=partition, offset=offset)
-                page = Fetched.FromString(fetched)
-                read = interpret_for_check if page.is_check else interpret
-                entry, outlinks = read(page, position, setup)
-                signal.setitimer(signal.ITIMER_REAL, 0)
-                results.append((entry.SerializeToString(), tuple(outlinks)))
-            current.value = _NOT_STARTED
-            pipe.send(results)
-    except (EOFError, OSError):
-        os._exit(0)
+    from trawline_parser.reader import serve  # Only readers need the HTML parser.
 
-
-def _setups(processors: Mapping[str, Any]) -> Any:
-    @lru_cache(maxsize=64)
-    def setup_for(packed: bytes) -> ReadingSetup:
-        collection = Collection.FromString(packed)
-        rules = Collection(rules=collection.rules).SerializeToString()
-        return ReadingSetup(collection.name, Extractor(collection.rules), processors, rules)
-
-    return setup_for
+    serve(pipe, current, processors, seconds)

@@ -7,8 +7,8 @@ from trawline.hooks import load_hooks
 from trawline.settings import Settings
 from trawline.v1.crawl_pb2 import FAILED
 from trawline.v1.pipeline_pb2 import Collection, Entry, Fetched, Position
-from trawline_parser.entries import refused_entry
 from trawline_parser.pool import ReaderPool, Result, Task
+from trawline_parser.rows import refused_entry
 
 
 def parse_one(settings: Settings, fetched: Fetched, collection: Collection) -> Entry:

@@ -1,5 +1,6 @@
 """The parser service."""
 
+import sys
 from contextlib import ExitStack, closing
 from functools import partial
 
@@ -20,6 +21,9 @@ def run(worker: Worker) -> None:
     load_hooks(settings.processors, "TRAWLINE_PROCESSORS")  # A wrong name stops the service now.
     readers = settings.readers or CORES
 
+    # Readers wait for their next pages while the other half of the stage holds the GIL.
+    sys.setswitchinterval(0.001)
+
     def count(pages: int) -> None:
         worker.handled += pages
 
@@ -32,7 +36,9 @@ def run(worker: Worker) -> None:
                 settings.parse_seconds,
             )
         )
-        quick.warm_up()
+        jobs = worker.patiently(stores.catalog.live_jobs.all).values()
+        if not jobs or not all(record.refresh for record in jobs):  # A refresh may need no reader.
+            quick.warm_up()
         worker.run(
             partial(
                 worker.consume, "parser", Parse(stores, BatchReader(stores, quick, False), count)

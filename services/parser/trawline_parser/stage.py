@@ -2,20 +2,21 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
-from trawline.crawl.documents import page_key, stored_pages
+from trawline.crawl.documents import page_key
 from trawline.crawl.reasons import Reason
 from trawline.runtime.dead_letters import dead_letter, decode
+from trawline.runtime.worker import Rest
 from trawline.storage.ports.log import Message, Record, Topic
 from trawline.storage.stores import Stores
-from trawline.v1.crawl_pb2 import FAILED, SKIPPED, UNCHANGED
+from trawline.v1.crawl_pb2 import FAILED, UNCHANGED
 from trawline.v1.pipeline_pb2 import Entry, Fetched, JobRecord, SlowPage
 from trawline_parser.batch_reader import BatchReader, Page
 from trawline_parser.claims import Claimer
-from trawline_parser.editions import needs_replaced_page
-from trawline_parser.entries import refused_entry
 from trawline_parser.outlinks import Outlinks
 from trawline_parser.pool import Result
+from trawline_parser.priors import add_replaced_pages, complete_priors, with_stored_bodies
 from trawline_parser.proposals import Answer, accept_or_pass_on
+from trawline_parser.rows import refused_entry
 
 
 class Parse:
@@ -27,17 +28,25 @@ class Parse:
         self._count = count
         self._claimer = Claimer(stores)
 
-    def __call__(self, records: Sequence[Record]) -> list[Message]:
+    def __call__(self, records: Sequence[Record]) -> Rest:
+        """Reads the pages. The rest is done while the readers have the next batch."""
         pages, messages = self._decode(records)
         messages += self._late_bodies(pages)
-        pages = self._with_stored_bodies(self._with_current_priors(pages))
-        self._add_replaced_pages(pages)
-        read, set_aside = self._read(pages)
-        live = self._stores.catalog.live_jobs.get_many({page.fetched.job_id for page in pages})
-        read = [(page, self._claimer.explain_redirect(page, r, live)) for page, r in read]
-        messages += set_aside + self._for_indexer(read, live) + self._claimer.claim(read, live)
+        complete_priors(self._stores, pages)
+        settled, to_read = self._reader.settle_unread(pages)
+        to_read = with_stored_bodies(self._stores.log, to_read)
+        add_replaced_pages(self._stores.log, to_read)
+        read, set_aside = self._read(to_read)
         self._count(len(pages))
-        return messages
+        # In the log's order, so that the later of two answers for a page stays the later.
+        order = {id(record): number for number, record in enumerate(records)}
+        results = sorted(settled + read, key=lambda pair: order[id(pair[0].record)])
+        return lambda: messages + set_aside + self._pass_on(results)
+
+    def _pass_on(self, read: list[tuple[Page, Result]]) -> list[Message]:
+        live = self._stores.catalog.live_jobs.get_many({page.fetched.job_id for page, _ in read})
+        read = [(page, self._claimer.explain_redirect(page, r, live)) for page, r in read]
+        return self._for_indexer(read, live) + self._claimer.claim(read, live)
 
     def _decode(self, records: Sequence[Record]) -> tuple[list[Page], list[Message]]:
         if self._reader.final:
@@ -54,43 +63,6 @@ class Parse:
         retired = self._stores.catalog.retired_collections.get_many(ids)
         late = [page for page in pages if page.fetched.collection_id in retired]
         return [Message(Topic.PAGES, page.record.key, None) for page in late]
-
-    def _with_current_priors(self, pages: list[Page]) -> list[Page]:
-        """A result from before the upgrade to format 2 carries its document as it was then."""
-        priors = [page.fetched.prior for page in pages if page.fetched.HasField("prior")]
-        old = [prior for prior in priors if not prior.content_hash]
-        found = (
-            self._stores.index.documents.get([(d.collection_id, d.url) for d in old]) if old else []
-        )
-        for prior, current in zip(old, found, strict=True):
-            if current and not current.absent:
-                prior.CopyFrom(current)
-                prior.ClearField("content")
-        return pages
-
-    def _with_stored_bodies(self, pages: list[Page]) -> list[Page]:
-        """Give each "not modified" result its stored body, so that its links are followed."""
-        numbers = [n for n, p in enumerate(pages) if p.fetched.not_modified and not p.fetched.body]
-        priors = [pages[number].fetched.prior for number in numbers]
-        for number, stored in zip(numbers, stored_pages(self._stores.log, priors), strict=True):
-            record, fetched, *_ = pages[number]
-            if stored:
-                fetched.body, fetched.body_hash = stored.body, stored.body_hash
-                del fetched.headers[:]
-                fetched.headers.extend(stored.headers)
-            else:  # Fetch it again, as if it had redirected to itself.
-                fetched.outcome, fetched.reason = SKIPPED, Reason.REDIRECT
-                fetched.redirect = fetched.link.url
-            position = fetched.prior.position
-            pages[number] = Page(record, fetched, position.partition, position.offset)
-        return pages
-
-    def _add_replaced_pages(self, pages: list[Page]) -> None:
-        new = [page.fetched for page in pages if needs_replaced_page(page.fetched)]
-        priors = [fetched.prior for fetched in new]
-        for fetched, stored in zip(new, stored_pages(self._stores.log, priors), strict=True):
-            if stored:
-                fetched.replaced.CopyFrom(stored)
 
     def _read(self, pages: list[Page]) -> tuple[list[tuple[Page, Result]], list[Message]]:
         """Also returns the messages for the slow topic, or the dead letters."""

@@ -3,13 +3,15 @@
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
+from trawline.crawl.accounting import REVISITS
 from trawline.crawl.adaptive import mark_not_due
 from trawline.crawl.links import seed_checksum, ticket_of
 from trawline.crawl.scope import Scope, claim, claim_for
+from trawline.page.action_urls import action_in_url
 from trawline.runtime.batches import batched
 from trawline.runtime.refusals import publish_or_replace
 from trawline.storage.ports.index import RowFilter, Selection, all_rows
-from trawline.storage.ports.state import NO_LIMIT
+from trawline.storage.ports.state import KEPT, NO_LIMIT
 from trawline.storage.stores import Stores
 from trawline.v1.crawl_pb2 import FAILED, Job
 from trawline.v1.pipeline_pb2 import JobRecord, Link, Seeds
@@ -71,11 +73,11 @@ def claim_unlinked_pages(stores: Stores, record: JobRecord) -> None:
 
     Only the site can say that a page is gone. Pages beyond this job's reach are left alone.
     """
-    from trawline.page.actions import action_in_url  # It loads the HTML parser.
-
     job, seeds = record.job, _seeds_of(stores, record.job.id).urls
     scope, checksums = Scope(job.options, seeds), set(map(seed_checksum, seeds))
     stores.index.documents.refresh()
+    if _has_met_every_page(stores, record):
+        return
     documents = stores.index.documents.scan(Selection(record.collection_id, with_content=False))
     links = (
         Link(url=d.url, depth=d.depth, kind=Link.RECHECK, seed=d.seed, landing=d.landing)
@@ -86,3 +88,13 @@ def claim_unlinked_pages(stores: Stores, record: JobRecord) -> None:
         if not action_in_url(d.url, record.has_credentials) or scope.names(d.url)
     )
     _claim_all(stores, record, links)
+
+
+def _has_met_every_page(stores: Stores, record: JobRecord) -> bool:
+    """Each URL that the job kept is a page of the collection, so equal numbers leave no other."""
+    counters, documents = stores.state.counters(record.job.id), stores.index.documents
+    rest = counters.get(KEPT, 0) - documents.sizes().get(record.collection_id, 0)
+    if rest < 0 or counters.get(REVISITS):  # A revisit may be counted twice.
+        return False
+    aliases = Selection(record.collection_id, with_content=False, only_aliases=True)
+    return rest == sum(bool(document.duplicate_of) for document in documents.scan(aliases))

@@ -22,10 +22,10 @@ from trawline.v1.crawl_pb2 import FAILED, INDEXED, SKIPPED
 from trawline.v1.links_pb2 import PAGE, SITEMAP_ENTRY, FoundLinks
 from trawline.v1.page_pb2 import Content
 from trawline.v1.pipeline_pb2 import Entry, Fetched, Link, Position, Row
-from trawline_parser.entries import bodiless_entry
 from trawline_parser.interpret import interpret
 from trawline_parser.outlinks import Outlinks
 from trawline_parser.processing import ReadingSetup
+from trawline_parser.rows import bodiless_entry
 from trawline_parser.soft_404 import is_titled_not_found
 
 _WHOLE_DOCUMENT = re.compile(rb"<(!doctype\s+html|html)\b", re.IGNORECASE)
@@ -106,10 +106,9 @@ def _read_page(link: Link, entry: Entry, tree: Document, crawled: Outlinks) -> O
     rest = [url for url in outlinks.links if url not in judged and url not in outlinks.assets]
     sure, doubtful = find_actions(tree, rest, Resolver(tree, link.url)) if rest else ({}, {})
     return outlinks._replace(
-        checksums=crawled.checksums,
         actions={**sure, **crawled.actions},
         doubtful_actions={**doubtful, **crawled.doubtful_actions},
-    )
+    ).with_checksums(link.url, crawled.checksums)
 
 
 def _follow(row: Row, found: FoundLinks) -> Outlinks:

@@ -8,7 +8,7 @@ from trawline.crawl.links import MAX_REDIRECTS, redirected
 from trawline.crawl.reasons import Reason
 from trawline.crawl.scope import claim_for
 from trawline.crawl.urls import MAX_URL_LENGTH
-from trawline.page.actions import action_in_url
+from trawline.page.action_urls import action_in_url
 from trawline.storage.ports.state import LAST_RESORT, Claim
 from trawline.v1.pipeline_pb2 import Fetched, JobRecord, Link, Seeds
 from trawline_parser.endless.memory import Memory
@@ -28,10 +28,7 @@ class CheckLinks:
         self._signed_in = record.has_credentials
 
     def offer_of(self, page: Link, outlinks: Outlinks, memory: Memory) -> Offer | None:
-        if not outlinks.checksums:
-            return None
-        pages = [url for url in outlinks.links if url not in outlinks.assets]
-        return self._crawl.offer_of(page, outlinks._replace(links=pages), memory)
+        return self._crawl.offer_of(page, outlinks, memory)
 
     def claims_besides_links(self, fetched: Fetched, outlinks: Outlinks) -> Iterator[Claim]:
         if outlinks.redirect:

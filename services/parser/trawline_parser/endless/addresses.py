@@ -15,7 +15,6 @@ _RAW_WORD = re.compile(r"%[0-7][0-9A-F]|((?:[A-Za-z0-9]|%[89A-F][0-9A-F])+)")
 _INDEX = re.compile(r"\[\d*\]")
 _VERSION_FOLDER = re.compile(r"/(?:v?\d+\.\d+(?:\.\d{1,3})?|v\d+)(?=/)|%[0-9A-F]{2}")
 _NUMBER_OR_QUERY = re.compile(r"[\d?]")
-_MAX_WORDS, _MAX_FILTER_WORDS = 30, 6
 
 
 def words_in(text: str) -> Words:
@@ -75,11 +74,3 @@ def added_by(link: str, own: Words) -> str:
 
 def name_of(words: Iterable[str]) -> str:
     return " ".join(sorted(words))
-
-
-def runs_in(url: str) -> Iterator[tuple[range, Words]]:
-    """Each run of its words that could be one filter, with its place."""
-    words = words_of(url)[-_MAX_WORDS:]
-    for start in range(len(words)):
-        for end in range(start + 1, min(start + _MAX_FILTER_WORDS, len(words)) + 1):
-            yield range(start, end), words[start:end]

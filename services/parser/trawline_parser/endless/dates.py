@@ -35,9 +35,14 @@ _LAST_YEAR = 2200
 _MAX_YEARS = 200
 
 
+def may_be_dated(url: str) -> bool:
+    """A quick test that spares most URLs the others."""
+    return any(each.search(url, url.index("/", 8)) for each in _FOUR_DIGITS)
+
+
 @lru_cache(maxsize=4096)
 def has_numeric_date(url: str) -> bool:
-    return bool(_NUMERIC_DATE.search(target_of(url)))
+    return may_be_dated(url) and bool(_NUMERIC_DATE.search(target_of(url)))
 
 
 def has_year(url: str) -> bool:
@@ -45,7 +50,7 @@ def has_year(url: str) -> bool:
 
 
 def is_dated(url: str, links: Sequence[str]) -> bool:
-    years = _YEAR.findall(target_of(url))
+    years = _YEAR.findall(target_of(url)) if may_be_dated(url) else []
     return has_numeric_date(url) or any(not _is_id(year, [url, *links]) for year in years)
 
 

@@ -9,6 +9,9 @@ from trawline.storage.catalog import scratch_table
 from trawline.storage.ports.state import State
 from trawline.v1.pipeline_pb2 import Round
 
+# Later than any round.
+_NEVER = 10**9
+
 
 class Memory:
     """For one batch. It is kept in State, and a round's pages do not see what each other add."""
@@ -16,7 +19,7 @@ class Memory:
     def __init__(self, state: State, job_id: str) -> None:
         self._state = state
         self._job_id = job_id
-        self._first_rounds: dict[str, int | None] = {}
+        self._first_rounds: dict[str, int] = {}
         self._added: dict[str, bytes] = {}
 
     def round_of(self, url: str) -> int:
@@ -25,20 +28,22 @@ class Memory:
     def load(self, keys: Iterable[str]) -> None:
         if missing := list(set(keys).difference(self._first_rounds)):
             values = self._state.get(scratch_table(self._job_id), missing)
-            rounds = (None if value is None else int(value) for value in values)
+            rounds = (_NEVER if value is None else int(value) for value in values)
             self._first_rounds.update(zip(missing, rounds, strict=True))
 
     def known(self, keys: list[str], round_: int) -> dict[str, int]:
         """Those that an earlier round had, with its number."""
         self.load(keys)
         rounds = self._first_rounds
-        return {key: n for key in keys if (n := rounds[key]) is not None and n < round_}
+        return {key: rounds[key] for key in keys if rounds[key] < round_}
 
     def add(self, keys: list[str], round_: int) -> int:
         """Returns how many are new in this round."""
-        known = self.known(keys, round_)
-        self._added.update({key: b"%d" % round_ for key in keys if self._first_rounds[key] is None})
-        return sum(key not in known for key in keys)
+        self.load(keys)
+        rounds = self._first_rounds
+        if new := [key for key in keys if rounds[key] >= round_]:
+            self._added |= {key: b"%d" % round_ for key in new if rounds[key] == _NEVER}
+        return len(new)
 
     def save(self) -> None:
         if not self._added:

@@ -1,25 +1,23 @@
 """Whether a page offers anything new, and so which of its links are worth following."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from functools import cached_property
-from zlib import crc32
 
 from trawline.crawl.rounds import found_key
-from trawline.crawl.urls import origin_of
 from trawline.v1.pipeline_pb2 import Link
 from trawline_parser.endless import dates
 from trawline_parser.endless.addresses import (
-    added_by,
     leads_deeper,
     longer_forms,
     name_of,
-    runs_in,
     shape_of,
     words_of,
 )
 from trawline_parser.endless.checksums import Checksums
-from trawline_parser.endless.filters import refining_links
+from trawline_parser.endless.filters import menus_in, refining_links, runs_in
+from trawline_parser.endless.items import checksums_on_host, items_of, links_on_host
 from trawline_parser.endless.memory import Memory
+from trawline_parser.outlinks import Outlinks
 
 # New numbers count only if the host gave new words or items in the last span of so many rounds.
 ROUNDS_OF_NUMBERS = 500
@@ -31,16 +29,18 @@ class Offer:
     """One page's text and links. Call `judge` before asking about its links."""
 
     def __init__(
-        self, page: Link, links: Sequence[str], checksums: Checksums, memory: Memory
+        self, page: Link, outlinks: Outlinks, checksums: Checksums, memory: Memory
     ) -> None:
-        self._page, self._url, self._all_links, self._memory = page, page.url, links, memory
-        self._origin = origin_of(page.url)
-        self._seed = crc32(self._origin.encode())
-        self._round = memory.round_of(page.url)
+        self._page, self._url, self._outlinks, self._memory = page, page.url, outlinks, memory
+        self._round = memory.round_of(self._url)
         words, with_numbers, self._has_dates, sentences = checksums
-        self._sentence_keys = [self._key(f"sentence:{each}") for each in sentences]
-        self._text_keys = [self._key(f"words:{words}"), self._key(f"all:{with_numbers}")]
-        self._may_filter = "&" in page.url or any(longer_forms(page.url, links))
+        texts = [f"words:{words}", f"all:{with_numbers}", *(f"sentence:{n}" for n in sentences)]
+        keys = self._keys(texts)
+        self._text_keys, self._sentence_keys = keys[:2], keys[2:]
+        self._may_filter = outlinks.items is not None
+        self._item_keys = list(map(hex, outlinks.items or ()))
+        self._runs = runs_in(self._url) if self._may_filter else []
+        self._run_keys = self._keys(run.name for run in self._runs)
         self._has_new_text = self.has_new_items = self._is_new_in_listing = False
         self._refining: set[str] = set()
 
@@ -48,19 +48,19 @@ class Offer:
         """What `judge` will look up in any case, so that a batch can load it in one call."""
         if not self._may_filter:
             return self._text_keys
-        runs = (name_of(words) for _, words in runs_in(self._url))
-        return [*self._text_keys, *self._sentence_keys, *self._item_keys, *map(self._key, runs)]
+        return [*self._text_keys, *self._sentence_keys, *self._item_keys, *self._run_keys]
 
     def judge(self) -> None:
         """Compare the page with those of earlier rounds, and remember what it has."""
         has_words, has_numbers = (self._add([key]) for key in self._text_keys)
         if self._may_filter and not self._is_document():
-            self._refining = refining_links(self._url, self._links, self._first_rounds)
+            self._find_refining_links()
         # Most pages have new words and no filters, and are spared the look at their links.
         if self._may_filter or not has_words:
-            self.has_new_items = self._add(self._item_keys)
-            if (telling := self._telling_items()) != self._items:
-                self.has_new_items = self._add([self._key(item) for item in telling])
+            keys = self._item_keys if self._may_filter else self._keys(self._items)
+            self.has_new_items = self._add(keys)
+            if self._is_like_calendar() and (telling := self._telling_items()) != self._items:
+                self.has_new_items = self._add(self._keys(telling))
         if self._goes_on(self.has_new_items or (has_words and not self._refining)):
             self._has_new_text = has_numbers
             if self._refining or not (self.has_new_items or has_numbers):
@@ -81,6 +81,11 @@ class Offer:
             return False
         own = set(words_of(self._url))
         return bool(self._refining) or any(own.issuperset(words_of(link)) for link in self._links)
+
+    def _find_refining_links(self) -> None:
+        known = self._memory.known(self._run_keys, self._round)
+        if len(known) > 1 and (menus := menus_in(self._runs, map(known.get, self._run_keys))):
+            self._refining = refining_links(self._url, self._links, menus, self._first_rounds)
 
     def _is_document(self) -> bool:
         """Its parameters select a text, as a language and a version do, rather than filter a list.
@@ -103,47 +108,38 @@ class Offer:
         """False once the host has long given nothing but new numbers, as a counter does."""
         span = self._round // ROUNDS_OF_NUMBERS
         if has_more_than_numbers:
-            self._add([self._key(f"span:{span}")])
+            self._add(self._keys([f"span:{span}"]))
             return True
-        return not span or bool(self._memory.known([self._key(f"span:{span - 1}")], self._round))
+        return not span or bool(self._memory.known(self._keys([f"span:{span - 1}"]), self._round))
 
     def _add_to_listing(self) -> bool:
         """True if it is new among pages that differ from it in numbers: one listing's pages."""
         if self._is_dated or self._shape not in map(shape_of, self._links):
             return False
         offered = [self._text_keys[1], *self._telling_items()]
-        return self._add([self._key(f"{self._shape}/{each}") for each in offered])
+        return self._add(self._keys(f"{self._shape}/{each}" for each in offered))
+
+    def _is_like_calendar(self) -> bool:
+        return not self._refining and (self._has_dates or self._is_dated)
 
     def _telling_items(self) -> set[str]:
         """On a calendar's page, a new number in a link is only another day or month."""
-        if self._refining or not (self._has_dates or self._is_dated):
+        if not self._is_like_calendar():
             return self._items
         return {name_of(w for w in item.split() if not w.isdigit()) for item in self._items}
 
     def _first_rounds(self, items: list[str]) -> dict[str, int]:
-        keys = {item: self._key(item) for item in items}
+        keys = dict(zip(items, self._keys(items), strict=True))
         known = self._memory.known(list(keys.values()), self._round)
         return {item: known[key] for item, key in keys.items() if key in known}
 
     @cached_property
     def _items(self) -> set[str]:
-        """What the links add to the page's URL, but for steps to other numbers and dates."""
-        own, shape = words_of(self._url), self._shape
-        return {
-            added_by(link, own)
-            for link in self._links
-            if shape_of(link) != shape
-            if not (dates.has_numeric_date(link) or (self._is_dated and dates.has_year(link)))
-        } - {""}
-
-    @cached_property
-    def _item_keys(self) -> list[str]:
-        return [self._key(item) for item in self._items]
+        return items_of(self._url, self._links)
 
     @cached_property
     def _links(self) -> list[str]:
-        start = f"{self._origin}/"
-        return [link for link in self._all_links if link.startswith(start) and link != self._url]
+        return links_on_host(self._url, self._outlinks.harmless_pages())
 
     @cached_property
     def _shape(self) -> str:
@@ -151,8 +147,7 @@ class Offer:
 
     @cached_property
     def _is_dated(self) -> bool:
-        return dates.is_dated(self._url, self._links)
+        return dates.may_be_dated(self._url) and dates.is_dated(self._url, self._links)
 
-    def _key(self, text: str) -> str:
-        """Each host has a memory of its own."""
-        return f"offer:{crc32(text.encode(), self._seed):x}"
+    def _keys(self, texts: Iterable[str]) -> list[str]:
+        return list(map(hex, checksums_on_host(self._url, texts)))
