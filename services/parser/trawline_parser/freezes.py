@@ -1,9 +1,11 @@
 """Measures how long a reader could not run: stopped by a signal, or on a machine that slept."""
 
 import os
+import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 
 TICK_SECONDS = 0.1
 # A tick that comes this long after the last shows that this process did not run either.
@@ -32,6 +34,9 @@ class FreezeTimer:
 
 def is_stopped(child_pid: int) -> bool:
     """Always False on macOS before Python 3.13, which has no `waitid`."""
+    if sys.platform == "linux":  # There it is the fork server's child, and cannot be waited for.
+        with suppress(OSError):
+            return Path(f"/proc/{child_pid}/stat").read_bytes().rpartition(b") ")[2][:1] == b"T"
     if hasattr(os, "waitid"):
         with suppress(ChildProcessError):
             return bool(os.waitid(os.P_PID, child_pid, os.WSTOPPED | os.WNOHANG | os.WNOWAIT))

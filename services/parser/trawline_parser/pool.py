@@ -1,7 +1,6 @@
 """Reads pages in child processes, so that one that hangs or crashes a reader fails alone."""
 
 import ctypes
-import multiprocessing
 import signal
 from collections import Counter, deque
 from collections.abc import Sequence
@@ -11,6 +10,7 @@ from multiprocessing.connection import Connection, wait
 from typing import Any, NamedTuple
 
 from trawline.errors import Unavailable
+from trawline.runtime.forks import child_context
 from trawline_parser.freezes import TICK_SECONDS, FreezeTimer, is_stopped
 from trawline_parser.outlinks import Outlinks
 
@@ -44,7 +44,7 @@ class Died(NamedTuple):
 
 class _Reader:
     def __init__(self, processors: str, seconds: float) -> None:
-        context = multiprocessing.get_context("spawn")
+        context = child_context("trawline_parser.reader")
         self.pipe, far_end = context.Pipe()
         # Which of its pages it is reading.
         self.current = context.RawValue(ctypes.c_int, NOT_STARTED)

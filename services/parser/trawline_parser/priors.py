@@ -13,14 +13,13 @@ def complete_priors(stores: Stores, pages: list[Page]) -> None:
     """The fetcher leaves out long lists of links. One from before format 2 has an old document."""
     lacking = [page.fetched for page in pages if _lacks_part_of_prior(page.fetched)]
     keys = [(fetched.prior.collection_id, fetched.prior.url) for fetched in lacking]
-    found = stores.index.documents.get(keys) if keys else []
+    found = stores.index.documents.get(keys, with_content=False) if keys else []
     for fetched, current in zip(lacking, found, strict=True):
         prior = fetched.prior
         if current is None or current.absent:
             continue
         if not prior.content_hash:
             prior.CopyFrom(current)
-            prior.ClearField("content")
         elif (current.position, current.page_hash) == (prior.position, prior.page_hash):
             prior.outlinks = current.outlinks
 
