@@ -17,7 +17,8 @@ def mark_not_due(index: Index, record: JobRecord, links: Sequence[Link]) -> None
     if not (record.overdue_time and pages):
         return
     keys = [(record.collection_id, link.url) for link in pages]
-    found = zip(pages, index.documents.get(keys), index.last_seen.get(keys), strict=True)
+    documents = index.documents.get(keys, with_content=False)
+    found = zip(pages, documents, index.last_seen.get(keys), strict=True)
     for link, document, seen in found:
         if document and not document.absent:
             link.not_due = not is_due(record, link.sitemap_time, document, seen or LastSeen())

@@ -8,7 +8,7 @@ from contextlib import asynccontextmanager
 from urllib.parse import unquote, unquote_plus, urlsplit
 
 from trawline.crawl.reasons import Reason
-from trawline.page.actions import action_in_url
+from trawline.page.action_urls import action_in_url
 from trawline_fetcher.http.answers import Answer, Failure
 from trawline_fetcher.http.client import BodyLimit
 from trawline_fetcher.http.session import Request

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from trawline.crawl.reasons import Reason
 from trawline.crawl.urls import origin_of, request_url
-from trawline.page.actions import action_in_url
+from trawline.page.action_urls import action_in_url
 from trawline_fetcher.http.answers import Answer, Failure, Response
 from trawline_fetcher.http.client import BodyLimit
 from trawline_fetcher.http.headers import REDIRECTS, location

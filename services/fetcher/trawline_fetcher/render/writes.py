@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 import orjson
 
-from trawline.page.actions import action_in_url
+from trawline.page.action_urls import action_in_url
 from trawline_fetcher.render.traffic import DATA, PageRequest
 
 _STATIC_FILE = re.compile(r"[^?]*\.(?:m?js|css|wasm)(?:\?v(?:er|ersion)?=[^&]*)?")
