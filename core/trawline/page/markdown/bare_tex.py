@@ -6,9 +6,10 @@ from turbohtml import Element, Text
 
 from trawline.page.formulas import FORMULA
 
+# Each form starts with a plain character, which makes the search several times quicker.
 _DELIMITED = re.compile(
-    r"""(?<!\\)\\\((?P<inline>[^$]{1,1000}?)\\\)
-    |(?<!\\)\\\[(?P<display>[^$]{1,3000}?)\\\]
+    r"""\\(?<!\\\\)\((?P<inline>[^$]{1,1000}?)\\\)
+    |\\(?<!\\\\)\[(?P<display>[^$]{1,3000}?)\\\]
     |\$\$(?P<dollars>[^$]{1,3000})\$\$
     |\$(?P<dollar>(?!\s)(?=[^$]{0,300}[\\^])[^$]{1,300}(?<!\s))\$(?!\w)""",
     re.VERBOSE,
@@ -19,7 +20,7 @@ _SIGN_OF_TEX = re.compile(r"\\[a-zA-Z]{2}|[\w})][_^][\w{\\]")
 def mark_bare_tex(area: Element) -> list[Element]:
     """Puts each formula in an element of its own. Does so only if one of them is clearly TeX."""
     words = area.text
-    if not any(opening in words for opening in ("\\(", "\\[", "$")) or not _has_tex(words):
+    if not ("\\" in words or "$" in words) or not _has_tex(words):
         return []
     nodes = [node for node in area.descendants if type(node) is Text and _is_prose(node)]
     if not any(_has_tex(node.data) for node in nodes):

@@ -8,10 +8,11 @@ import re
 from collections.abc import Iterable
 from html import escape
 from itertools import groupby
+from typing import cast
 
-from turbohtml import Document, Element, Text
+from turbohtml import Document, Element, NodeFilter, NodeIterator, Text
 
-from trawline.page.characters import clean
+from trawline.page.characters import clean, line
 from trawline.page.main_content.layout import Layout
 from trawline.page.main_content.narrow import content_layout
 from trawline.page.markdown.draft import Draft
@@ -38,7 +39,7 @@ def html_to_markdown(document: Document, url: str, selectors: Selectors = NO_SEL
     """Changes `document`."""
     base = base_url(document, url)
     writer = _Writer(content_layout(document, selectors), base)
-    return f"{writer.finish(writer.marked)}\n" if writer.marked else ""
+    return f"{writer.finish(marked)}\n" if (marked := writer.write()) else ""
 
 
 def html_to_sections(
@@ -50,7 +51,8 @@ def html_to_sections(
     anchors = {heading: anchor_of(heading) for heading in layout.own_elements(HEADINGS)}
     writer = _Writer(layout, base)
     in_order = [anchors.get(heading, "") for heading in writer.headings]
-    return divide(writer.marked, writer.heading_words, in_order, writer.finish)
+    words = [line(heading.to_text()) for heading in writer.headings]
+    return divide(writer.write(), words, in_order, writer.finish)
 
 
 def sections_to_markdown(content: Content) -> str:
@@ -82,7 +84,7 @@ def _blocks_of(section: Section) -> list[str]:
     runs = groupby(escape(section.text).split("\n\n"), _is_laid_out)
     body = "".join(_as_html(paragraphs, is_laid_out) for is_laid_out, paragraphs in runs)
     writer = _Writer(Layout(parse_text(heading + body).select("body")), "")
-    return list(map(writer.finish, writer.marked.split("\n\n"))) if writer.marked else []
+    return list(map(writer.finish, marked.split("\n\n"))) if (marked := writer.write()) else []
 
 
 def _is_laid_out(paragraph: str) -> bool:
@@ -108,16 +110,22 @@ class _Writer:
             resolve_links(area, base)
             drop_empty_items(area)
             self.headings += area.iter_elements(HEADINGS, include_self=True)
-        self.heading_words = mark_headings(self.headings)
-        self.marked = with_fewer_escapes(set_tables_apart(write_without_html(self._draft)))
+
+    def write(self) -> str:
+        """With marks in the headings, and placeholders for code and formulas. Call it once."""
+        mark_headings(self.headings)
+        return with_fewer_escapes(set_tables_apart(write_without_html(self._draft)))
 
     def finish(self, marked: str) -> str:
+        if "\0" not in marked:
+            return marked
         return self._draft.verbatim.restore(without_heading_marks(marked))
 
 
 def _clean_text(area: Element) -> None:
     """Before writing, since taking a character out may change what needs an escape."""
     words = area.text
-    if "\xa0" in words or clean(words) != words:
-        for node in [n for n in area.descendants if type(n) is Text and not n.data.isascii()]:
-            node.data = clean(node.data)
+    if "\xa0" in words or "\u200b" in words or clean(words) != words:
+        for node in cast("Iterable[Text]", NodeIterator(area, NodeFilter.SHOW_TEXT)):
+            if not (text := node.data).isascii():
+                node.data = clean(text)

@@ -7,6 +7,7 @@ signs back here.
 """
 
 import re
+from collections.abc import Iterator
 
 from turbohtml import Element
 
@@ -16,6 +17,7 @@ from trawline.page.markdown.lists import flatten
 from trawline.page.tags import BLOCKS
 
 _TAG = re.compile(r"<[a-z]")
+_END_OF_EMPHASIS = re.compile(r"</(?:strong|em|del)>")
 _TOKEN = re.compile(rf"{CODE_SPAN}|\\.|<(?P<tag>[a-z]+)>?(?=(?P<inside>[^<\n]{{0,2000}}))")
 _SIGNS = {"strong": "**", "em": "*", "del": "~~"}
 # Emphasis that any reader sees as such: it touches no other, and each sign has a space on its outer
@@ -51,20 +53,31 @@ def write_without_html(draft: Draft) -> str:
 
 
 def _with_signs(markdown: str) -> str:
-    def signed(match: re.Match[str]) -> str:
-        sign = _SIGNS.get(match["mark"])
-        return f"{sign}{match['words']}{sign}" if sign else match[0]
+    parts, done = [], 0
+    for start, end in _lines_with(_END_OF_EMPHASIS, markdown):
+        parts += (markdown[done:start], _PLAIN_EMPHASIS.sub(_signed, markdown[start:end]))
+        done = end
+    return "".join([*parts, markdown[done:]])
 
-    return _PLAIN_EMPHASIS.sub(signed, markdown) if "</" in markdown else markdown
+
+def _signed(match: re.Match[str]) -> str:
+    sign = _SIGNS.get(match["mark"])
+    return f"{sign}{match['words']}{sign}" if sign else match[0]
+
+
+def _lines_with(sign: re.Pattern[str], markdown: str) -> Iterator[tuple[int, int]]:
+    """The start and end of each. Slower expressions then need to read only these."""
+    end = 0
+    while found := sign.search(markdown, end):
+        start = markdown.rfind("\n", 0, found.start()) + 1
+        end = markdown.find("\n", start) % (len(markdown) + 1)
+        yield start, end
 
 
 def _fallbacks_in(markdown: str) -> dict[str, set[str]]:
     """For each tag that was written as HTML, the letters that its elements start with."""
     found: dict[str, set[str]] = {}
-    end = 0
-    while suspect := _TAG.search(markdown, end):
-        start = markdown.rfind("\n", 0, suspect.start()) + 1
-        end = markdown.find("\n", start) % (len(markdown) + 1)
+    for start, end in _lines_with(_TAG, markdown):
         for token in _TOKEN.finditer(markdown, start, end):
             if token["tag"]:
                 found.setdefault(token["tag"], set()).add(_NOT_TEXT.sub("", token["inside"]))

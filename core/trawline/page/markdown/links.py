@@ -10,7 +10,8 @@ from trawline.crawl.urls import page_url
 
 _SCHEMES = ("http:", "https:", "mailto:")
 _LONGEST_LINK = 2048
-_ENDS_A_LINK = re.compile(r"[\s<>\\|`\"]")
+# A parsed address has no other white space.
+_ENDS_A_LINK = re.compile(r"[ <>\\|`\"]")
 _parsed = lru_cache(maxsize=16)(can_ada.parse)
 
 
@@ -53,4 +54,8 @@ def link_target(base: str, href: str) -> str:
         address, sign, fragment = target.partition("#")
         target = page_url(address) + sign + fragment
     target = target.replace("(", "%28").replace(")", "%29")  # By far the commonest, and quicker.
-    return _ENDS_A_LINK.sub(lambda match: f"%{ord(match[0]):02X}", target)
+    return _ENDS_A_LINK.sub(_percent_encoded, target)
+
+
+def _percent_encoded(match: re.Match[str]) -> str:
+    return f"%{ord(match[0]):02X}"

@@ -6,8 +6,6 @@ from typing import NamedTuple
 
 from turbohtml import Element, Text
 
-from trawline.page.characters import line
-
 # Where a route has used up the fragment, a heading may be named as in `#/guide?id=usage`.
 HEADING_KEY = "?id="
 _HEADING_MARK = re.compile(r"\0h(\d+)\0 ?")
@@ -29,12 +27,10 @@ class MarkdownSection(NamedTuple):
     blocks: list[str]
 
 
-def mark_headings(headings: list[Element]) -> list[str]:
-    """Number them in a way that the draft keeps, and return their words."""
-    words = [line(heading.to_text()) for heading in headings]
+def mark_headings(headings: list[Element]) -> None:
+    """Number them in a way that the draft keeps."""
     for number, heading in enumerate(headings):
         heading.insert(0, Text(f"\0h{number}\0 "))
-    return words
 
 
 def without_heading_marks(markdown: str) -> str:
