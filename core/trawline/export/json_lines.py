@@ -27,5 +27,8 @@ def write(pages: Iterable[Page], to: str) -> int:
 def json_line(row: object) -> bytes:
     line = orjson.dumps(row, option=orjson.OPT_APPEND_NEWLINE)
     for raw, escaped in _OTHERS.items():
-        line = line.replace(raw, escaped)
+        if raw[-1] in line:  # Looking for one byte is far quicker.
+            line = line.replace(raw, escaped)
+    if 0xC2 not in line:
+        return line
     return _C1_CONTROLS.sub(lambda match: b"\\u%04x" % match[0][1], line)

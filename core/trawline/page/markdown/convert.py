@@ -23,6 +23,7 @@ from trawline.page.markdown.lists import drop_empty_items
 from trawline.page.markdown.sections import (
     MarkdownSection,
     divide,
+    joined,
     mark_headings,
     without_heading_marks,
 )
@@ -57,8 +58,7 @@ def html_to_sections(
 
 def sections_to_markdown(content: Content) -> str:
     """For a page that has no tree, from its stored text."""
-    blocks = [block for section in content_to_sections(content) for block in section.blocks]
-    return "\n\n".join(blocks) + "\n" if blocks else ""
+    return joined(content_to_sections(content))
 
 
 def content_to_sections(content: Content) -> list[MarkdownSection]:

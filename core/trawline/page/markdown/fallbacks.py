@@ -53,7 +53,7 @@ def write_without_html(draft: Draft) -> str:
 
 
 def _with_signs(markdown: str) -> str:
-    parts, done = [], 0
+    parts, done = list[str](), 0
     for start, end in _lines_with(_END_OF_EMPHASIS, markdown):
         parts += (markdown[done:start], _PLAIN_EMPHASIS.sub(_signed, markdown[start:end]))
         done = end

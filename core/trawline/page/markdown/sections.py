@@ -27,6 +27,10 @@ class MarkdownSection(NamedTuple):
     blocks: list[str]
 
 
+def joined(sections: list[MarkdownSection]) -> str:
+    return "\n".join([f"{block}\n" for section in sections for block in section.blocks])
+
+
 def mark_headings(headings: list[Element]) -> None:
     """Number them in a way that the draft keeps."""
     for number, heading in enumerate(headings):

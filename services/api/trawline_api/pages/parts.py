@@ -9,8 +9,13 @@ import turbohtml
 from trawline.crawl.documents import content_of, header, stored_pages
 from trawline.errors import NotFound
 from trawline.page.chunks.page_chunks import chunks_of
-from trawline.page.markdown.convert import content_to_sections, html_to_sections
-from trawline.page.markdown.sections import HEADING_KEY, MarkdownSection
+from trawline.page.markdown.convert import (
+    content_to_sections,
+    html_to_markdown,
+    html_to_sections,
+    sections_to_markdown,
+)
+from trawline.page.markdown.sections import HEADING_KEY, MarkdownSection, joined
 from trawline.page.markup import parse_markup
 from trawline.page.model import selectors_of
 from trawline.page.readers.by_media_type import read_links
@@ -44,21 +49,28 @@ def to_page(
         links = read_links(stored, decompress(stored.body), document.media_type).links
         page.links.extend(dict.fromkeys(link.url for link in links if not link.is_asset))
         page.assets.extend(dict.fromkeys(link.url for link in links if link.is_asset))
-    if parts.markdown or parts.chunks:
-        _add_markdown(page, _sections(document, content, stored), parts)
+    if parts.chunks:
+        _add_chunks(page, _sections(document, content, stored), parts)
+    elif parts.markdown:
+        page.markdown = _markdown(document, content, stored)
     if parts.raw and stored:
         page.body = decompress(stored.body)
         page.headers.extend(stored.headers)
     return page
 
 
-def _add_markdown(page: api.Page, sections: list[MarkdownSection], parts: api.PageParts) -> None:
+def _add_chunks(page: api.Page, sections: list[MarkdownSection], parts: api.PageParts) -> None:
     if parts.markdown:
-        page.markdown = "\n".join(f"{block}\n" for section in sections for block in section.blocks)
-    if parts.chunks:
-        page.chunks.extend(chunks_of(page.url, page.title, sections, parts.chunk_size))
-        for section in sections:
-            page.sections.add(url=page.url + section.anchor, headings=section.headings)
+        page.markdown = joined(sections)
+    page.chunks.extend(chunks_of(page.url, page.title, sections, parts.chunk_size))
+    for section in sections:
+        page.sections.add(url=page.url + section.anchor, headings=section.headings)
+
+
+def _markdown(document: Document, content: Content, stored: Fetched | None) -> str:
+    if tree := _tree(document, content, stored):
+        return html_to_markdown(tree, document.url, selectors_of(content))
+    return sections_to_markdown(content)
 
 
 def _sections(
