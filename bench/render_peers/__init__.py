@@ -10,6 +10,7 @@ import re
 import time
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
@@ -34,6 +35,15 @@ class Run(NamedTuple):
     markdown: list[str]
 
 
+def peers_python() -> Path:
+    return own_python("render-peers", HERE / "requirements.txt")
+
+
+def peer_settings(folder: Path) -> dict[str, str]:
+    """A peer may neither write to the user's home, nor look anything up on the web."""
+    return {"HOME": str(folder), "LITELLM_LOCAL_MODEL_COST_MAP": "True"}
+
+
 def _markdown(trawline: Running, seeds: list[str], collection: str) -> list[str]:
     trawline.crawl(seeds, collection, connections=4)
     pages = trawline.client.pages(collection, parts=PageParts(markdown=True))
@@ -54,15 +64,13 @@ def _run_trawline(deployment: str, sites: Sites, urls: list[str]) -> Run:
 
 def _run_peer(name: str, sites: Sites, urls: list[str]) -> Run:
     """Crawl4AI is given every URL, since it drops the routes of the links that it follows."""
-    python = own_python("render-peers", HERE / "requirements.txt")
+    python = peers_python()
     chromium = find_chromium(Settings(render_unsandboxed=True))
     with scratch() as folder:
         seeds, result = folder / "seeds.txt", folder / "result.json"
         seeds.write_text("\n".join(urls if name == "crawl4ai" else seeds_of(urls)))
         command = [python, HERE / f"{name}_peer.py", chromium, seeds, result]
-        # Neither may write to the user's home, nor look anything up on the web.
-        settings = {"HOME": str(folder), "LITELLM_LOCAL_MODEL_COST_MAP": "True"}
-        with Server(command, folder / "log", settings) as peer:
+        with Server(command, folder / "log", peer_settings(folder)) as peer:
             _wait(peer, sites.requests)
             with Meter([peer.process]) as meter:
                 started = time.monotonic()
