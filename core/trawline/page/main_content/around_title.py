@@ -49,8 +49,11 @@ def _is_linked(heading: Element) -> bool:
 def _may_be_the_sites(header: Element, body: Element) -> bool:
     if header.tag not in BLOCKS or header.tag in HEADINGS or header.closest("article, section"):
         return False
-    whole = size(header)
-    return whole < _SHORT_TEXT or whole - link_size(header) < size(body) / 2
+    if (whole := size(header)) < _SHORT_TEXT:
+        return True
+    prose = whole - link_size(header)
+    # The first test spares measuring the whole of a long page.
+    return holds_at_least(body, 5 * prose + 1) or prose < size(body) / 2
 
 
 def _is_the_sites(header: Element, claim: Claim, before_title: set[Element]) -> bool:

@@ -7,7 +7,14 @@ from itertools import islice
 from turbohtml import Element, Node
 
 from trawline.page.characters import line
-from trawline.page.main_content.sizes import holds_at_least, is_mostly_links, link_size, size
+from trawline.page.main_content.sizes import (
+    holds_at_least,
+    is_longer_than,
+    is_most_of,
+    is_mostly_links,
+    link_size,
+    size,
+)
 from trawline.page.tags import BLOCKS
 
 _NEIGHBOURS = 12
@@ -39,8 +46,8 @@ def frame_beside(
             yield from (block for block in found if not holds_at_least(block, _FEW_WORDS))
         found += filter(_is_menu_with_notes, regions)
         found += (block for block in after if is_link_block(block) or _is_imprint(block))
-        if found and (held := size(step)) > size(body) / 2:
-            yield from (block for block in found if size(block) < held / 2)
+        if found and is_most_of(held := step.text, body.text):
+            yield from (block for block in found if is_longer_than(held, 2 * size(block)))
 
 
 def is_link_block(element: Element) -> bool:

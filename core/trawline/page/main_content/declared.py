@@ -33,7 +33,7 @@ _CALLED = 'meta[property^="article:"], [itemprop~="articleBody"]'
 _MAY_BE_ARTICLE = 'meta[property^="og:"], script[type="application/ld+json"], article'
 # Adverts and widgets come with scripts from other hosts.
 _FOREIGN_SCRIPT = 'script[src*="//"]'
-# Every crawled page is asked its kind. Most manuals have none of these, which are quick to find.
+# Most manuals have none of these, which are quick to find.
 _ANY_SIGN = (
     "meta[property]",
     "article",

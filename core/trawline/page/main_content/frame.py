@@ -3,9 +3,7 @@
 Every crawled page passes here, so native selectors pick a few candidates and only those are judged.
 """
 
-import re
-from collections.abc import Iterable
-from functools import cached_property, lru_cache, partial
+from functools import cached_property
 from itertools import chain, compress, islice
 from typing import cast
 
@@ -13,6 +11,7 @@ from turbohtml import Element, Node, Text, XPath
 
 from trawline.page.main_content.around_title import frame_around_title
 from trawline.page.main_content.labels import (
+    BY_ROLE,
     BY_TAG,
     LONGEST_NAMES,
     Claim,
@@ -25,17 +24,19 @@ from trawline.page.main_content.sizes import holds_at_least, is_mostly_links, li
 from trawline.page.tags import BLOCKS, HEADINGS
 
 _NOT_FRAME = (Label.COMMENTS, Label.EXTRA)
+_NOT_FRAME_IN_MAIN = (*_NOT_FRAME, Label.HEADER)
 _TAGS = {tag for tag, label in BY_TAG.items() if label not in _NOT_FRAME} | {"noscript"}
+_ROLES = ", ".join(f"[role={role}]" for role in BY_ROLE)
 # The ids of other tags are nearly always link targets, and a manual has many.
-_MARKED = "[role]:not([role^=tab]), [id]:is(div, [id*=footer i], [id*=sidebar i])"
-_MARKED_IN_BODY = "[role], [id]:is(div, section, ul, ol, table, td, p, form):not(.sect1, .sect2)"
+_MARKED = f"""[role]:is([id]:not([role^=tab]), {_ROLES}),
+    [id]:is(div, [id*=footer i], [id*=sidebar i])"""
+_MARKED_IN_BODY = f"""[role]:is([id], {_ROLES}),
+    [id]:is(div, section, ul, ol, table, td, p, form):not(.sect1, .sect2)"""
 _CLASSES = XPath("descendant::*/@class")
 # DocBook's and older Sphinx's sections are `div` elements.
 _SECTION = "section, .section, .chapter, .appendix, .preface, .sect1, .sect2, .sect3"
 _RUNNING_TEXT = "h1, h2, h3, h4, h5, h6, p, pre, dl, ul, ol, .para, .titlepage"
 _NEIGHBOURS = 40
-_FEW_CLASSES = 6
-_NEEDS_NO_ESCAPE = re.compile(r"[\w -]+", re.ASCII)
 _LONGEST_MENU = 700
 _LONGEST_NOTICE = 400
 _SHORTEST_TEXT = 300
@@ -58,10 +59,10 @@ def find_frame(area: Element, title: str) -> set[Element]:
             frame.add(element)
     if area.tag == "body":
         return frame | frame_around_title(area, title, frame, headers)
-    return frame.union(_contents_beside_article(area))
+    return frame
 
 
-def _contents_beside_article(area: Element) -> list[Element]:
+def contents_beside_article(area: Element) -> list[Element]:
     """Lists of links to the page's own headings."""
     if not any(article.select_one("h1") for article in islice(area.iter_elements("article"), 1)):
         return []
@@ -79,25 +80,15 @@ def _candidates(area: Element) -> dict[Element, None]:
     is_body = area.tag == "body"
     found = [*area.iter_elements(_TAGS), *area.select(_MARKED_IN_BODY if is_body else _MARKED)]
     classes = cast("list[str]", _CLASSES(area))
-    if telling := set(filter(_tells_in_body if is_body else _tells_in_main, set(classes))):
-        found += _with_classes(area, telling, classes)
+    ignored = _NOT_FRAME if is_body else _NOT_FRAME_IN_MAIN
+    telling = {
+        names
+        for names in set(classes)
+        if (claim := claim_of_names(names[:LONGEST_NAMES])) and claim.label not in ignored
+    }
+    if telling:
+        found += compress(area.select("[class]"), map(telling.__contains__, classes))
     return dict.fromkeys(found)
-
-
-def _with_classes(area: Element, classes: set[str], in_order: list[str]) -> Iterable[Element]:
-    """Each value in a selector costs a pass over the area, so many are looked up instead."""
-    if len(classes) <= _FEW_CLASSES and all(map(_NEEDS_NO_ESCAPE.fullmatch, classes)):
-        return area.select(",".join([f'[class="{names}"]' for names in sorted(classes)]))
-    return compress(area.select("[class]"), map(classes.__contains__, in_order))
-
-
-def _tells(ignored: tuple[Label, ...], classes: str) -> bool:
-    claim = claim_of_names(classes[:LONGEST_NAMES])
-    return claim is not None and claim.label not in ignored
-
-
-_tells_in_body = lru_cache(maxsize=4096)(partial(_tells, _NOT_FRAME))
-_tells_in_main = lru_cache(maxsize=4096)(partial(_tells, (*_NOT_FRAME, Label.HEADER)))
 
 
 def _claim(element: Element) -> Claim | None:

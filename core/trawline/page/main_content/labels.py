@@ -39,7 +39,7 @@ BY_TAG = {
     "form": Label.EXTRA,
     **dict.fromkeys(("button", "select", "textarea"), Label.CONTROL),
 }
-_BY_ROLE = {
+BY_ROLE = {
     **dict.fromkeys(("navigation", "menu", "menubar", "search"), Label.NAVIGATION),
     "contentinfo": Label.FOOTER,
     "banner": Label.HEADER,
@@ -57,27 +57,34 @@ _BY_EXACT_NAME = {
 }
 _PLACE = r"(site|page|main|global|docs?|sphinx|top|bottom|left|right|primary|secondary)-?"
 _PART = r"-?(wrap|wrapper|container|inner|area|top|bottom|left|right|primary|secondary|\d)"
-# These match anywhere, and the first that does wins.
+# These match anywhere in ` -name- `, and the first that does wins. So `-` is the edge of a word,
+# and a space that of the name. Each choice opens with a plain character, which is far quicker.
 _BY_NAME = {
-    Label.NOTICE: r"cookie|consent|gdpr|\b(modal|popup)\b",
-    Label.COMMENTS: r"(?<![\w-])comment(?!ar[yi])|comments|disqus|\b(respond|replies)\b",
+    Label.NOTICE: r"cookie|consent|gdpr|-(modal|popup)-",
+    Label.COMMENTS: r"\ -comment(?!ar[yi])|comments|disqus|-(respond|replies)-",
     Label.CONTROL: r"screen-reader|sr-only|visually-?hidden|skip-(link|to)|edit-?section",
-    Label.NAVIGATION: r"\bnav(?!y|al)|nav\b|menu|breadcrumb|pagina|\b(pager|toolbar)\b",
-    Label.FOOTER: r"(?<!card-)(?<!table-)(?<!panel-)(?<!item-)(?<!product-)footer|last-updated",
+    Label.NAVIGATION: r"-nav(?!y|al)|nav-|menu|breadcrumb|pagina|-(pager|toolbar)-",
+    Label.FOOTER: r"""footer(?<!(card|item)-footer)(?<!(table|panel)-footer)(?<!product-footer)
+        |last-updated""",
     Label.PROMOTION: r"""share|sharing|social|related|recommend|newsletter|promo|sponsor|advert
-        |popular|trending|more-(stories|from|news)|outbrain|taboola|recirc|\bads?\b""",
+        |popular|trending|more-(stories|from|news)|outbrain|taboola|recirc|-ads?-""",
     Label.EXTRA: r"""subscri|sign-?up|caption|credit|byline|author|teaser|gallery|slideshow
         |carousel|read-?(more|next|also)|timestamp|copyright|disclaimer|disclosure|login|no-?print
-        |breaking|(?<![\w-])widget|\b(tags|meta|metadata|date|dateline|time|bio|cta|follow|rating
-        |print|btn|button|categories|topics|likes?|prev|previous|next|tooltip)\b
-        |(?<!\S)hidden(?!\S)""",
-    Label.SIDEBAR: r"side-?bar|\b(aside|rail)\b",
+        |breaking|\ -(widget|hidden-\ )|-(tags|meta|metadata|date|dateline|time|bio|cta|follow
+        |rating|print|btn|button|categories|topics|likes?|prev|previous|next|tooltip)-""",
+    Label.SIDEBAR: r"side-?bar|-(aside|rail)-",
     Label.HEADER: r"header|masthead|banner",
 }
-_PATTERNS = [
-    (Claim(label, True), re.compile(rf"(?<!\S)({_PLACE})?({source})({_PART})?(?!\S)"))
-    for label, source in _BY_EXACT_NAME.items()
-] + [(Claim(label, False), re.compile(source, re.VERBOSE)) for label, source in _BY_NAME.items()]
+_SEARCHES = [
+    *(re.compile(f" -({_PLACE})?({name})({_PART})?- ").match for name in _BY_EXACT_NAME.values()),
+    *(re.compile(source, re.VERBOSE).search for source in _BY_NAME.values()),
+]
+# What each search finds, and then what is found by none.
+_CLAIMS = [
+    *(Claim(label, True) for label in _BY_EXACT_NAME),
+    *(Claim(label, False) for label in _BY_NAME),
+    None,
+]
 # Classes such as `tag-cookies` and `has-sidebar` name a subject or a state, not a purpose.
 _DESCRIPTIVE = re.compile(r"(tag|category|has|with|no|is|not)-(?!print)|.*-(has|with|no)-")
 _HAS_WORD = re.compile(r"[a-z]{3}|hd|ft|ad", re.IGNORECASE)
@@ -97,7 +104,7 @@ def declared_claim(element: Element) -> Claim | None:
     tag = element.tag
     if (tag == "aside" and _is_note(element)) or (tag == "button" and _names_a_section(element)):
         return None
-    label = _BY_ROLE.get(element.attr("role") or "") or BY_TAG.get(tag)
+    label = BY_ROLE.get(element.attr("role") or "") or BY_TAG.get(tag)
     return label and Claim(label, True)
 
 
@@ -114,14 +121,21 @@ def claim_of_names(names: str) -> Claim | None:
     if not _HAS_WORD.search(names):  # Makes the cache's misses cheap for ids such as `id-1.9.3`.
         return None
     listed = names.split()
-    if sum(len(name) <= 2 for name in listed) > 2:  # Generated names, which hit `ft` by chance.
-        listed = [name for name in listed if len(name) > 2]
-    spelled = (_WORD_BREAK.sub("-", name).lower() for name in listed)
-    words = " ".join(name for name in spelled if not _DESCRIPTIVE.match(name))
-    for claim, pattern in _PATTERNS:
-        if pattern.search(words):
-            return claim
-    return None
+    if len(listed) > 2 and sum(len(name) <= 2 for name in listed) > 2:
+        listed = [name for name in listed if len(name) > 2]  # Generated ones hit `ft` by chance.
+    return _CLAIMS[min(map(_rank, listed), default=-1)]
+
+
+@lru_cache(maxsize=8192)
+def _rank(name: str) -> int:
+    """The place in `_CLAIMS` of what one name claims. Sites share names more than lists of them."""
+    words = _WORD_BREAK.sub("-", name).lower()
+    if not _DESCRIPTIVE.match(words):
+        padded = f" -{words}- "
+        for rank, search in enumerate(_SEARCHES):
+            if search(padded):
+                return rank
+    return len(_SEARCHES)
 
 
 def _is_note(aside: Element) -> bool:

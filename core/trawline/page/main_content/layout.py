@@ -3,12 +3,13 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import filterfalse, islice
+from typing import NamedTuple
 
 from turbohtml import Document, Element, Namespace
 
 from trawline.page.characters import line
 from trawline.page.main_content.around_title import names_the_page
-from trawline.page.main_content.frame import find_frame, is_script_notice
+from trawline.page.main_content.frame import contents_beside_article, find_frame, is_script_notice
 from trawline.page.main_content.labels import Label, claim_of
 from trawline.page.main_content.sizes import holds_at_least, link_size, size
 from trawline.page.readers.reading import Selectors
@@ -39,6 +40,14 @@ class Layout:
         return found
 
 
+class _Landmarks(NamedTuple):
+    """Taken from the tree's index, which the first change to the tree drops."""
+
+    mains: list[Element]
+    noscripts: list[Element]
+    has_article: bool
+
+
 def _elements_in(parts: Iterable[Element], tags: Iterable[str] | None) -> list[Element]:
     found: list[Element] = []
     for part in parts:
@@ -52,14 +61,15 @@ def lay_out(document: Document, selectors: Selectors, title: str = "") -> Layout
     chosen = document.select(selectors.content) if selectors.content else []
     removed = {element for selector in selectors.remove for element in document.select(selector)}
     title, body = title or title_of(document), document.select_one("body")
-    noscripts = document.select("noscript")
+    has_article = bool(document.select_one("article h1"))
+    landmarks = _Landmarks(document.select("main"), document.select("noscript"), has_article)
     keep_visible(document)
     if body is None:
         return Layout()
     if areas := [_area_for(e, body) for e in chosen if e.tag == "html" or e.closest("body")]:
         layout = Layout(areas, is_chosen=True)
     else:
-        layout = _by_structure(body, title, noscripts)
+        layout = _by_structure(body, title, landmarks)
     if removed or layout.is_chosen or len(layout.areas) > 1:
         layout.frame |= removed
         layout.areas = [a for a in _outermost(layout.areas) if not _is_within(a, layout.frame)]
@@ -76,13 +86,18 @@ def _area_for(chosen: Element, body: Element) -> Element:
     return body if chosen.tag == "html" else chosen.closest("pre") or chosen
 
 
-def _by_structure(body: Element, title: str, noscripts: list[Element]) -> Layout:
-    landmarks = list(body.iter_elements("main")) or body.select("[role=main]")
-    main = max(landmarks, key=size) if len(landmarks) > 1 else next(iter(landmarks), None)
+def _by_structure(body: Element, title: str, landmarks: _Landmarks) -> Layout:
+    mains = [e for e in landmarks.mains if e.matches("body main")] or body.select("[role=main]")
+    main = max(mains, key=size) if len(mains) > 1 else next(iter(mains), None)
     if main is None or _text_lies_outside(main, body, title):
         return _whole_body(body, title)
-    areas = [*_title_above(main, body, title), main, *_posts_outside(main, body, noscripts)]
-    return Layout(areas, {part for area in areas for part in find_frame(area, title)})
+    posts = _posts_outside(main, body, landmarks.noscripts)
+    layout = Layout([*_title_above(main, body, title), main, *posts])
+    for area in layout.areas:
+        layout.frame |= find_frame(area, title)
+        if landmarks.has_article:
+            layout.frame.update(contents_beside_article(area))
+    return layout
 
 
 def _whole_body(body: Element, title: str) -> Layout:

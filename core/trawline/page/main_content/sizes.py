@@ -11,7 +11,18 @@ def size(element: Element) -> int:
 
 
 def _length(text: str) -> int:
-    return len(text) - text.count(" ") - text.count("\n") - text.count("\t")
+    tabs = text.count("\t") if "\t" in text else 0  # Looking is far quicker than counting.
+    return len(text) - text.count(" ") - text.count("\n") - tabs
+
+
+def is_longer_than(text: str, characters: int) -> bool:
+    """Counts as `size` does. The start of a long text nearly always settles it."""
+    return _length(text[: 3 * characters + 1]) > characters or _length(text) > characters
+
+
+def is_most_of(text: str, whole: str) -> bool:
+    """`text` is a part of `whole`."""
+    return is_longer_than(text, len(whole) - len(text)) or _length(text) > _length(whole) / 2
 
 
 def link_size(element: Element) -> int:
