@@ -11,6 +11,7 @@ _NUMBERS = """.ln, .lnt, .gutter, .hljs-ln-numbers, [class*=lineno i], [class*=l
 _SPACE = " \t\n\xa0"
 _DIGITS_AND_SPACE = "0123456789" + _SPACE
 _NOT_CODE = BLOCKS | {"br", "button"}
+_NOT_COLOURING = ":not(span, a, code, em, strong)"
 # Doxygen, SyntaxHighlighter and GitHub's gists set code with no `pre`.
 _STYLED_AS_CODE = "div:is(.fragment:has(> div.line), .syntaxhighlighter, .blob-wrapper)"
 
@@ -24,7 +25,8 @@ def keep_code_alone(pre: Element) -> None:
         _as_pre(pre)
     _remove_numbers_beside(pre)
     _part_versions(pre)
-    parts = list(pre.iter_elements(_NOT_CODE))
+    # To name so many tags costs more than to find that there are none.
+    parts = list(pre.iter_elements(_NOT_CODE)) if pre.select_one(_NOT_COLOURING) else []
     for button in [part for part in parts if part.tag == "button"]:
         button.extract()
     for numbers in _line_numbers(pre):

@@ -9,9 +9,11 @@ from trawline.page.tags import vocabulary
 
 # The tag of an element whose text is TeX between dollar signs.
 FORMULA = "trawline-formula"
+# What MathJax draws. The index has no such tag, so whoever walks the tree looks out for it.
+DRAWN_FORMULA = "mjx-container"
 # The most exact come first. Each selector has one tag, and so uses the tree's index.
 _SOURCES = (
-    *("math", "mjx-container", "script[type^='math/tex']", "img.math[alt]"),
+    *("math", "script[type^='math/tex']", "img.math[alt]"),
     *("span:is(.katex, .math, .arithmatex)", "div:is(.math, .arithmatex)"),
 )
 _WRAPPERS = ".katex, mjx-container, .mwe-math-element"
@@ -38,6 +40,7 @@ _DEEPEST = 60
 
 
 def find_formulas(document: Document) -> list[Element]:
+    """All but those with the tag `DRAWN_FORMULA`."""
     return [formula for selector in _SOURCES for formula in document.select(selector)]
 
 
@@ -64,7 +67,7 @@ def _tex_of(formula: Element) -> str:
         source = formula.select_one("annotation[encoding*=tex i]")
         tex = _without_comments(source.text if source else formula.attr("alttext") or "").strip()
         return (match[1] if (match := _WIKI_STYLE.fullmatch(tex)) else tex) or _translate(formula)
-    if formula.tag == "mjx-container":
+    if formula.tag == DRAWN_FORMULA:
         return _translate(formula)
     if formula.has_class("katex"):
         return _translate_katex(formula)

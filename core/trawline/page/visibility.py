@@ -8,14 +8,14 @@ import re
 from collections import defaultdict
 from functools import cached_property
 from itertools import takewhile
-from typing import cast
 
-from turbohtml import Comment, Document, Element, Node, XPath
+from turbohtml import Comment, Document, Element, Node
+from turbohtml.query import Matcher
 
 from trawline.page.code_lines import find_code, keep_code_alone
-from trawline.page.formulas import find_formulas, write_as_tex
+from trawline.page.formulas import DRAWN_FORMULA, find_formulas, write_as_tex
 from trawline.page.notation import NOTATION, spell_out, tag_styled_scripts
-from trawline.page.tags import BLOCKS, vocabulary
+from trawline.page.tags import BLOCKS, HEADINGS, vocabulary
 
 _NEVER_SHOWN = vocabulary(
     """annotation annotation-xml audio canvas datalist desc iframe noembed noframes rp script style
@@ -23,44 +23,44 @@ _NEVER_SHOWN = vocabulary(
 )
 _MAY_BE_HIDDEN = "[hidden], [style]:is([style*=none i], [style*=hidden i])"
 _HIDING_STYLE = re.compile(r"(?<![\w-])(display\s*:\s*none|visibility\s*:\s*hidden)", re.IGNORECASE)
-_MAY_BE_PERMALINK = """a:is([href^="#"]:not(li > *),
-    :is(h1, h2, h3, h4, h5, h6, dt) > [href*="#"])"""
+_MAY_BE_PERMALINK = ('a[href^="#"]:not(li > *)', ":is(h1, h2, h3, h4, h5, h6, dt) > a")
 # With the arrows that lead back from a footnote.
 _PERMALINK_SIGNS = vocabulary("¶ # § ◆ 🔗 ⚓ ⚓\ufe0e ∞ \u200b ↩ ↩\ufe0e ↩\ufe0f")
 # These fonts draw a word such as `expand_more` as a picture.
 _LIGATURE_ICON = "[class*=material-]:is([class*=material-icons], [class*=material-symbols])"
 _PANEL_CLASS = re.compile(r"\btab-?(pane|content)|accordion|collaps|spoiler|answer", re.IGNORECASE)
-_OPENERS = XPath(
-    "//@aria-controls | //@data-target | //@data-bs-target | //@onclick"
-    " | //a/@href[starts-with(., '#')]"
+_OPENING = ("aria-controls", "data-target", "data-bs-target", "onclick")
+_OPENERS = ", ".join(f"[{name}]" for name in _OPENING)
+_WRAPPED_BLOCKS = HEADINGS | vocabulary(
+    """address article aside blockquote center details div dl figure footer header ol p pre section
+    table ul"""
 )
-_MAY_BE_IN_INLINE = [
-    f"{tag}:not(div > *, section > *, dd > *, li > *, td > *)"
-    for tag in ("div", "p", "h1", "h2", "h3", "h4", "ul", "ol", "table", "pre")
-]
-# One pass for the rarer blocks costs less than a selector for each.
-_RARE_BLOCKS = vocabulary(
-    "address article aside blockquote center details dl figure footer h5 h6 header section"
+_VISITED = _NEVER_SHOWN | NOTATION | _WRAPPED_BLOCKS | {DRAWN_FORMULA}
+# Passes over most blocks, since they lie in other blocks. The commonest tags come first.
+_NEEDS_A_LOOK = Matcher(
+    """:not(:is(div, section, li, dd, td, article, main, body, header, nav, blockquote, figure)
+    > :is(div, p, ul, section, dl, h3, h2, pre, table, h4, h1, article, ol))"""
 )
-_VISITED = _NEVER_SHOWN | NOTATION | _RARE_BLOCKS
 _CORE = "main, [role=main], h1"
 
 
 def keep_visible(document: Document) -> None:
     """Leave in the body only what is visible, each part where and as a browser would show it."""
     # A selector with one tag uses an index of the tree, so these come before any change to it.
-    signs = [a for a in document.select(_MAY_BE_PERMALINK) if a.text.strip() in _PERMALINK_SIGNS]
+    signs = _permalink_signs(document)
     unshown = document.select(f"i{_LIGATURE_ICON}") + document.select(f"span{_LIGATURE_ICON}")
     templates, body = document.select("template"), document.select_one("body") or document
     formulas, code = find_formulas(document), find_code(document)
-    wrapped = [block for selector in _MAY_BE_IN_INLINE for block in document.select(selector)]
     tag_styled_scripts(document)
     notation: list[Element] = []
-    for element in body.iter_elements(_VISITED):
-        tag = element.tag
-        (wrapped if tag in _RARE_BLOCKS else notation if tag in NOTATION else unshown).append(
-            element
-        )
+    wrapped: list[Element] = []
+    for element in _NEEDS_A_LOOK.filter(body.iter_elements(_VISITED)):
+        if (tag := element.tag) in _WRAPPED_BLOCKS:
+            wrapped.append(element)
+        elif tag in _NEVER_SHOWN:
+            unshown.append(element)
+        else:
+            (notation if tag in NOTATION else formulas).append(element)
     hidden = list(filter(_is_hidden, body.select(_MAY_BE_HIDDEN)))
     for template in reversed(templates):
         if template.attr("shadowrootmode") or template.attr("shadowroot"):
@@ -79,6 +79,15 @@ def keep_visible(document: Document) -> None:
         spell_out(element)
     for block in wrapped:
         _end_block(block)
+
+
+def _permalink_signs(document: Document) -> list[Element]:
+    return [
+        link
+        for selector in _MAY_BE_PERMALINK
+        for link in document.select(selector)
+        if link.text.strip() in _PERMALINK_SIGNS and "#" in (link.attr("href") or "")
+    ]
 
 
 def _end_block(block: Element) -> None:
@@ -131,7 +140,9 @@ class _Page:
 
     @cached_property
     def _opened_ids(self) -> set[str]:
-        values = cast("list[str]", _OPENERS(self._document))
+        openers, links = self._document.select(_OPENERS), self._document.select('a[href^="#"]')
+        values = [opener.attr(name) or "" for opener in openers for name in _OPENING]
+        values += [link.attr("href") or "" for link in links]
         return set(re.findall(r"[\w:-]+", " ".join(values)))
 
 
