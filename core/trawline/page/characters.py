@@ -1,7 +1,6 @@
 """One spelling for text that looks the same."""
 
 import re
-import unicodedata
 from contextlib import suppress
 
 MAX_LINE = 1000
@@ -15,14 +14,18 @@ def clean(text: str) -> str:
     """Composed characters and plain spaces, without invisible characters and icons."""
     if text.isascii():
         return text
-    text = text.replace("\xa0", " ").replace("\xad", "")
+    text = text.replace("\xa0", " ")
+    if "\xad" in text:  # Several times quicker than a `replace` that finds nothing.
+        text = text.replace("\xad", "")
     with suppress(UnicodeEncodeError):
         text.encode("latin-1")
         return text  # These characters need nothing more, and this test is the quickest.
     encoded = text.encode(errors="replace")
     if "\u200b" in text or any(byte in encoded for byte in _UNSEEN_IN_UTF8):
         text = _UNSEEN.sub("", text)
-    return unicodedata.normalize("NFC", text)
+    from turbohtml.detect import normalize  # Thrice as quick as Python's, but slow to import.
+
+    return normalize("NFC", text)
 
 
 def line(text: str) -> str:
