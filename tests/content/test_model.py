@@ -63,6 +63,13 @@ def test_html_sections_have_a_heading_path_an_anchor_and_their_own_text():
     assert content.headings == ["Tides", "Spring", "Neap", "Ebb", "Flow"]
 
 
+@pytest.mark.parametrize("wordless", ["", "&nbsp;", "&#xe001;", "<button>Open</button>"])
+def test_a_heading_with_no_words_of_its_own_leaves_the_others_their_anchors(wordless):
+    page = f"<main><h2 id=a>One</h2><h2 id=b>{wordless}</h2><h2 id=c>Two</h2></main>"
+    anchors = {part.headings[-1]: part.anchor for part in sections(Read(page).content)}
+    assert (anchors["One"], anchors["Two"]) == ("#a", "#c")
+
+
 def test_markdown_sections_have_the_anchors_that_links_expect():
     content = Read("# Set up!\na\n## Run\nb\n## Run\nc", "text/markdown").content
     assert [(s.headings[-1], s.anchor, s.text) for s in sections(content)] == [

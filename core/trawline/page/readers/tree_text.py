@@ -1,9 +1,9 @@
 """A laid-out HTML tree as text, with the positions of its frame and its sections."""
 
 from collections.abc import Iterable
-from itertools import accumulate, islice, pairwise, repeat
+from itertools import accumulate, pairwise, repeat
 
-from turbohtml import Document, Element, PlainText, Text
+from turbohtml import Document, Element, Node, PlainText
 
 from trawline.page.characters import MAX_LINE, clean
 from trawline.page.main_content.layout import Layout
@@ -14,7 +14,9 @@ from trawline.page.tags import BLOCKS, HEADINGS, UNKNOWN_BLOCKS, vocabulary
 PLAIN = PlainText(layout="strict", bullet="")
 # to_text() pads and numbers these, and loses nested tables.
 _LAID_OUT = vocabulary("table thead tbody tfoot tr td th ol ul menu blockquote caption")
-_AS_BLOCKS = _LAID_OUT | UNKNOWN_BLOCKS
+AS_BLOCKS = _LAID_OUT | UNKNOWN_BLOCKS
+_VISITED = AS_BLOCKS | HEADINGS
+_NAMED = "[id], a[name]"
 _COMMON = BLOCKS | {"span"}
 _MARK = "trawline-part"
 _OWN, _FRAME = "own", "frame"
@@ -22,38 +24,49 @@ _HEADING_SPANS = {tag: [tag] for tag in HEADINGS}
 _LEVELS = {tag: int(tag[1]) for tag in HEADINGS}
 _MAX_SECTIONS = 20_000
 _LONGEST_ANCHOR = 500
-_FURTHEST_WRAPPER = 5
+_WRAPPERS_TRIED, _SIBLINGS_TRIED = range(5), range(10)
 _HTML_SPACE = " \t\n\r\f"
 
 _Span = tuple[int, int, str]
 
 
 def read_text(reading: Reading, document: Document, layout: Layout) -> None:
-    """Fill in the text, frame, sections and headings. Changes the document."""
-    headings = [e for e in layout.own_elements(HEADINGS) if e.text.strip(_HTML_SPACE)]
+    """Fill in the text, frame, sections and headings. Leaves `AS_BLOCKS` renamed to `div`."""
+    headings = []
+    for element in document.iter_elements(_VISITED):
+        if element.tag in HEADINGS:
+            headings.append(element)
+        else:
+            element.tag = "div"
     reading.text, spans = _text_and_spans(document, layout)
-    reading.frame = _frame_ranges(reading.text, spans)
+    reading.frame = _frame_ranges(reading.text, [s for s in spans if s[2] not in _LEVELS])
+    if not document.select_one(_NAMED):
+        headings.clear()  # None has an anchor to look for.
+    _add_sections(reading, [span for span in spans if span[2] in _LEVELS], headings)
+
+
+def _add_sections(reading: Reading, spans: list[_Span], headings: list[Element]) -> None:
     text, frame = reading.text, reading.frame
-    own = [
-        (start, end, _LEVELS[tag], words)
-        for start, end, tag in spans
-        if tag in _LEVELS and (words := own_part(text, frame, start, end))
-    ][:_MAX_SECTIONS]
-    # The two lists differ only on odd markup, such as a heading inside `pre`.
-    are_paired = len(own) == min(len(headings), _MAX_SECTIONS)
-    anchors = map(anchor_of, headings) if are_paired else repeat("")
-    reading.sections = [SectionStart(s, e, level, next(anchors)) for s, e, level, _ in own]
-    reading.headings = [" ".join(words[:MAX_LINE].split()) for _, _, _, words in own]
+    for (start, end, tag), heading in zip(spans, _paired(headings, len(spans)), strict=True):
+        if words := own_part(text, frame, start, end):
+            anchor = "" if heading is None else anchor_of(heading)
+            reading.sections.append(SectionStart(start, end, _LEVELS[tag], anchor))
+            reading.headings.append(" ".join(words[:MAX_LINE].split()))
+            if len(reading.sections) == _MAX_SECTIONS:
+                return
+
+
+def _paired(headings: list[Element], spans: int) -> Iterable[Element | None]:
+    """The heading of each span. One that is empty has no span."""
+    if len(headings) != spans:
+        headings = [heading for heading in headings if heading.text.strip(_HTML_SPACE)]
+    # They still differ on odd markup, such as a heading inside `pre`.
+    return headings if len(headings) == spans else repeat(None, spans)
 
 
 def _text_and_spans(document: Document, layout: Layout) -> tuple[str, list[_Span]]:
-    renamed = [(element, element.tag) for element in document.iter_elements(_AS_BLOCKS)]
-    for element, _ in renamed:
-        element.tag = "div"
     rules = _HEADING_SPANS | _mark(layout.areas, _OWN) | _mark(layout.frame, _FRAME)
     text, spans = document.to_annotated_text(rules, PLAIN)
-    for element, tag in renamed:
-        element.tag = tag
     spans.sort()
     cleaned = clean(text)
     return (cleaned, spans) if len(cleaned) == len(text) else _clean_in_pieces(text, spans)
@@ -96,25 +109,29 @@ def anchor_of(heading: Element) -> str:
 
 
 def _name_inside(heading: Element) -> str | None:
-    return next(filter(None, map(_name_of, heading.iter_elements())), None)
+    for element in heading.iter_elements():
+        if name := _name_of(element):
+            return name
+    return None
 
 
 def _name_around(heading: Element) -> str | None:
     """That of the element which the heading opens, or of an empty anchor just before it."""
     element, nearest = heading, None
-    for _ in range(_FURTHEST_WRAPPER):
-        for node in islice(element.previous_siblings, _FURTHEST_WRAPPER * 2):
-            if isinstance(node, Element):
-                if node.text.strip():
-                    return nearest
-                nearest = nearest or _name_of(node)
-            elif isinstance(node, Text) and node.data.strip():
+    for _ in _WRAPPERS_TRIED:
+        node: Node = element
+        for _ in _SIBLINGS_TRIED:
+            if (before := node.previous_sibling) is None:
+                break
+            if (node := before).text.strip():
                 return nearest
+            if not nearest and type(node) is Element:
+                nearest = _name_of(node)
         parent = element.parent
-        if not isinstance(parent, Element) or parent.tag == "body":
+        if type(parent) is not Element:
             break
         if name := parent.attr("id"):
-            return name
+            return nearest if parent.tag == "body" else name
         element = parent
     return nearest
 
