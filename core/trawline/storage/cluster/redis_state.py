@@ -1,5 +1,6 @@
 """State in Redis."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from importlib.resources import files
@@ -12,6 +13,7 @@ from redis.backoff import NoBackoff
 from redis.retry import Retry
 
 from trawline.errors import InvalidInput, Misconfigured, WrongState
+from trawline.runtime.batches import batched
 from trawline.settings import Settings
 from trawline.storage.cluster.redis_errors import CLUSTER_MODE, prefix_of, translate
 from trawline.storage.ports.state import STAGES, Claim, Stage, Waiting
@@ -36,7 +38,8 @@ for i, key in ipairs(KEYS) do
 end
 return taken
 """
-# A script blocks the server, so long lists go in parts.
+# A script blocks the server, and passes at most 8,000 arguments to a command, so long lists go
+# in parts.
 _PER_SCRIPT = 2000
 _DEPTH_UNIT = 2**32
 
@@ -157,13 +160,17 @@ class RedisState:
 
     def claim(self, job: str, claims: Sequence[Claim], limit: int, max_held: int) -> list[bytes]:
         claimed = []
-        for start in range(0, len(claims), _PER_SCRIPT):
-            part = ((t, d, int(hold), e) for t, d, hold, e in claims[start : start + _PER_SCRIPT])
+        for part in batched(((t, d, int(hold), e) for t, d, hold, e in claims), _PER_SCRIPT):
             claimed += self._step(job, "claim", limit, max_held, *chain.from_iterable(part))
         return claimed
 
     def release(self, job: str, depth: int, limit: int, count: int) -> list[bytes]:
-        return self._step(job, "release", depth, limit, count)
+        released: list[bytes] = []
+        while wanted := min(count - len(released), _PER_SCRIPT):
+            released += (part := self._step(job, "release", depth, limit, wanted))
+            if len(part) < wanted:
+                break
+        return released
 
     def held_depth(self, job: str) -> int | None:
         with self._server() as server:
@@ -171,8 +178,8 @@ class RedisState:
         return int(first[0][1] // _DEPTH_UNIT) if first else None
 
     def enqueue(self, job: str, urls: Sequence[Waiting]) -> None:
-        for start in range(0, len(urls), _PER_SCRIPT):
-            self._step(job, "enqueue", *chain.from_iterable(urls[start : start + _PER_SCRIPT]))
+        for part in batched(urls, _PER_SCRIPT):
+            self._step(job, "enqueue", *chain.from_iterable(part))
 
     def hosts(self, job: str, partition: int, count: int) -> list[str]:
         with self._server() as server:
@@ -183,10 +190,16 @@ class RedisState:
         return self._step(job, "peek", *chain.from_iterable(counts.items())) or [[] for _ in counts]
 
     def dequeue(self, job: str, tickets: Sequence[str]) -> None:
-        self._step(job, "dequeue", *tickets)
+        for part in batched(dict.fromkeys(tickets), _PER_SCRIPT):
+            self._step(job, "dequeue", *part)
 
     def close(self, job: str, tickets: Mapping[str, Mapping[str, int]]) -> None:
-        self._step(job, "close", orjson.dumps(tickets))
+        for part in batched(tickets.items(), _PER_SCRIPT):
+            alike = defaultdict(list)
+            for ticket, amounts in part:
+                alike[tuple(amounts.items())].append(ticket)
+            groups = [(dict(amounts), own) for amounts, own in alike.items()]
+            self._step(job, "close", orjson.dumps(groups))
 
     def counters(self, job: str) -> dict[str, int]:
         with self._server() as server:
