@@ -117,3 +117,8 @@ def test_a_url_is_judged_alike_with_and_without_its_link(urls, expected):
 )
 def test_a_link_is_judged_by_its_attributes_and_words(html, expected):
     assert list(judged(html).values()) == [expected]
+
+
+def test_a_session_parameter_in_a_host_leaves_the_link_a_host():
+    [link] = Read('<a href="http://;jsessionid=3/a;jsessionid=4#/b">Go</a>').reading.links
+    assert link == "http://;jsessionid=3/a#/b"

@@ -71,7 +71,8 @@ def page_url(href: str) -> str:
         url = _ESCAPE.sub(_normal_escape, url)
     address, _, query = url.partition("?")
     if ";" in address:
-        address = _PATH_SESSION.sub("", address)
+        *origin, path = address.split("/", 3)
+        address = "/".join([*origin, _PATH_SESSION.sub("", path)])
     if query:
         query = "&".join(p for p in query.split("&") if not _NOISE_PARAMETER.fullmatch(p))
     url = f"{address}?{query}" if query else address
