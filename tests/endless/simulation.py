@@ -9,6 +9,8 @@ from tests.sweeper.jobs import open_links
 from trawline.crawl.links import seed_checksum, ticket_of
 from trawline.crawl.scope import claim_for
 from trawline.crawl.urls import origin_of, target_of
+from trawline.page.links import media_addresses
+from trawline.page.readers.html import parse_text
 from trawline.page.readers.reading import Reading
 from trawline.storage.ports.state import NO_LIMIT, STAGES
 from trawline.v1.api_pb2 import SubmitUrlRequest
@@ -80,7 +82,8 @@ def _read(site, job_id, link):
     text, targets = site(target_of(link.url))
     links = list(dict.fromkeys(_absolute(link.url, target) for target in targets))
     reading = Reading(text=re.sub("<.*?>", "", text), links=links)
-    checksums = text_checksums(link, reading, text.encode())
+    reading.media = media_addresses(parse_text(text)) if "src=" in text else []
+    checksums = text_checksums(link, reading)
     page = SimpleNamespace(fetched=Fetched(job_id=job_id, link=link))
     return page, Result(b"", Outlinks(links).with_checksums(link.url, checksums))
 

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
+from itertools import chain, repeat
 from typing import cast
 from urllib.parse import quote
 
@@ -15,7 +16,7 @@ from trawline.page.readers.reading import PageLink
 from trawline.page.routes import Routes, may_have_route
 
 _LINK_TAGS = ("a", "area", "frame", "iframe")
-
+_MEDIA_TAGS = ("img", "video", "audio", "source", "embed")
 _ASSETS = (
     "img[src], script[src], source[src], video, audio[src], track[src], embed[src], object[data],"
     " img[srcset], source[srcset], link[rel~=stylesheet i], link[rel~=icon i], link[rel~=preload i]"
@@ -40,11 +41,14 @@ class Resolver:
         self.routes = Routes(document)
         path = self.base.partition("?")[0]
         self._folder = path[: path.rfind("/") + 1]
+        self._name = self.base[len(self._folder) :]
         self._known = _known_links(self._folder)
         self._encoding = document.encoding or "utf-8"
 
     def resolve(self, href: str) -> str | None:
         """`href` has no fragment."""
+        if not href and _SIMPLE_PATH.fullmatch(self._name):
+            href = self._name
         if known := self._known.get(href):
             return known
         if simple := _SIMPLE_PATH.fullmatch(href):
@@ -57,6 +61,8 @@ class Resolver:
             href = _encode_query(href, self._encoding)
         if len(href) > _LONGEST_CACHED:
             return resolve(self.base, href)
+        if href.startswith(("https://", "http://")):
+            return _cached_resolve(None, href)
         # Pages of one folder share most links, but these few depend on the page itself.
         own = href[:1] <= " " or href[0] == "?" or (":" in href and "//" not in href)
         return _cached_resolve(self.base if own else self._folder, href)
@@ -143,6 +149,13 @@ def _asset_references(element: Element) -> list[str | None]:
 def srcset_urls(srcset: str) -> list[str]:
     """A URL runs to the next space and may hold commas. Its descriptors run to the next comma."""
     return [match[1].rstrip(",") for match in _CANDIDATE.finditer(srcset)]
+
+
+def media_addresses(document: Document) -> list[str]:
+    """Of its pictures, films and sounds, as written. Scripts may load them from `data-src`."""
+    elements = [element for tag in _MEDIA_TAGS for element in document.select(tag)]
+    given = (map(Element.attr, elements, repeat(name)) for name in ("src", "data-src"))
+    return list(filter(None, chain(*given)))
 
 
 def anchors_of(document: Document) -> list[str]:

@@ -1,5 +1,6 @@
 """Links such as `#/guide`, which lead to the pages of an application and not to places in one."""
 
+import re
 from functools import cached_property
 from urllib.parse import unquote
 
@@ -10,11 +11,12 @@ from trawline.page.readers.reading import SectionStart
 
 # A route has used up the fragment, so docsify and its kind name a heading as `#/guide?id=usage`.
 _HEADING_KEY = "?id="
+_ROUTE = re.compile("#[/!]")
 _SELF_LINKS = f":is(h1, h2, h3, h4, h5, h6)[id] a[href*='{_HEADING_KEY}']"
 
 
 def may_have_route(text: str) -> bool:
-    return "#/" in text or "#!" in text
+    return "#" in text and bool(_ROUTE.search(text))
 
 
 class Routes:

@@ -31,7 +31,7 @@ def interpret(fetched: Fetched, position: Position, setup: ReadingSetup) -> tupl
             outlinks, detail = listed
             raise Refusal(SKIPPED, Reason.SITEMAP, detail)
         media_type, reading = _read(fetched, body, setup)
-        outlinks = _outlinks(fetched, reading, body)
+        outlinks = _outlinks(fetched, reading)
         _check_wanted(fetched, reading)
         content = process(fetched, body, media_type, reading, setup)
         packed = b"" if setup.processors else pack_outlinks(outlinks, fetched, setup.rules)
@@ -77,7 +77,7 @@ def _read(fetched: Fetched, body: bytes, setup: ReadingSetup) -> tuple[str, Read
     return media_type, read_page(fetched, body, media_type, setup)
 
 
-def _outlinks(fetched: Fetched, reading: Reading, body: bytes) -> Outlinks:
+def _outlinks(fetched: Fetched, reading: Reading) -> Outlinks:
     if reading.redirect:
         return Outlinks(redirect=reading.redirect)
     # A shell names itself for all of its routes.
@@ -90,7 +90,7 @@ def _outlinks(fetched: Fetched, reading: Reading, body: bytes) -> Outlinks:
     if reading.canonical:
         links.append(reading.canonical)
     outlinks = Outlinks(links, actions=reading.actions, doubtful_actions=reading.doubtful_actions)
-    return outlinks.with_checksums(fetched.link.url, text_checksums(fetched.link, reading, body))
+    return outlinks.with_checksums(fetched.link.url, text_checksums(fetched.link, reading))
 
 
 def _check_wanted(fetched: Fetched, reading: Reading) -> None:

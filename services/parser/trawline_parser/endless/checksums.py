@@ -12,7 +12,6 @@ from trawline_parser.endless.calendars import lasting_text
 from trawline_parser.endless.dates import is_beyond_archives
 
 _SPACES = b" \t\r\n"
-_MEDIA = re.compile(rb"""<(?:img|video|audio|source|embed)\s[^<>]*?\bsrc=["']?([^"'\s>]+)""")
 _SENTENCE = re.compile(r"[^\n.!?。]{8,}")
 _SENTENCES_KEPT, _SAMPLED_CHARACTERS = 8, 2000
 
@@ -28,20 +27,20 @@ class Checksums(NamedTuple):
     sentences: list[int]
 
 
-def text_checksums(link: Link, reading: Reading, body: bytes) -> Checksums | None:
+def text_checksums(link: Link, reading: Reading) -> Checksums | None:
     """None for a page that no endless space can have."""
     url, links = link.url, reading.links
     if not (link.is_trial or is_open_ended(url) or any(longer_forms(url, links))):
         return None
     own = own_part(reading.text, reading.frame, 0, len(reading.text))
     text, years = lasting_text(f"{reading.title}\n{own}", url, links)
-    media = _MEDIA.findall(body)
-    if years:  # A query may only keep a picture out of caches.
-        media = [address.partition(b"?")[0] for address in media]
+    # A query may only keep a picture out of caches.
+    media = [address.partition("?")[0] for address in reading.media] if years else reading.media
     packed = text.encode(errors="replace").translate(None, _SPACES)
     words = crc32(packed.translate(None, b"0123456789-"))
-    # A calendar may print its offset, which is new on each page.
-    with_numbers = words if is_beyond_archives(url, years) else crc32(b" ".join([packed, *media]))
+    with_numbers = crc32(" ".join(["", *media]).encode(errors="replace"), crc32(packed))
+    if years and is_beyond_archives(url, years):  # A calendar may print its offset on each page.
+        with_numbers = words
     return Checksums(words, with_numbers, bool(years), _sentences(url, text) if "&" in url else [])
 
 
