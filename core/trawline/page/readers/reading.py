@@ -68,6 +68,8 @@ class Reading:
     actions: dict[str, str] = field(default_factory=dict)
     # Those that might, and so are left alone by a job that is signed in.
     doubtful_actions: dict[str, str] = field(default_factory=dict)
+    # The addresses of its pictures, films and sounds, as written.
+    media: list[str] = field(default_factory=list)
     has_password_field: bool = False
     canonical: str = ""
     # `noindex` and `nofollow`, where the page asks for them.

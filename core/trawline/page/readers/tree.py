@@ -6,7 +6,7 @@ from turbohtml import Document, Element
 
 from trawline.crawl.reasons import Reason
 from trawline.page.actions import find_actions
-from trawline.page.links import Resolver, all_links, anchors_of, followable_links
+from trawline.page.links import Resolver, all_links, anchors_of, followable_links, media_addresses
 from trawline.page.main_content.layout import lay_out, title_of
 from trawline.page.readers.directives import refresh_of
 from trawline.page.readers.metadata import read_metadata
@@ -26,6 +26,7 @@ def read_tree(document: Document, url: str, agent: str, selectors: Selectors) ->
     refresh_is_fallback = bool(refresh and refresh.closest("noscript"))
     # Links come first: those in hidden menus are followed too.
     reading.links = followable_links(document, resolver)
+    reading.media = media_addresses(document)
     reading.actions, reading.doubtful_actions = find_actions(document, reading.links, resolver)
     kinds = (field.attr("type") or "" for field in document.select("input"))
     reading.has_password_field = "password" in map(str.lower, kinds)
