@@ -1,10 +1,12 @@
 """What a fetch publishes: after a 304, a login wall, or a redirect with a login."""
 
+import gzip
+
 import pytest
 
 from tests.fetcher.simulation import simulated
 from tests.site import Reply, page, redirect
-from trawline.storage.compression import compress
+from trawline.storage.compression import compress, decompress
 from trawline.v1.pipeline_pb2 import Document
 
 OLD, NEW = "Mon, 01 Jan 2024 00:00:00 GMT", "Wed, 01 Jan 2025 00:00:00 GMT"
@@ -72,3 +74,27 @@ async def test_a_password_in_a_response_header_is_never_published(sim):
     results = {fetched.link.url: fetched for fetched in crawl.results()}
     assert results[site.url("/0")].redirect == site.url("/in?by=a@b")
     assert not any(b"hush" in fetched.SerializeToString() for fetched in results.values())
+
+
+WORDS = page("tide " * 200).encode()
+GZIPPED = gzip.compress(WORDS)
+GZIP_FORMS = {
+    "/one-member": GZIPPED,
+    "/two-members": gzip.compress(WORDS[:300]) + gzip.compress(WORDS[300:]),
+    "/empty-member-first": gzip.compress(b"") + GZIPPED,
+    "/bytes-after-it": GZIPPED + b"\r\n",
+    "/not-compressed": gzip.compress(WORDS, 0),
+}
+
+
+@simulated
+async def test_a_gzipped_page_is_stored_as_it_came_only_if_that_is_whole_and_small(sim):
+    coded = {"Content-Encoding": "gzip"}
+    site = await sim.site({path: Reply(raw, headers=coded) for path, raw in GZIP_FORMS.items()})
+    crawl = sim.crawl([site.url(path) for path in GZIP_FORMS])
+    await crawl.finish()
+    results = crawl.results()
+    assert [decompress(fetched.body) for fetched in results] == [WORDS] * len(GZIP_FORMS)
+    assert len({fetched.body_hash for fetched in results}) == 1
+    as_served = [fetched.link.url for fetched in results if fetched.body in GZIP_FORMS.values()]
+    assert as_served == [site.url("/one-member")]

@@ -1,8 +1,12 @@
-"""zstd for bodies and document text."""
+"""zstd for bodies and document text. A body that was served in gzip may be stored as it came."""
 
 import threading
 
 import zstandard
+from zlib_ng import zlib_ng
+
+_GZIP_MAGIC = b"\x1f\x8b"
+_GZIP_HEADER = 16 + zlib_ng.MAX_WBITS
 
 
 class _PerThread(threading.local):
@@ -20,4 +24,6 @@ def compress(data: bytes) -> bytes:
 
 
 def decompress(data: bytes) -> bytes:
+    if data.startswith(_GZIP_MAGIC):
+        return zlib_ng.decompressobj(_GZIP_HEADER).decompress(data)
     return _local.decompressor.decompress(data)

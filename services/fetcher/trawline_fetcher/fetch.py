@@ -1,12 +1,12 @@
 """One link to its result."""
 
-import hashlib
 import re
 import time
 from functools import partial
 from http.client import responses
 
 from multidict import CIMultiDictProxy
+from xxhash import xxh3_128
 
 from trawline.crawl.reasons import Reason
 from trawline.crawl.sitemaps import MAX_SITEMAP_BYTES
@@ -17,6 +17,7 @@ from trawline.storage.compression import compress
 from trawline.v1.crawl_pb2 import FAILED, SKIPPED, CrawlOptions
 from trawline.v1.pipeline_pb2 import Document, Fetched, Link
 from trawline_fetcher import check
+from trawline_fetcher.byte_search import contains, find
 from trawline_fetcher.http.answers import Answer, Failure, Response
 from trawline_fetcher.http.headers import REDIRECTS, location, storable, without_logins
 from trawline_fetcher.http.peeking import IfDocument
@@ -145,14 +146,14 @@ def _with_body(fetched: Fetched, response: Response, body: bytes) -> Fetched:
         if (name := name.lower()) in _HARMLESS_HEADERS:
             kept[name] = value = without_logins(storable(value))
             fetched.headers.add(name=name, value=value)
-    digest = hashlib.sha256(body)
+    digest = xxh3_128(body)
     digest.update(repr([kept.get(name) for name in _HASHED_HEADERS]).encode())
     fetched.body_hash = digest.digest()[:12]
     fetched.not_modified = (
         fetched.body_hash == fetched.prior.body_hash and not fetched.link.unconditional
     )
     if not fetched.not_modified:
-        fetched.body = compress(body)
+        fetched.body = response.gzipped or compress(body)
     return fetched
 
 
@@ -160,9 +161,10 @@ def _is_login_wall(fetched: Fetched, body: bytes, content_type: str) -> bool:
     """A login form where a page used to be, or at the end of a seed's redirects."""
     link = fetched.link
     # The cheap signs come first, since every page passes here.
-    title = body.find(b"<title", 0, 20_000)
+    title = find(body, b"<title", 0, 20_000)
     fetched.is_login_form = bool(
-        (LOGIN_URL.search(target_of(link.url)) or LOGIN_TITLE.match(body, title))
+        (contains(body, b"assword") or contains(body, b"ASSWORD"))
+        and (LOGIN_URL.search(target_of(link.url)) or LOGIN_TITLE.match(body, title))
         and PASSWORD_FIELD.search(body)
         and readable_type(content_type, link.url) == HTML
     )

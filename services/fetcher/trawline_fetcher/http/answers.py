@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import aiohttp
+from aiohttp.http import HttpProcessingError
 from multidict import CIMultiDictProxy
 
 from trawline.crawl.reasons import Reason
@@ -27,6 +28,8 @@ class Response:
     headers: CIMultiDictProxy[str]
     # None when it was not wanted.
     body: bytes | None
+    # The body as it came, if that can be stored.
+    gzipped: bytes | None = None
 
 
 @dataclass(slots=True)
@@ -70,7 +73,7 @@ def failure_for(error: Exception, seconds: float) -> Failure:
             return Failure(Reason.DNS, _in_words(cause), transient=cause.errno == socket.EAI_AGAIN)
         case aiohttp.ClientHttpProxyError():
             return Failure(Reason.CONNECTION, f"the proxy answered {error.status}")
-        case aiohttp.ClientResponseError():  # Its status is the library's invention.
+        case aiohttp.ClientResponseError() | HttpProcessingError():
             # What follows the colon quotes the response, which may hold a password or a cookie.
             return Failure(Reason.BAD_RESPONSE, " ".join(error.message.split(":")[0].split())[:200])
         case ValueError():

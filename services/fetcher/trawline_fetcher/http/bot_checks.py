@@ -5,9 +5,11 @@ they add to ordinary pages are no sign.
 """
 
 import re
-from itertools import islice
+from itertools import accumulate
 
 from multidict import CIMultiDictProxy
+
+from trawline_fetcher.byte_search import contains, count
 
 # Challenge pages are smaller than this.
 MAX_CHALLENGE_BYTES = 128 << 10
@@ -38,7 +40,7 @@ _MARKUP = {
     b"sucuri_cloudproxy_js": "Sucuri",
     b"/ddos-guard/js-challenge/": "DDoS-Guard",
 }
-_LINK_OR_PARAGRAPH = re.compile(rb"<[ap][ \n>]")
+_LINK_OR_PARAGRAPH = (b"<a ", b"<p>", b"<p ", b"<a\n", b"<p\n", b"<a>")
 _NOT_TEXT = re.compile(rb"<(script|style)\b.*?(?:</\1|\Z)[^>]*>?|<[^>]*>?", re.I | re.S)
 
 
@@ -52,7 +54,7 @@ def challenger_by_header(headers: CIMultiDictProxy[str]) -> str:
 
 def challenger_by_markup(html: bytes) -> str:
     """The vendor whose challenge this is, if it has their markup and next to no text."""
-    if not (_may_be_challenge(html) and (signs := [sign for sign in _MARKUP if sign in html])):
+    if not (_may_be_challenge(html) and (signs := [x for x in _MARKUP if contains(html, x)])):
         return ""
     text = b" ".join(_NOT_TEXT.sub(b" ", html).split())
     is_challenge = len(text) <= _MAX_TEXT_BYTES and not any(sign in text for sign in signs)
@@ -61,8 +63,9 @@ def challenger_by_markup(html: bytes) -> str:
 
 def _may_be_challenge(html: bytes) -> bool:
     """Much cheaper than looking for each sign, which matters since every page passes here."""
+    totals = accumulate(count(html, tag) for tag in _LINK_OR_PARAGRAPH)
     return (
         len(html) <= MAX_CHALLENGE_BYTES
-        and not any(islice(_LINK_OR_PARAGRAPH.finditer(html), _MAX_LINKS_AND_PARAGRAPHS, None))
+        and all(total <= _MAX_LINKS_AND_PARAGRAPHS for total in totals)
         and (b"<script" in html or b"<iframe" in html)
     )

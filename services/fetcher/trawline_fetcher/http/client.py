@@ -5,26 +5,25 @@ import socket
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property
 
 import aiohttp
 from aiohttp.client_proto import ResponseHandler
+from aiohttp.connector import Connection
+from aiohttp.http import HttpProcessingError
 from multidict import CIMultiDictProxy
 from yarl import URL
 
-from trawline.crawl.reasons import Reason
-from trawline_fetcher.http import bot_checks
-from trawline_fetcher.http.answers import CONNECT_SECONDS, Answer, Failure, Response, failure_for
-from trawline_fetcher.http.codings import CodingError, TooLarge, decode_body
-from trawline_fetcher.http.headers import retry_after
+from trawline_fetcher.http.answers import CONNECT_SECONDS, Answer, failure_for
+from trawline_fetcher.http.bodies import read_answer
+from trawline_fetcher.http.codings import CodingError
+from trawline_fetcher.http.exchange import exchange
 from trawline_fetcher.http.network import Network
-from trawline_fetcher.http.peeking import IfDocument, document_start
+from trawline_fetcher.http.peeking import IfDocument
 from trawline_fetcher.http.resolver import Resolver
 
-_MAX_HEADER_BYTES = 128 << 10
-_MAX_HEADERS = 500
-# Reading a small unwanted body keeps the connection, which is cheaper than making a new one.
-_DRAIN_BYTES = 16 << 10
-_UNWANTED_BODY_SECONDS = 1
+_TIMEOUT = aiohttp.ClientTimeout(sock_connect=CONNECT_SECONDS)
+_ERRORS = (aiohttp.ClientError, HttpProcessingError, OSError, CodingError, ValueError)
 
 # Given the status and headers, the most bytes to accept, or None to drop the body.
 BodyLimit = Callable[[int, CIMultiDictProxy[str]], int | IfDocument | None]
@@ -49,7 +48,19 @@ class Connections:
             ttl_dns_cache=300,
             socket_factory=guard.open_socket if guard else None,
         )
-        self._session = _client_session(self._connector)
+        # Only plain HTTP asks a proxy for the whole URL. HTTPS goes through a tunnel.
+        self._target_start = 0 if self._proxy and origin.startswith("http:") else len(origin)
+
+    @cached_property
+    def _template(self) -> aiohttp.ClientRequest:
+        """It tells the connector where to connect, and has the headers for the host and proxy."""
+        return aiohttp.ClientRequest(
+            "GET",
+            self._origin,
+            skip_auto_headers=("Accept", "Accept-Encoding", "User-Agent"),
+            proxy=URL(self._proxy) if self._proxy else None,
+            loop=asyncio.get_running_loop(),
+        )
 
     async def get(
         self,
@@ -60,30 +71,37 @@ class Connections:
         method: str = "GET",
         body: bytes | None = None,
     ) -> Answer:
-        status = 0
+        status, connection = 0, None
         try:
             async with asyncio.timeout(seconds):
                 if self._check_by_name:
                     await self._check_address()
-                async with self._session.request(
-                    method,
-                    URL(url, encoded=True),
-                    data=body,
-                    headers=headers,
-                    allow_redirects=False,
-                    proxy=self._proxy,
-                ) as response:
-                    status = response.status
-                    return await _answer(response, limit_for(status, response.headers))
-        except (aiohttp.ClientError, OSError, CodingError, ValueError) as error:
+                connection = await self._connect()
+                assert connection.protocol is not None
+                sent, target = self._template.headers.copy(), url[self._target_start :]
+                sent.update(headers)
+                head = await exchange(
+                    connection.protocol, method.upper(), target.partition("#")[0], sent, body
+                )
+                status = head.status
+                return await read_answer(head, limit_for(status, head.headers))
+        except _ERRORS as error:
             self._connector.clear_dns_cache()  # The host may come back at another address.
             return replace(failure_for(error, seconds), status=status)
         finally:
+            if connection:  # One that is released is closed too, if its body has not all come.
+                connection.release() if status else connection.close()
             if not self._keeps_alive:
                 self._keep_alive_if_room()
 
+    async def _connect(self) -> Connection:
+        try:
+            return await self._connector.connect(self._template, [], _TIMEOUT)
+        except TimeoutError as error:
+            raise aiohttp.ConnectionTimeoutError from error
+
     def _keep_alive_if_room(self) -> None:
-        if self._network.keep_alive_room >= self._size and not self._session.closed:
+        if self._network.keep_alive_room >= self._size and not self._connector.closed:
             self._network.keep_alive_room -= self._size
             self._keeps_alive = True
         else:
@@ -111,67 +129,4 @@ class Connections:
         if self._keeps_alive:
             self._network.keep_alive_room += self._size
             self._keeps_alive = False
-        await self._session.close()
-
-
-def _client_session(connector: aiohttp.TCPConnector) -> aiohttp.ClientSession:
-    session = aiohttp.ClientSession(
-        connector=connector,
-        cookie_jar=aiohttp.DummyCookieJar(),
-        auto_decompress=False,
-        max_line_size=_MAX_HEADER_BYTES,
-        max_field_size=_MAX_HEADER_BYTES,
-        max_headers=_MAX_HEADERS,
-        read_bufsize=1 << 20,
-        timeout=aiohttp.ClientTimeout(sock_connect=CONNECT_SECONDS),
-    )
-    # aiohttp would resend at once after a dropped connection, past the host's rate limit.
-    session._retry_connection = False
-    return session
-
-
-async def _answer(response: aiohttp.ClientResponse, limit: int | IfDocument | None) -> Answer:
-    status, headers, body, start = response.status, response.headers, None, b""
-    if not (challenger := bot_checks.challenger_by_header(headers)):
-        is_html = "html" in headers.get("Content-Type", "html").lower()
-        if isinstance(limit, IfDocument):
-            start = await document_start(response)
-            limit = limit.limit if start else None
-        if limit is None:
-            seen = await _read_unwanted(response, is_html)
-        else:
-            seen = body = await _read(response, limit, start)
-        challenger = bot_checks.challenger_by_markup(seen) if is_html and seen else ""
-    if challenger:
-        detail = f"a challenge from {challenger}, with HTTP {status}"
-        return Failure(Reason.BOT_CHECK, detail, status, retry_after=retry_after(headers))
-    return Response(status, headers, body)
-
-
-async def _read_unwanted(response: aiohttp.ClientResponse, is_html: bool) -> bytes:
-    """The body, if it is small and comes at once. An error page may turn out to be a bot check."""
-    if (is_html or response.content_length) and not response.content.at_eof():
-        with suppress(aiohttp.ClientError, OSError, CodingError):
-            async with asyncio.timeout(_UNWANTED_BODY_SECONDS):
-                limit = bot_checks.MAX_CHALLENGE_BYTES if is_html else _DRAIN_BYTES
-                return await _read(response, limit)
-    return b""
-
-
-async def _read(response: aiohttp.ClientResponse, limit: int, start: bytes = b"") -> bytes:
-    length = response.content_length if response.method != "HEAD" else 0
-    if length and length > limit:
-        raise TooLarge(f"its {length:,} bytes pass the limit of {limit:,}")
-    coding = ",".join(response.headers.getall("Content-Encoding", ()))
-    chunks, size = [start] if start else [], len(start)
-    try:
-        while chunk := await response.content.readany():
-            chunks.append(chunk)
-            if (size := size + len(chunk)) > limit:
-                raise TooLarge(f"it passes the limit of {limit:,} bytes")
-    except aiohttp.ClientPayloadError:
-        # Some servers give the length before compression. The coding knows if it is whole.
-        chunks += response.content._buffer
-        if not chunks or coding.strip().lower() in ("", "identity"):
-            raise
-    return decode_body(b"".join(chunks), coding, limit)
+        await self._connector.close()

@@ -1,12 +1,12 @@
 """Undo Content-Encoding without letting a small body grow past a limit."""
 
 import sys
-import zlib
 from collections.abc import Callable
 from functools import partial
-from typing import Protocol
+from typing import Protocol, cast
 
 import brotli  # type: ignore[import-untyped]
+from zlib_ng import zlib_ng as zlib
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -16,6 +16,8 @@ else:
 ACCEPT_ENCODING = "gzip, deflate, br, zstd"
 MAX_CODINGS = 5
 
+_ZlibError = cast(type[Exception], zlib.error)
+_COMPACT_RATIO = 2
 _STEP = 8 * 1024
 _GZIP_MAGIC = (b"\x1f\x8b",)
 _ZSTD_MAGIC = (b"\x28\xb5\x2f\xfd", *(bytes([n]) + b"\x2a\x4d\x18" for n in range(0x50, 0x60)))
@@ -66,9 +68,21 @@ def decode_start(raw: bytes, content_encoding: str, size: int) -> bytes:
                 return zstd.ZstdDecompressor().decompress(raw, size)
             case "br":
                 return bytes(brotli.Decompressor().process(raw, output_buffer_limit=size))
-    except (zlib.error, zstd.ZstdError, brotli.error):
+    except (_ZlibError, zstd.ZstdError, brotli.error):
         return b""
     return raw
+
+
+def is_compact_gzip(raw: bytes, content_encoding: str, body: bytes) -> bool:
+    """Whether `raw`, which gave `body`, is one gzip member that is worth storing as it is."""
+    return (
+        content_encoding.lower() == "gzip"
+        and raw.startswith(_GZIP_MAGIC)
+        and len(raw) * _COMPACT_RATIO < len(body)
+        # The last member gives the length of all, and no empty one comes before it.
+        and int.from_bytes(raw[-4:], "little") == len(body)
+        and bool(decode_start(raw, "gzip", 1))
+    )
 
 
 def _undo(coding: str, raw: bytes, limit: int) -> bytes:
@@ -78,7 +92,7 @@ def _undo(coding: str, raw: bytes, limit: int) -> bytes:
         return _DECODERS[coding](raw, limit)
     except EOFError:
         raise Truncated(f"the {coding} stream ends early") from None
-    except (zlib.error, zstd.ZstdError, brotli.error) as error:
+    except (_ZlibError, zstd.ZstdError, brotli.error) as error:
         raise BadCoding(f"corrupt {coding} body: {error}") from error
 
 
@@ -121,7 +135,7 @@ def _members(
 def _inflate(raw: bytes, limit: int) -> bytes:
     try:
         return _gunzip(raw, limit)
-    except zlib.error:
+    except _ZlibError:
         return _members(partial(zlib.decompressobj, _NO_HEADER), (), raw, limit)
 
 

@@ -2,10 +2,9 @@
 
 from typing import NamedTuple
 
-import aiohttp
-
 from trawline.page.signatures import START_BYTES, starts_like_document
 from trawline_fetcher.http.codings import decode_start
+from trawline_fetcher.http.exchange import Head
 
 # A compressed stream may give nothing until a whole block of it has come.
 _CODED_START_BYTES = 256 << 10
@@ -17,7 +16,7 @@ class IfDocument(NamedTuple):
     limit: int
 
 
-async def document_start(response: aiohttp.ClientResponse) -> bytes:
+async def document_start(response: Head) -> bytes:
     """The bytes that were taken from the response, or none if it is not a document."""
     coding = response.headers.get("Content-Encoding", "")
     raw = start = b""

@@ -21,13 +21,13 @@ class Throttles:
         self._clock = clock
         # None where there is only one fetcher.
         self.shared = shared
-        self._request_limit = RequestLimit(network.max_requests)
+        self.request_limit = RequestLimit(network.max_requests)
         # The least recently asked for come first.
         self._by_host: dict[str, Throttle] = {}
 
     def get(self, host: str) -> Throttle:
         throttle = self._by_host.pop(host, None)
-        throttle = throttle or Throttle(host, self.network, self._request_limit, self._clock)
+        throttle = throttle or Throttle(host, self.network, self.request_limit, self._clock)
         self._by_host[host] = throttle
         return throttle
 

@@ -12,6 +12,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from trawline.crawl.urls import join, origin_of, request_url
+from trawline_fetcher.byte_search import find
 from trawline_fetcher.http.answers import Response
 from trawline_fetcher.http.session import Request, site_of
 from trawline_fetcher.render import shells
@@ -32,16 +33,20 @@ _REMEMBERED = 200
 # Content that goes on for longer has more than a heading and an introduction.
 _CONTENT_BYTES = 16 << 10
 
-_CONTENT_END = rb"</main|<footer|</body"
+_CONTENT_ENDS = (b"</main", b"<footer", b"</body")
 # With the tags that open just before it, since it may be a spinner in the place itself.
 _EMPTY_ELEMENT = (
     rb"(?:<\w[^<>]*>\s*){0,3}<(?:div|section|article|[uod]l|table|tbody|\w+-[\w-]+)(?:\s[^<>]*)?>"
     rb"\s*(?:<!--[^>]*>\s*)?</"
 )
 _TABLE = re.compile(rb"<table[^>]*>")
-_NAME_IN_TAG = re.compile(
-    rb"<([a-z]\w*-[\w-]+)|\s(data-[\w-]+)|\s(id|class)=(?:[\"']([^\"']*)|([\w-]+))"
-)
+# By the form of their selector. Each starts with plain text, which `re` is quick to find.
+_NAMES_IN_TAGS = {
+    "{}": re.compile(rb"<([a-z]\w*+-[\w-]+)"),
+    "[{}]": re.compile(rb"(data-(?<=\sdata-)[\w-]+)"),
+    "#{}": re.compile(rb"id=(?<=\sid=)([\"'][^\"']*|[\w-]+)"),
+    ".{}": re.compile(rb"class=(?<=\sclass=)([\"'][^\"']*|[\w-]+)"),
+}
 _PLAIN_NAME = re.compile(r"[A-Za-z_][\w-]*")
 _SCRIPT_TAG = re.compile(rb"<script([^>]*)>")
 _SOURCE = re.compile(rb"\ssrc=[\"']?([^\"'\s]+)")
@@ -102,7 +107,7 @@ class Gaps:
             if source := _SOURCE.search(tag[1]):
                 files.append(join(url, html.unescape(source[1].decode(errors="replace"))))
             elif b"json" not in tag[1]:
-                end = body.find(b"</script", tag.end(), tag.end() + _MAX_INLINE_BYTES)
+                end = find(body, b"</script", tag.end(), tag.end() + _MAX_INLINE_BYTES)
                 inline.append(_read_code(body[tag.end() : max(end, 0)]))
         site = site_of(url)
         own = [request_url(file) for file in files if file and site_of(file) == site]
@@ -135,8 +140,8 @@ def _quick(pattern: bytes) -> Any:
 def empty_places(body: bytes, start: int) -> set[str]:
     """Every page with a script passes here, so this is judged from a few of its bytes."""
     content = body[start : start + _CONTENT_BYTES]
-    if end := _quick(_CONTENT_END).search(content):
-        content = content[: end.start()]
+    if ends := [at for tag in _CONTENT_ENDS if (at := find(content, tag)) >= 0]:
+        content = content[: min(ends)]
     elif len(content) == _CONTENT_BYTES:
         return set()
     tags = b"".join(_quick(_EMPTY_ELEMENT).findall(content))
@@ -147,11 +152,9 @@ def empty_places(body: bytes, start: int) -> set[str]:
 
 def _selectors_in(markup: bytes) -> set[str]:
     selectors: set[str] = set()
-    for found in _NAME_IN_TAG.findall(markup):
-        tag, data, attribute, quoted, bare = (part.decode(errors="replace") for part in found)
-        names = filter(_PLAIN_NAME.fullmatch, (tag or data or quoted or bare).split())
-        form = "{}" if tag else "[{}]" if data else "#{}" if attribute == "id" else ".{}"
-        selectors.update(map(form.format, names))
+    for form, pattern in _NAMES_IN_TAGS.items() if markup else ():
+        names = b" ".join(pattern.findall(markup)).translate(None, b"\"'").decode(errors="replace")
+        selectors.update(map(form.format, filter(_PLAIN_NAME.fullmatch, set(names.split()))))
     return selectors
 
 

@@ -4,6 +4,8 @@ import re
 from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from trawline_fetcher.byte_search import contains, count, find, rfind
+
 if TYPE_CHECKING:
     from turbohtml import Document, Element
 
@@ -64,7 +66,7 @@ _WRITES = re.compile(
 
 
 def has_script(body: bytes) -> bool:
-    return b"<script" in body or (b"<HTML" in body[:500] and b"<SCRIPT" in body)
+    return bool(contains(body, b"<script")) or (b"<HTML" in body[:500] and b"<SCRIPT" in body)
 
 
 def look_at(body: bytes, content_type: str = "charset=utf-8") -> Look:
@@ -93,7 +95,7 @@ def _parse(body: bytes, content_type: str) -> "Document":
 
 def _start_of_prose(body: bytes) -> int:
     for opening in (b"<h1", b"<main", b"<body"):
-        start = body.find(opening)
+        start = find(body, opening)
         if start < 0 or _is_unseen_at(body, start):
             continue
         if _PROSE.match(body, start) or _has_paragraphs(body, start, _ARTICLE_TEXT):
@@ -103,13 +105,13 @@ def _start_of_prose(body: bytes) -> int:
 
 def _is_plainly_static(body: bytes, start: int) -> bool:
     if start < 0:
-        return body.count(b"</") > _MANY_ELEMENTS and not _signs().search(body)
+        return count(body, b"</") > _MANY_ELEMENTS and not _signs().search(body)
     near = body[start : start + _BYTES_SEARCHED]
     if not _signs().search(near):
         return True
     may_scroll = b"IntersectionObserver" in near or b"scroll" in near
     is_long = not may_scroll and _has_paragraphs(body, start, LONG_TEXT)
-    return is_long or body.count(b"</", start) > _MANY_ELEMENTS
+    return is_long or count(body, b"</", start) > _MANY_ELEMENTS
 
 
 def _has_paragraphs(body: bytes, start: int, length: int) -> bool:
@@ -118,7 +120,7 @@ def _has_paragraphs(body: bytes, start: int, length: int) -> bool:
         if not number and _is_unseen_at(body, paragraph.start()):
             return False
         if (length := length - len(paragraph[1])) < 0:
-            return body.find(b"<footer", start, paragraph.start()) < 0
+            return find(body, b"<footer", start, paragraph.start()) < 0
     return False
 
 
@@ -126,8 +128,8 @@ def _is_unseen_at(body: bytes, at: int) -> bool:
     """Whether that place is inside a script, or is a script's template or fallback."""
     near = max(0, at - _NEAR_BYTES)
     for name, start in ((b"script", 0), (b"noscript", near), (b"template", near)):
-        opened = body.rfind(b"<" + name, start, at)
-        if opened >= 0 and body.find(b"</" + name, opened, at) < 0:
+        opened = rfind(body, b"<" + name, start, at)
+        if opened >= 0 and find(body, b"</" + name, opened, at) < 0:
             return True
     return False
 
@@ -176,16 +178,19 @@ def is_empty(element: "Element") -> bool:
 
 
 def _says_loading(body: "Element") -> bool:
-    if body.select_one("[aria-busy=true]") or _PLACEHOLDER.fullmatch(body.text):
+    if body.select_one("[aria-busy=true]") or _PLACEHOLDER.fullmatch(text := body.text):
         return True
+    if "loading" not in (text := text.lower()) and "please wait" not in text:
+        return False
     leaves = body.select(":is(div, p, span, main, section, li, td):not(:has(*), pre *, code *)")
     return any(_PLACEHOLDER.fullmatch(leaf.text) and not leaf.closest(HIDDEN) for leaf in leaves)
 
 
 def _fills_an_element(body: "Element", code: str) -> bool:
     """Whether the page's inline scripts request data, and name an element that is empty."""
-    names = (each.attr("id") for each in body.select(_CONTAINERS) if is_empty(each))
-    return bool(REQUESTS.search(code)) and any(name and name in code for name in names)
+    containers = body.select(_CONTAINERS) if REQUESTS.search(code) else []
+    names = (each.attr("id") for each in containers if is_empty(each))
+    return any(name and name in code for name in names)
 
 
 def _loads_on_scrolling(script: str) -> bool:

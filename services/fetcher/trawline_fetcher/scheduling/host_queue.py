@@ -53,6 +53,9 @@ class HostQueue:
             return False
         return not self._ready or len(self.entries) <= size // 2
 
+    def has_ready(self) -> bool:
+        return bool(self._ready)
+
     def is_finished(self) -> bool:
         return not (self.entries or self._tasks) and (self.halted or not self.has_more)
 

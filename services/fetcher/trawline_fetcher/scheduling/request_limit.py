@@ -12,6 +12,9 @@ class RequestLimit:
         self._used: Counter[str] = Counter()
         self._waiting: dict[str, deque[asyncio.Future[None]]] = {}
 
+    def is_unused(self) -> bool:
+        return not self._used
+
     def try_take(self, job: str) -> bool:
         if self._used[job] and (self._free <= 0 or self._waiting):
             return False

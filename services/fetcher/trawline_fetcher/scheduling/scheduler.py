@@ -57,6 +57,8 @@ class Scheduler:
         self._done: list[Done] = []
         self._arrivals: list[tuple[str, str, int]] = []
         self._wake = asyncio.Event()
+        # There is news, and no request is in flight that could add to it.
+        self._idle = asyncio.Event()
         self._usable: frozenset[int] = frozenset()
         self._leaving_since: dict[int, float] = {}
         self._surveyed = self._tidied = 0.0
@@ -64,13 +66,20 @@ class Scheduler:
     def note_arrivals(self, queues: Iterable[tuple[str, str, int]]) -> None:
         """These job, host and partition queues have new entries."""
         self._arrivals += queues
+        self._note_news()
+
+    def _note_news(self, more_follows: bool = False) -> None:
         self._wake.set()
+        if not more_follows and self._throttles.request_limit.is_unused():
+            self._idle.set()
 
     async def run(self) -> None:
         """Returns once the worker has been told to stop and every partition is handed over."""
         await self._blocking(note_fetcher_key, self._stores)
         while not self._worker.stop.is_set() or self._leases.leaving():
-            await self._wait_for_work()
+            await _wait(self._wake, _SURVEY_SECONDS * (1 if self._jobs else 3))
+            self._wake.clear()
+            self._idle.clear()
             started = self._clock()
             is_due = started > self._surveyed + _SURVEY_SECONDS or self._worker.stop.is_set()
             if is_due or self._has_arrival_of_new_job():
@@ -80,14 +89,8 @@ class Scheduler:
             results = await self._publish_results()
             for job in list(self._jobs.values()):
                 await self._refill(job)
-            if results > 4:
-                await asyncio.sleep(_GATHER_SECONDS - (self._clock() - started))
-
-    async def _wait_for_work(self) -> None:
-        with suppress(TimeoutError):
-            async with asyncio.timeout(_SURVEY_SECONDS * (1 if self._jobs else 3)):
-                await self._wake.wait()
-        self._wake.clear()
+            if results > 4:  # Fuller batches cost less a page.
+                await _wait(self._idle, _GATHER_SECONDS - (self._clock() - started))
 
     async def _blocking(self, step: Callable[..., T], *arguments: Any) -> T:
         return await asyncio.to_thread(self._worker.patiently, partial(step, *arguments))
@@ -184,7 +187,7 @@ class Scheduler:
 
     def _report(self, done: Done) -> None:
         self._done.append(done)
-        self._wake.set()
+        self._note_news(more_follows=done.queue.has_ready())
 
     async def _publish_results(self) -> int:
         """An entry leaves its queue only once its result is confirmed in the log."""
@@ -253,3 +256,9 @@ class Scheduler:
                 hosts = self._stores.state.hosts(job_id, partition, _MAX_QUEUES + 1)
                 found += [(host, partition) for host in hosts]
         return found
+
+
+async def _wait(event: asyncio.Event, seconds: float) -> None:
+    with suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            await event.wait()

@@ -20,6 +20,7 @@ from trawline_fetcher.http.session import Session, site_of
 from trawline_fetcher.scheduling.host_queue import Queued
 from trawline_fetcher.scheduling.notes import cookies_key, is_secret
 
+_MAX_OUTLINKS_BYTES = 8 << 10
 _SEALED = b"\0encrypted "
 _NO_KEY = "the fetcher cannot decrypt the job's credentials; give it the same TRAWLINE_SECRET_KEY"
 
@@ -121,10 +122,12 @@ def refill(
 
 
 def _priors(stores: Stores, session: Session, urls: list[str]) -> dict[str, Document]:
-    found = stores.index.documents.get([(session.collection_id, url) for url in urls])
+    keys = [(session.collection_id, url) for url in urls]
+    found = stores.index.documents.get(keys, with_content=False)
     priors = {document.url: document for document in found if document and not document.absent}
     # Copies, because a message keeps the memory of a field that has been cleared.
     for document in priors.values():
-        document.ClearField("content")
         document.ClearField("link_targets")
+        if len(document.outlinks) > _MAX_OUTLINKS_BYTES:  # The parser gets these from the index.
+            document.ClearField("outlinks")
     return {url: Document.FromString(d.SerializeToString()) for url, d in priors.items()}
