@@ -244,7 +244,7 @@ class Fetched(_message.Message):
     status: _builtins.int
     attempts: _builtins.int
     body: _builtins.bytes
-    """zstd."""
+    """In zstd, or in gzip as it was served. Read it through `trawline.storage.compression`."""
     outcome: _crawl_pb2.Outcome.ValueType
     """PENDING leaves the outcome to the parser."""
     reason: _builtins.str
