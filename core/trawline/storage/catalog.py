@@ -1,12 +1,9 @@
 """The records in State, as typed tables."""
 
-from collections.abc import Callable, Iterable
-from typing import Generic, TypeVar
-
-from google.protobuf.message import Message
-
 from trawline.errors import NotFound, quoted
+from trawline.storage.ended_jobs import EndedJobs, newest_first
 from trawline.storage.ports.state import Records
+from trawline.storage.table import StampedTable, Table
 from trawline.v1.api_pb2 import Worker
 from trawline.v1.crawl_pb2 import Job
 from trawline.v1.pipeline_pb2 import (
@@ -27,67 +24,22 @@ from trawline.v1.pipeline_pb2 import (
 )
 from trawline.v1.vectors_pb2 import VectorSet
 
-M = TypeVar("M", bound=Message)
-
 # The table of the job that last answered each request, by the request's hash.
 REQUESTS = "requests"
 
 
-class Table(Generic[M]):
-    def __init__(self, records: Records, name: str, kind: type[M]) -> None:
-        self._records = records
-        self._name = name
-        self._kind = kind
-
-    def get(self, key: str) -> M | None:
-        return self.get_many([key]).get(key)
-
-    def get_many(self, keys: Iterable[str]) -> dict[str, M]:
-        wanted = list(keys)
-        found = zip(wanted, self._records.get(self._name, wanted), strict=True)
-        return {key: self._kind.FromString(value) for key, value in found if value is not None}
-
-    def missing(self, keys: Iterable[str]) -> list[str]:
-        wanted = list(keys)
-        found = zip(wanted, self._records.get(self._name, wanted), strict=True)
-        return [key for key, value in found if value is None]
-
-    def all(self) -> dict[str, M]:
-        return {k: self._kind.FromString(v) for k, v in self._records.scan(self._name).items()}
-
-    def put(self, key: str, value: M) -> None:
-        self._records.put(self._name, {key: value.SerializeToString()})
-
-    def create(self, key: str, value: M) -> M:
-        """Store the value unless the key has one. Returns the one that it has now."""
-        self._records.swap(self._name, key, None, value.SerializeToString())
-        return self.get(key) or value
-
-    def update(self, key: str, change: Callable[[M], object]) -> M | None:
-        """Apply `change` atomically; it may run more than once. None if there is no such key."""
-        while (old := self._records.get(self._name, [key])[0]) is not None:
-            value = self._kind.FromString(old)
-            change(value)
-            new = value.SerializeToString()
-            if new == old or self._records.swap(self._name, key, old, new):
-                return value
-        return None
-
-    def delete(self, *keys: str) -> None:
-        self._records.delete(self._name, keys)
-
-
 class Catalog:
     def __init__(self, records: Records) -> None:
+        self.records = records
         # Workers poll the live jobs, so ended ones are kept out of their way.
         self.live_jobs = Table(records, "live-jobs", JobRecord)
-        self.ended_jobs = Table(records, "ended-jobs", JobRecord)
+        self.ended_jobs = EndedJobs(records)
         self.deleted_jobs = Table(records, "deleted-jobs", Job)
         self.seeds = Table(records, "seeds", Seeds)
         self.secrets = Table(records, "secrets", Secrets)
         # Names point at ids. A deleted collection's id is retired for a while, so late results go.
         self.collection_names = Table(records, "collection-names", Collection)
-        self.collections = Table(records, "collections", Collection)
+        self.collections = StampedTable(records, "collections", Collection)
         self.retired_collections = Table(records, "retired-collections", Collection)
         self.saved_crawls = Table(records, "saved-crawls", SavedCrawl)
         self.schedules = Table(records, "schedules", StoredSchedule)
@@ -112,11 +64,19 @@ class Catalog:
             return record
         raise NotFound(f"there is no job {quoted(job_id)}; `trawline jobs` lists them")
 
-    def jobs(self) -> list[JobRecord]:
-        """Newest first."""
+    def jobs(self, collection_id: str = "", limit: int | None = None) -> list[JobRecord]:
+        """Newest first. The live ones are read first, so none that ends meanwhile is missed."""
         live = self.live_jobs.all()
-        records = (self.ended_jobs.all() | live).values()
-        return sorted(records, key=lambda record: record.job.submit_time, reverse=True)
+        own = {id_: r for id_, r in live.items() if collection_id in ("", r.collection_id)}
+        return newest_first(self.ended_jobs.newest(collection_id, limit) | own)[:limit]
+
+    def notable_jobs(self, collection_ids: list[str]) -> dict[str, list[JobRecord]]:
+        """Newest first: each collection's live jobs, and the ended ones that describe it."""
+        live = self.live_jobs.all()
+        jobs = self.ended_jobs.notable(collection_ids)
+        for id_, record in live.items():
+            jobs.get(record.collection_id, {})[id_] = record
+        return {id_: newest_first(own) for id_, own in jobs.items()}
 
     def collection(self, name: str) -> Collection:
         named = self.collection_names.get(name)

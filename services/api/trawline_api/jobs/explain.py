@@ -1,5 +1,6 @@
 """Why a page is, or is not, in the index."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from trawline.crawl.documents import is_searchable
@@ -9,6 +10,8 @@ from trawline.crawl.scope import Scope
 from trawline.crawl.urls import fingerprint, host_of, hostname, registered_domain
 from trawline.errors import NotFound
 from trawline.rpc.json_format import enum_name
+from trawline.search.query import AllOf, Lookup
+from trawline.storage.ended_jobs import newest_first
 from trawline.storage.stores import Stores
 from trawline.v1.api_pb2 import ExplainRequest, ExplainResponse
 from trawline.v1.crawl_pb2 import FAILED, PENDING, SKIPPED, CrawlOptions, Job, UrlRecord
@@ -18,7 +21,9 @@ from trawline_api.jobs.history import latest_rows, scope_roots, with_retried_job
 from trawline_api.links.referrers import add_referrers
 from trawline_api.validation import page_address
 
-_JOBS_SEARCHED = 500
+# Of one collection, and of all.
+_JOBS_SEARCHED, _RECENT_JOBS = 500, 100
+_COLLECTIONS_SEARCHED = 5
 _LONGEST_ROUTE = 1000
 _KINDS = {IMAGE: "an image", SCRIPT: "a script", STYLE_SHEET: "a style sheet"}
 
@@ -49,16 +54,26 @@ _NOT_KEPT = (PENDING, SKIPPED, FAILED)
 def _jobs(stores: Stores, request: ExplainRequest, url: str) -> list[JobRecord]:
     if request.job_id:
         return with_retried_jobs(stores, stores.catalog.job(request.job_id))
-    jobs = stores.catalog.jobs()
-    if request.collection:
-        collection_id = stores.catalog.collection(request.collection).id
-        jobs = [record for record in jobs if record.collection_id == collection_id]
+    collection_id = request.collection and stores.catalog.collection(request.collection).id
+    jobs = stores.catalog.jobs(collection_id, _JOBS_SEARCHED if collection_id else _RECENT_JOBS)
+    if len(jobs) == _RECENT_JOBS and not collection_id:
+        jobs = newest_first({record.job.id: record for record in jobs + _jobs_on_host(stores, url)})
     if not jobs:
         raise NotFound("there are no jobs yet; start one with `trawline crawl URL`")
     # A check indexes nothing, so it answers only for a host that has not been crawled.
     crawls = [record for record in jobs if not record.job.HasField("check")]
     is_crawled = any(host_of(url) in map(host_of, record.job.seeds) for record in crawls)
-    return (crawls if is_crawled else jobs)[:_JOBS_SEARCHED]
+    return crawls if is_crawled else jobs
+
+
+def _jobs_on_host(stores: Stores, url: str) -> list[JobRecord]:
+    """Those of the collections that have most pages of the host, or its name, however old."""
+    catalog, host = stores.catalog, host_of(url)
+    on_host = Lookup(AllOf(()), {"host": host}, limit=0, facets=True)
+    pages = Counter(stores.index.documents.search(on_host).facets.get("collection", {}))
+    ids = {id_ for id_, _ in pages.most_common(_COLLECTIONS_SEARCHED)}
+    ids.update(named.id for named in catalog.collection_names.get_many([host]).values())
+    return [record for id_ in ids for record in catalog.jobs(id_, _JOBS_SEARCHED)]
 
 
 def _latest_to_meet(

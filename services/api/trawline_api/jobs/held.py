@@ -6,12 +6,12 @@ from secrets import token_hex
 
 from trawline.crawl.globs import Globs
 from trawline.errors import InvalidInput, WrongState
+from trawline.storage.ended_jobs import chain_id
 from trawline.storage.stores import Stores
 from trawline.v1.api_pb2 import HeldChange, ListHeldChangesRequest, ListHeldChangesResponse
 from trawline.v1.crawl_pb2 import Job
 from trawline.v1.pipeline_pb2 import DecisionTask, JobRecord, LastSeen, Task
 from trawline_api.jobs.control import status
-from trawline_api.sweeper.refresh.judge import chain_id
 from trawline_api.sweeper.refresh.proposals import each_batch, is_removal
 from trawline_api.sweeper.requests import carry_out
 from trawline_api.validation import check_patterns, checked_limit

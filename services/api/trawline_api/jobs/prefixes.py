@@ -9,6 +9,7 @@ from google.protobuf.message import Message
 from trawline.errors import InvalidInput, quoted
 from trawline.storage.catalog import Catalog
 from trawline.storage.stores import Stores
+from trawline_api.schedules.pruned_jobs import pruned_starting_with
 
 _NAMED_AT_MOST = 10
 
@@ -41,10 +42,10 @@ def whole_id(catalog: Catalog, start: str) -> str:
     """`start` itself if no job fits, so that the caller reports it as it was typed."""
     if catalog.find_job(start):
         return start
-    jobs = {record.job.id: record.job.collection for record in catalog.jobs()}
+    jobs = catalog.live_jobs.all() | catalog.ended_jobs.starting_with(start)
     # `--since` still takes the jobs that a schedule has pruned.
-    pruned = {r.job.id: "pruned" for own in catalog.pruned_jobs.all().values() for r in own.jobs}
-    fitting = {id_: about for id_, about in (pruned | jobs).items() if id_.startswith(start)}
+    fitting = dict.fromkeys(pruned_starting_with(catalog, start), "pruned")
+    fitting |= {id_: record.job.collection for id_, record in jobs.items() if id_.startswith(start)}
     if len(fitting) > 1:
         names = [f"{id_} ({about})" for id_, about in sorted(fitting.items())[:_NAMED_AT_MOST]]
         more = " and more" * (len(fitting) > _NAMED_AT_MOST)

@@ -12,10 +12,9 @@ from trawline_api.sweeper.refresh.judge import count_held
 def update_earlier_jobs(stores: Stores, later: JobRecord) -> None:
     catalog = stores.catalog
     stores.index.last_seen.refresh()
-    for record in catalog.jobs():
+    for record in catalog.notable_jobs([later.collection_id])[later.collection_id]:
         job = record.job
-        is_earlier = record.collection_id == later.collection_id and job.end_time
-        if not (is_earlier and job.changes.held_back):
+        if not (job.end_time and job.changes.held_back):
             continue
         if (held := count_held(stores, record)) != job.changes.held_back:
             job.changes.held_back, job.superseded_by = held, "" if held else later.job.id

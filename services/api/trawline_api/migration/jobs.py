@@ -6,6 +6,7 @@ from functools import partial
 
 from trawline.crawl.accounting import amounts_of
 from trawline.crawl.reasons import Reason
+from trawline.storage.ended_jobs import chain_id
 from trawline.storage.ports.index import RowFilter, all_rows
 from trawline.storage.stores import Stores
 from trawline.v1.crawl_pb2 import FAILED, Job
@@ -21,7 +22,6 @@ from trawline.v1.pipeline_pb2 import (
 from trawline_api.jobs.saved_crawls import save_crawl
 from trawline_api.keys.signed_in import note_signed_in
 from trawline_api.sweeper.refresh.doubts import failure_at
-from trawline_api.sweeper.refresh.judge import chain_id
 from trawline_api.sweeper.refresh.redirects import targets_of
 from trawline_api.sweeper.verdict import give_verdict
 

@@ -9,20 +9,21 @@ from trawline_api.sweeper.statistics import update_statistics
 
 def take_steps(stores: Stores, report: Report) -> None:
     report("jobs")
+    for ended in stores.catalog.ended_jobs.all().values():
+        stores.catalog.ended_jobs.add_to_lists(ended)
     runs = jobs.number_runs(stores)
     report("pages that were on their way")
     in_flight.index_entries(stores, runs)
     stores.index.documents.refresh()
     stores.index.ledger.refresh()
     in_flight.protect_displaced_pages(stores, runs)
-    sizes, records = stores.index.documents.sizes(), stores.catalog.jobs()
-    total, done = sum(sizes.values()), 0
+    total, done = sum(stores.index.documents.sizes().values()), 0
     for collection in stores.catalog.collections.all().values():
         for count in documents.upgrade_collection(stores, collection.id, runs):
             done += count
             report(f"{min(done, total):,} of {total:,} pages")
         stores.index.documents.refresh()
-        own = [record for record in records if record.collection_id == collection.id]
+        own = stores.catalog.jobs(collection.id)
         for number, record in enumerate(own, 1):
             report(f"job {number:,} of {len(own):,} in {collection.name}")
             jobs.upgrade_job(stores, collection, record)

@@ -17,9 +17,10 @@ from trawline.errors import InvalidInput
 from trawline.page.chunks.page_chunks import checked_size, chunk_id, key_of
 from trawline.runtime.batches import batched
 from trawline.runtime.scratch import scratch_database
-from trawline.storage.catalog import Table, chunks_table
+from trawline.storage.catalog import chunks_table
 from trawline.storage.ports.log import Record, Topic
 from trawline.storage.stores import Stores
+from trawline.storage.table import Table
 from trawline.v1 import api_pb2 as api
 from trawline.v1.pipeline_pb2 import ChunkFeed, ChunkHistory, Collection, Document
 from trawline_api.pages.chunk_cursor import ChunkCursor

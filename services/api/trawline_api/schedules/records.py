@@ -31,7 +31,7 @@ def set_schedule(
     _check_can_start(stores, collection, new)
     stores.catalog.schedules.create(collection.id, new)
     stored = stores.catalog.schedules.update(collection.id, lambda old: _replace(old, new))
-    return _status(stores, collection, stored or new, now)
+    return _statuses(stores, [collection], {collection.id: stored or new}, now)[0]
 
 
 def _check_can_start(stores: Stores, collection: Collection, stored: StoredSchedule) -> None:
@@ -63,25 +63,34 @@ def list_schedules(
     table = catalog.schedules
     found = table.get_many([catalog.collection(name).id]) if name else table.all()
     collections = sorted(catalog.collections.get_many(found).values(), key=lambda each: each.name)
-    return [_status(stores, each, found[each.id], clock()) for each in collections]
+    return _statuses(stores, collections, found, clock())
 
 
-def _status(
-    stores: Stores, collection: Collection, stored: StoredSchedule, now: float
-) -> ScheduleStatus:
-    last = stores.catalog.find_job(stored.last_job_id)
-    return ScheduleStatus(
-        collection=collection.name,
-        schedule=stored.schedule,
-        next_time=stored.next_time,
-        last_job=job_view(stores, last) if last else None,
-        problem=stored.problem or _why_waiting(stores.catalog, collection, stored.next_time <= now),
-    )
+def _statuses(
+    stores: Stores, collections: list[Collection], found: dict[str, StoredSchedule], now: float
+) -> list[ScheduleStatus]:
+    """`found` is by collection id."""
+    catalog = stores.catalog
+    last_ids = [stored.last_job_id for stored in found.values()]
+    live = catalog.live_jobs.get_many(last_ids)
+    last_jobs = catalog.ended_jobs.get_many(last_ids) | live
+    are_run = any(map(runs_schedules, live_workers(catalog)))
+
+    def status(collection: Collection, stored: StoredSchedule) -> ScheduleStatus:
+        last, is_due = last_jobs.get(stored.last_job_id), stored.next_time <= now
+        waiting = _why_waiting(catalog, collection, is_due) if are_run else _NOT_RUNNING
+        return ScheduleStatus(
+            collection=collection.name,
+            schedule=stored.schedule,
+            next_time=stored.next_time,
+            last_job=job_view(stores, last) if last else None,
+            problem=stored.problem or waiting,
+        )
+
+    return [status(each, found[each.id]) for each in collections]
 
 
 def _why_waiting(catalog: Catalog, collection: Collection, is_due: bool) -> str:
-    if not any(map(runs_schedules, live_workers(catalog))):
-        return _NOT_RUNNING
     if is_due and (job := job_in_the_way(catalog, collection.id)):
         paused = ", which is paused," if job.state == Job.PAUSED else ""
         return f"it waits for job {job.id}{paused} to end"

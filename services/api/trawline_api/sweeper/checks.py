@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from trawline.crawl.reasons import REASONS, Reason
+from trawline.storage.ended_jobs import CHECKS
 from trawline.storage.stores import Stores
 from trawline.v1.crawl_pb2 import Job
 from trawline.v1.links_pb2 import PAGE, LinkFilter
@@ -59,11 +60,9 @@ def clear_away(stores: Stores, record: JobRecord) -> None:
     catalog = stores.catalog
     catalog.secrets.delete(record.job.id)
     catalog.refused_logins.delete(record.collection_id)
-    ended = (each.job for each in catalog.jobs() if each.job.end_time)
+    ended = (each.job for each in catalog.ended_jobs.newest(CHECKS).values())
     kept = Counter[tuple[str, ...]]()
     for job in sorted(ended, key=lambda each: each.end_time, reverse=True):
-        if not job.HasField("check"):
-            continue
         if kept[tuple(job.seeds)] < KEPT_OF_ONE_SITE and kept.total() < KEPT_IN_ALL:
             kept[tuple(job.seeds)] += 1
         else:

@@ -17,6 +17,7 @@ from trawline.v1.crawl_pb2 import Job
 from trawline.v1.pipeline_pb2 import Collection
 from trawline_api.jobs.control import change_state
 from trawline_api.keys.records import remove_from_keys
+from trawline_api.schedules.pruned_jobs import forget_pruned
 from trawline_api.sweeper.in_flight import has_results_in_flight
 from trawline_api.sweeper.refresh import proposals
 from trawline_api.sweeper.whole_collection import delete_conclusions
@@ -54,7 +55,7 @@ def delete_collection(stores: Stores, collection: Collection) -> bool:
     catalog.collections.delete(id_)
     if has_results_in_flight(stores.log, id_):
         return False
-    jobs = [record.job.id for record in catalog.jobs() if record.collection_id == id_]
+    jobs = [record.job.id for record in catalog.jobs(id_)]
     if not _drop_webhooks(catalog, jobs):
         return False
     _remove_pages(stores, id_)
@@ -81,9 +82,10 @@ def remove_late_arrivals(stores: Stores, collection_ids: Set[str]) -> None:
 
 
 def _remove_records(catalog: Catalog, collection_id: str) -> None:
-    for table in (catalog.saved_crawls, catalog.schedules, catalog.pruned_jobs):
+    for table in (catalog.saved_crawls, catalog.schedules, catalog.refused_logins):
         table.delete(collection_id)
-    catalog.refused_logins.delete(collection_id)
+    forget_pruned(catalog, collection_id)
+    catalog.ended_jobs.drop_lists(collection_id)
     remove_from_keys(catalog, collection_id)
 
 

@@ -5,6 +5,7 @@ from functools import partial
 from trawline.crawl.globs import Globs
 from trawline.crawl.writes import wait_for_indexer
 from trawline.runtime.batches import batched
+from trawline.storage.ended_jobs import chain_id
 from trawline.storage.ports.log import Topic
 from trawline.storage.stores import Stores
 from trawline.v1.crawl_pb2 import INDEXED
@@ -91,11 +92,11 @@ def _tidy(stores: Stores, collection_id: str) -> None:
 
 def _bring_up_to_date(stores: Stores, record: JobRecord) -> None:
     """The job, and the others of its chain that were holding changes back."""
-    held, chain = judge.count_held(stores, record), judge.chain_id(record)
+    held, chain = judge.count_held(stores, record), chain_id(record)
     others = [
         other
-        for other in stores.catalog.ended_jobs.all().values()
-        if judge.chain_id(other) == chain
+        for other in stores.catalog.ended_jobs.newest(record.collection_id).values()
+        if chain_id(other) == chain
         and other.job.changes.held_back
         and other.job.id != record.job.id
     ]
