@@ -92,11 +92,9 @@ class Handlers:
             yield api.WatchStatusResponse(job=job)
 
     def ListJobs(self, request: api.ListJobsRequest) -> api.ListJobsResponse:
-        records = self._stores.catalog.jobs()
-        if request.collection:
-            collection_id = self._stores.catalog.collection(request.collection).id
-            records = [record for record in records if record.collection_id == collection_id]
-        records = records[: checked_limit(request.limit, 2**31, 2**31)]
+        catalog = self._stores.catalog
+        collection_id = request.collection and catalog.collection(request.collection).id
+        records = catalog.jobs(collection_id, checked_limit(request.limit, 2**31, 2**31))
         return api.ListJobsResponse(jobs=[control.job_view(self._stores, r) for r in records])
 
     @takes_job_prefix

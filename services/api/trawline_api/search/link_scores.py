@@ -6,9 +6,11 @@ from one that is in every menu.
 """
 
 import math
+import threading
 from bisect import bisect_left
 from collections import defaultdict
-from functools import lru_cache
+
+from cachetools import LRUCache, cached
 
 from trawline.crawl.link_targets import targets_for, unpack_targets
 from trawline.storage.catalog import Catalog
@@ -22,6 +24,7 @@ _FROM_HITS, _FROM_ANYWHERE = 0.06, 0.03
 _MATCH_POWER = 4
 # More links than this add nothing, so that a popular page cannot bury the right one.
 _ENOUGH_LINKS = 100
+_KEPT_BYTES = 32 << 20
 
 
 def weigh_links(stores: Stores, text: str, ranked: list[Ranked]) -> list[Ranked]:
@@ -59,7 +62,7 @@ def _link_counts(catalog: Catalog, ranked: list[Ranked], targets: list[set[int]]
     ]
 
 
-@lru_cache(maxsize=32)
+@cached(LRUCache(_KEPT_BYTES, lambda counts: 1000 + counts.ByteSize()), lock=threading.Lock())
 def _load(catalog: Catalog, collection_id: str, version: str) -> LinkCounts:
     """`version` is only the cache's key."""
     return catalog.link_counts.get(collection_id) or LinkCounts()
