@@ -3,9 +3,11 @@
 import argparse
 import random
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 
+import psutil
 from redis import Redis
 
 from bench import report
@@ -22,10 +24,13 @@ PARTS = ["search", "urls", "fetchers"]
 def configure(parser: argparse.ArgumentParser) -> None:
     add_deployment_option(parser)
     parser.add_argument("--part", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument(
+        "--urls", nargs="+", type=int, default=[100_000, 1_000_000], help="the jobs' sizes"
+    )
 
 
 def main(options: argparse.Namespace) -> None:
-    for part, step in (("search", _search), ("urls", _urls)):
+    for part, step in (("search", _search), ("urls", partial(_urls, options.urls))):
         for deployment in options.deployment if part in options.part else ():
             with running(deployment) as up:
                 step(up, partial(print, f"{deployment}:", flush=True))
@@ -85,19 +90,28 @@ def _search(up: Running, say: Callable[[str], None]) -> None:
         say(f"{name}: median {median}, p95 {high}, {exact:.0%} with an exact total")
 
 
-def _urls(up: Running, say: Callable[[str], None]) -> None:
-    for size in (100_000, 1_000_000):
+def _urls(sizes: list[int], up: Running, say: Callable[[str], None]) -> None:
+    for size in sizes:
         with serve_generated(
             hosts=20, pages_per_host=size // 20, latency_ms=0, page_bytes=300, back_links=3
         ) as sites:
-            job, peak, per_url = up.submit(sites.seeds, f"urls-{size}"), 0, ""
+            job, peak, per_url = up.submit(sites.seeds, f"urls-{size}"), (0, 0), ""
             while not (job := up.client.status(job.id)).end_time:
-                peak = max(peak, *(process.memory_info().rss for process in up.processes()))
+                peak = max(peak, *_memory(up))
                 if job.counts.discovered == size and not per_url:
                     per_url = _redis_bytes(up, job.id, size)
-                time.sleep(0.5)
+                time.sleep(0.2)
         rate = job.counts.indexed / (job.end_time - job.start_time)
-        say(f"{size:,} URLs: {rate:,.0f} a second, largest process {peak / 1e6:.0f} MB{per_url}")
+        largest = f"largest process {peak[0] / 1e6:.0f} MB ({peak[1] / 1e6:.0f} of mapped files)"
+        say(f"{size:,} URLs: {rate:,.0f} a second, {largest}{per_url}")
+
+
+def _memory(up: Running) -> Iterator[tuple[int, int]]:
+    """Each process's resident bytes, and how many of those are files that it has mapped."""
+    for process in up.processes():
+        with suppress(psutil.NoSuchProcess):
+            memory = process.memory_info()
+            yield memory.rss, memory.shared
 
 
 def _redis_bytes(up: Running, job_id: str, seen: int) -> str:

@@ -135,3 +135,13 @@ def test_an_old_sqlite_is_told_which_version_is_needed(notes, monkeypatch):
     monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 31, 1))
     with pytest.raises(Misconfigured, match=r"needs SQLite 3\.34 or newer"):
         notes.query("SELECT count(*) FROM notes")
+
+
+def test_many_rows_are_written_whole_or_not_at_all(notes):
+    rows = [(number, "a") for number in range(1500)]
+    with pytest.raises(sqlite3.IntegrityError):
+        notes.query_rows("INSERT INTO notes {rows}", [*rows, rows[0]])
+    assert notes.query("SELECT * FROM notes") == []
+    notes.query_rows("INSERT INTO notes {rows}", rows)
+    assert notes.query("SELECT * FROM notes") == notes.query_rows("SELECT * FROM ({rows})", rows)
+    assert notes.query("SELECT * FROM notes") == rows

@@ -1,6 +1,6 @@
 import pytest
 
-from trawline.crawl.documents import content_of
+from trawline.crawl.documents import content_of, word_lists_of
 from trawline.search.query import AllOf, AnyOf, BestOf, Fragment, Lookup, OneOf, Phrase, Term
 from trawline.storage.compression import compress
 from trawline.storage.ports.index import RowFilter, Selection
@@ -117,6 +117,18 @@ def test_scans_select_and_a_collection_can_be_deleted(documents, make, name):
     assert scan(text_hashes=["text 0"]) == ["copy", "p000"]
     documents.delete_collection(name)
     assert scan(with_absent=True) == search(documents, name, word("text")) == []
+
+
+def test_the_large_parts_of_a_document_are_read_only_when_asked_for(documents, make, name):
+    documents.write([written := make("a", "Red fox, red fox")])
+    documents.refresh_scans()
+    keys = [(name, written.url)]
+    assert documents.get(keys) == list(documents.scan(Selection(name))) == [written]
+    [listed] = documents.scan(Selection(name, with_content=False, with_word_lists=True))
+    assert sorted(word_lists_of(listed).own.split()) == [b"Red", b"fox", b"red"]
+    written.ClearField("content")
+    listed.ClearField("word_lists")
+    assert documents.get(keys, with_content=False) == [listed] == [written]
 
 
 def row(job, path, outcome=INDEXED, visit=0, reason="", correction=0):

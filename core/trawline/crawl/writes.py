@@ -19,11 +19,6 @@ def revision_at(offset: int) -> int:
     return _FIRST_REVISION + offset
 
 
-def words_key(collection_id: str) -> str:
-    """In the tables of statistics' versions, where a collection's own id stands for its links."""
-    return f"{collection_id}/words"
-
-
 def index_message(collection_id: str, url: str, entry: Entry) -> Message:
     """A page's messages share a key, so one indexer applies them, in order."""
     return Message(Topic.INDEX, page_key(collection_id, url), entry.SerializeToString())

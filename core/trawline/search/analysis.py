@@ -27,6 +27,7 @@ _LONG_WORD = 1000
 FRAME_ONLY, SIGNED = "frame_only", "signed"
 
 _ASCII = bytes(range(128))
+_SIGN = re.compile(r"[\W₀-₉]")
 _MANY_CHANGES = 40
 _SHORT_TEXT = 24
 
@@ -69,17 +70,24 @@ def is_spaced(character: str) -> bool:
 _FOLDINGS = {False: _Folding(keep_case=False), True: _Folding(keep_case=True)}
 
 
-def _fold(text: str, keep_case: bool) -> tuple[str, set[str]]:
+def _fold(text: str, keep_case: bool) -> tuple[str, str]:
     """Also returns the text's characters beyond ASCII."""
     folding = _FOLDINGS[keep_case]
-    others = set() if text.isascii() else set(text.encode().translate(None, _ASCII).decode())
-    changes = [(old, new) for old in others if (new := folding[ord(old)]) != old]
+    others = _beyond_ascii(text)
+    # Looking at each character is slow, and only a capital or a sign can change.
+    has_capitals = not keep_case and others.casefold() != others
+    doubtful = set(others if has_capitals else _SIGN.findall(others))
+    changes = [(old, new) for old in doubtful if (new := folding[ord(old)]) != old]
     if len(changes) > _MANY_CHANGES:
         return text.translate(folding), others
     # Bytes translate twenty times as fast, and most pages have few other characters to change.
     for old, new in changes:
         text = text.replace(old, new)
     return text.encode().translate(folding.ascii).decode(), others
+
+
+def _beyond_ascii(text: str) -> str:
+    return "" if text.isascii() else text.encode().translate(None, _ASCII).decode()
 
 
 def fold(text: str, keep_case: bool = False) -> str:
@@ -102,16 +110,14 @@ def _spread(run: re.Match[str]) -> str:
 def spaced_terms(text: str, keep_case: bool = False) -> str:
     """The text's terms, separated by spaces."""
     folded, others = _fold(text, keep_case)
-    if folded.isascii() or not _unspaced_runs().search("".join(others)):
+    if folded.isascii() or not _unspaced_runs().search(others):
         return folded
     return _unspaced_runs().sub(_spread, folded)
 
 
 def without_unspaced(folded: str) -> str:
     """At the same length, with spaces in place of the scripts that are written without them."""
-    if folded.isascii() or not _unspaced_runs().search(
-        folded.encode().translate(None, _ASCII).decode()
-    ):
+    if folded.isascii() or not _unspaced_runs().search(_beyond_ascii(folded)):
         return folded
     return _unspaced_runs().sub(lambda run: " " * len(run[0]), folded)
 

@@ -1,7 +1,9 @@
 """What one message of the index topic makes of a document."""
 
 import time
+from collections.abc import Iterator
 
+from trawline.crawl.conclusions import Conclusion
 from trawline.crawl.documents import content_of
 from trawline.page.model import own_text
 from trawline.v1.pipeline_pb2 import Document, Entry, Mark
@@ -24,11 +26,18 @@ def revise(stored: Document | None, entry: Entry, revision: int) -> Document | N
     return revised
 
 
-def keeps_words(stored: Document | None, revised: Document, first_revision: int) -> bool:
-    """Whether the revisions from this one on are sure to have left the vocabulary as it was."""
-    if stored is None or max(stored.revision, revised.change_revision) >= first_revision:
-        return revised.absent and not revised.change_revision
-    return stored.content == revised.content or _own(stored) == _own(revised)
+def outdated_by(stored: Document | None, revised: Document, first: int) -> Iterator[Conclusion]:
+    """The counts that may no longer hold after the revisions from `first` on."""
+    if revised.absent and not revised.change_revision:  # It was never in the collection.
+        return
+    # After a crash, a repeated message cannot tell what was there before.
+    if stored is None or max(stored.revision, revised.change_revision) >= first:
+        yield from (Conclusion.LINKS, Conclusion.WORDS)
+        return
+    if stored.link_targets != revised.link_targets:
+        yield Conclusion.LINKS
+    if stored.content != revised.content and _own(stored) != _own(revised):
+        yield Conclusion.WORDS
 
 
 def _own(document: Document) -> tuple[str, str]:

@@ -5,16 +5,17 @@ from collections.abc import Container, Sequence
 
 from trawline.crawl.accounting import OUTCOME_NAMES, settle
 from trawline.crawl.changes import change_message
+from trawline.crawl.conclusions import Conclusion, make_stale
 from trawline.crawl.documents import page_key
 from trawline.crawl.reasons import Reason
-from trawline.crawl.writes import INDEXED_OFFSETS, revision_at, words_key
+from trawline.crawl.writes import INDEXED_OFFSETS, revision_at
 from trawline.runtime import metrics
 from trawline.runtime.dead_letters import dead_letter, decode
 from trawline.runtime.worker import Worker
 from trawline.storage.ports.log import Message, Record, Topic
 from trawline.v1.crawl_pb2 import FAILED
 from trawline.v1.pipeline_pb2 import Document, Entry, JobRecord, Row
-from trawline_indexer.revisions import keeps_words, revise
+from trawline_indexer.revisions import outdated_by, revise
 
 Received = tuple[Record, Entry]
 
@@ -64,12 +65,14 @@ class Store:
         ]
         if changed := [d for d, first in written if d.change_revision >= first]:
             log.publish([change_message(log, document) for document in changed])
-        if written:  # Their links have to be counted again, and mostly their words.
-            stale = {document.collection_id for document, _ in written}
-            for document, first in written:
-                if not keeps_words(stored[document.collection_id, document.url], document, first):
-                    stale.add(words_key(document.collection_id))
-            self._stores.catalog.statistics_begun.delete(*stale)
+        stale = {
+            (d.collection_id, kind)
+            for d, first in written
+            for kind in outdated_by(stored[d.collection_id, d.url], d, first)
+        }
+        sent = {entry.document.collection_id for _, entry in received if entry.document.url}
+        stale |= {(id_, Conclusion.DUPLICATES) for id_ in sent}  # Marks are that conclusion.
+        make_stale(self._stores.catalog, stale)
         return dead
 
     def _still_counted(self, received: list[Received]) -> list[Received]:

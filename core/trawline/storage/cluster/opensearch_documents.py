@@ -1,6 +1,7 @@
 """Documents in OpenSearch."""
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import compress
 from typing import Any
@@ -111,13 +112,15 @@ class OpenSearchDocuments:
         return _counts(self._index.search(body)).get("collection", {})
 
     def scan(self, selection: Selection) -> Iterator[Document]:
-        filters, cursor = _filters(selection), ""
         pieces = _pieces(selection.with_content, selection.with_word_lists)
-        while True:
-            documents, cursor = self._index.page(filters, cursor, 500, pieces)
-            yield from map(Document.FromString, documents)
-            if not cursor:
-                return
+        read = partial(self._index.page, _filters(selection), limit=500, pieces=pieces)
+        documents, cursor = read("")
+        with ThreadPoolExecutor(1) as thread:
+            while cursor:  # The server finds the next page while the caller works on this one.
+                following = thread.submit(read, cursor)
+                yield from map(Document.FromString, documents)
+                documents, cursor = following.result()
+        yield from map(Document.FromString, documents)
 
     def shared_text_hashes(self, collection_id: str) -> Iterator[str]:
         query = {"query": {"bool": {"filter": _filters(Selection(collection_id))}}, "size": 0}

@@ -124,13 +124,14 @@ def _lines(plain: dict[str, int], accented: _Terms, names: _Terms) -> Iterator[b
 
 def _line(key: str, spellings: dict[str, int], names: dict[str, int]) -> str:
     if len(names) > _NAMES_PER_PART:
-        names = dict(nlargest(_NAMES_PER_PART, names.items(), key=lambda item: item[::-1]))
+        commonest = nlargest(_NAMES_PER_PART, zip(names.values(), names, strict=True))
+        names = {name: pages for pages, name in commonest}
     pages = sum(spellings.values()) or max(names.values())
     return f"{key}\t{pages}\t{_write_counts(spellings)}\t{_write_counts(names)}\n"
 
 
 def _write_counts(counts: Mapping[str, int]) -> str:
-    return " ".join([f"{term} {pages}" for term, pages in sorted(counts.items())])
+    return " ".join(sorted([f"{term} {pages}" for term, pages in counts.items()]))
 
 
 def _read_counts(text: str) -> dict[str, int]:

@@ -22,8 +22,8 @@ Languages = dict[str, str]
 
 
 def mark_duplicates(stores: Stores, collection_id: str) -> None:
-    """Expects an index that is refreshed for scans."""
     documents = stores.index.documents
+    documents.refresh_scans()
     marked, canonicals = _aliases(documents, collection_id)
     groups, dated = _exact_copies(documents, collection_id)
     named = set(canonicals.values())
@@ -47,14 +47,20 @@ def _aliases(documents: Documents, collection_id: str) -> tuple[dict[str, str], 
     """The present marks, and the canonical links that hold."""
     marked: dict[str, str] = {}
     canonicals: dict[str, str] = {}
-    for batch in batched(documents.scan(Selection(collection_id, only_aliases=True)), _BATCH):
+    aliases = documents.scan(Selection(collection_id, with_content=False, only_aliases=True))
+    for batch in batched(aliases, _BATCH):
         marked |= {d.url: d.duplicate_of for d in batch if d.duplicate_of}
-        naming = [d for d in batch if d.canonical]
-        originals = documents.get([(collection_id, d.canonical) for d in naming])
-        for copy, original in zip(naming, originals, strict=True):
-            if original and not original.absent and _is_copy(copy, original):
-                canonicals[copy.url] = original.url
+        originals = _present(documents, collection_id, {d.canonical for d in batch} - {""})
+        naming = {d.url for d in batch if d.canonical in originals}
+        for url, copy in _present(documents, collection_id, naming).items():
+            if (original := originals.get(copy.canonical)) and _is_copy(copy, original):
+                canonicals[url] = original.url
     return marked, canonicals
+
+
+def _present(documents: Documents, collection_id: str, urls: set[str]) -> dict[str, Document]:
+    found = documents.get([(collection_id, url) for url in sorted(urls)])
+    return {document.url: document for document in found if document and not document.absent}
 
 
 def _exact_copies(documents: Documents, collection_id: str) -> tuple[list[Languages], set[str]]:

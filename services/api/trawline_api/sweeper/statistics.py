@@ -1,16 +1,15 @@
 """Counts a collection's words and links in one scan, for search. No document is written."""
 
-import secrets
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 
+from trawline.crawl.conclusions import Conclusion, concluding, delete_versions
 from trawline.crawl.documents import is_searchable
 from trawline.crawl.link_targets import unpack_targets
-from trawline.crawl.writes import words_key
 from trawline.storage.catalog import Catalog
 from trawline.storage.ports.index import Selection
 from trawline.storage.stores import Stores
-from trawline.v1.pipeline_pb2 import Document, LinkCounts, StatisticsVersion
+from trawline.v1.pipeline_pb2 import Document, LinkCounts
 from trawline_api.search import vocabulary_store
 from trawline_api.sweeper.vocabulary import vocabulary_of
 
@@ -19,31 +18,23 @@ _MAX_TARGETS = 250_000
 
 
 def update_statistics(stores: Stores, collection_id: str) -> None:
-    """Counts links if a document has been written since, and words if a page's have changed."""
-    catalog, documents, words = stores.catalog, stores.index.documents, words_key(collection_id)
-    if not (stale := [key for key in (words, collection_id) if not _is_current(catalog, key)]):
-        return
-    version = StatisticsVersion(id=secrets.token_hex(8))
-    for key in stale:
-        catalog.statistics_begun.put(key, version)
-    documents.refresh_scans()
-    selection = Selection(collection_id, with_content=False, with_word_lists=words in stale)
-    pages = _counting_links(
-        catalog, collection_id, filter(is_searchable, documents.scan(selection))
-    )
-    if words in stale:
-        vocabulary_store.save(stores.state, collection_id, vocabulary_of(pages))
-    else:
-        deque(pages, maxlen=0)
-    for key in stale:
-        catalog.statistics_stored.put(key, version)
-    if not catalog.collections.get(collection_id):  # It was deleted meanwhile.
+    """Counts only what may have changed since the last count."""
+    with concluding(stores.catalog, collection_id, Conclusion.WORDS, Conclusion.LINKS) as stale:
+        if stale:
+            _count(stores, collection_id, with_words=Conclusion.WORDS in stale)
+    if not stores.catalog.collections.get(collection_id):  # It was deleted meanwhile.
         delete_statistics(stores, collection_id)
 
 
-def _is_current(catalog: Catalog, key: str) -> bool:
-    begun = catalog.statistics_begun.get(key)
-    return begun is not None and begun == catalog.statistics_stored.get(key)
+def _count(stores: Stores, collection_id: str, with_words: bool) -> None:
+    stores.index.documents.refresh_scans()
+    selection = Selection(collection_id, with_content=False, with_word_lists=with_words)
+    searchable = filter(is_searchable, stores.index.documents.scan(selection))
+    pages = _counting_links(stores.catalog, collection_id, searchable)
+    if with_words:
+        vocabulary_store.save(stores.state, collection_id, vocabulary_of(pages))
+    else:
+        deque(pages, maxlen=0)
 
 
 def _counting_links(
@@ -64,7 +55,6 @@ def _counting_links(
 
 def delete_statistics(stores: Stores, collection_id: str) -> None:
     """Safe to repeat."""
-    catalog = stores.catalog
-    for table in (catalog.statistics_stored, catalog.link_counts, catalog.statistics_begun):
-        table.delete(collection_id, words_key(collection_id))
+    delete_versions(stores.catalog, collection_id)
+    stores.catalog.link_counts.delete(collection_id)
     vocabulary_store.delete(stores.state, collection_id)

@@ -2,6 +2,7 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+from trawline.crawl.conclusions import Conclusion, concluding
 from trawline.storage.stores import Stores
 from trawline_api.sweeper.duplicates import mark_duplicates
 from trawline_api.sweeper.statistics import delete_statistics, update_statistics
@@ -9,8 +10,10 @@ from trawline_api.sweeper.vectors import delete_vectors
 
 
 def conclude_collection(stores: Stores, collection_id: str) -> None:
-    """Expects an index that is refreshed for scans, and leaves one that is refreshed for all."""
-    mark_duplicates(stores, collection_id)
+    """Leaves a refreshed index."""
+    with concluding(stores.catalog, collection_id, Conclusion.DUPLICATES) as stale:
+        if stale:
+            mark_duplicates(stores, collection_id)
     with ThreadPoolExecutor(1) as thread:  # The engine does not need the GIL.
         refreshed = thread.submit(stores.index.documents.refresh)
         update_statistics(stores, collection_id)
