@@ -27,7 +27,7 @@ def with_confirmation(call: Callable[[bool], T], confirmed: bool) -> T:
         return call(confirmed)
     except Unconfirmed as error:
         if not can_ask():
-            raise
+            raise Unconfirmed(f"{error}; confirm with --publish-signed-in") from None
         note(f"trawline: {error}")
         ask("Publish them?")
     return call(True)

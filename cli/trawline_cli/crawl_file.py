@@ -10,7 +10,7 @@ from trawline.crawl.options import OPTIONS
 from trawline.crawl.references import expand, variables_in
 from trawline.crawl.urls import seed_url
 from trawline.crawl.written_rules import UnknownKey, checked_table, read_rules
-from trawline.errors import InvalidInput, one_line
+from trawline.errors import InvalidField, InvalidInput, one_line
 from trawline.page.rules import check_rules
 from trawline.rpc.json_format import from_plain
 from trawline.v1.api_pb2 import SubmitUrlRequest
@@ -95,8 +95,8 @@ def _add_login(request: SubmitUrlRequest, table: object) -> None:
 def _add_general_rule(request: SubmitUrlRequest, rule: Rule) -> None:
     try:
         check_rules([rule])
-    except InvalidInput as error:
-        raise InvalidInput(str(error).replace("rules[1].", "", 1)) from None
+    except InvalidField as error:
+        raise InvalidField(error.field.removeprefix("rules[1]."), error.problem) from None
     request.rules.insert(0, rule)  # First, since a later rule's `content` wins.
 
 

@@ -33,7 +33,7 @@ def print_job(job: Job, as_json: bool) -> None:
         outcome, meaning = enum_name(Outcome, counted.outcome), REASONS[counted.reason].meaning
         say(f"  {counted.count:>7,} {outcome}: {meaning} [{counted.reason}]")
     for remark in remarks(job):
-        say(remark.text + (f" To change that, {remark.remedy}." if remark.remedy else ""))
+        say(remark.in_words())
     if job.HasField("links"):
         say(totals_in_words(job, job.links))
     if steps := _next_steps(job):

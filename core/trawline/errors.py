@@ -7,12 +7,25 @@ class TrawlineError(Exception):
     """Base class. `code` is the name of the gRPC status that carries the error."""
 
     code = "INTERNAL"
+    # The request's field that is at fault, where that is known.
+    field = ""
 
 
 class InvalidInput(TrawlineError):
     """The request is wrong, and sending it again will not help."""
 
     code = "INVALID_ARGUMENT"
+
+
+class InvalidField(InvalidInput):
+    """One field is wrong. `problem` follows its name in a sentence, so a form can use its label."""
+
+    def __init__(self, field: str, problem: str) -> None:
+        super().__init__(field, problem)
+        self.field, self.problem = field, problem
+
+    def __str__(self) -> str:
+        return f"{self.field} {self.problem}"
 
 
 class NotFound(TrawlineError):
@@ -29,6 +42,8 @@ class WrongState(TrawlineError):
 
 class Unconfirmed(WrongState):
     """The request would publish pages that were fetched signed in, and must confirm that."""
+
+    field = "publish_signed_in"
 
 
 class OverLimit(TrawlineError):
@@ -73,8 +88,14 @@ class MessageRefused(OverLimit):
         return next(iter(self.refused.values()))
 
 
-def error_for(code: str, message: str) -> TrawlineError:
-    """The error that a gRPC status stands for."""
+def error_for(code: str, message: str, field: str = "") -> TrawlineError:
+    """The error that a gRPC status, and the field that came with it, stand for."""
+    if field == Unconfirmed.field:
+        error = Unconfirmed(message)
+        error.add_note(f"To confirm, pass {field}=True.")
+        return error
+    if field:
+        return InvalidField(field, message.removeprefix(f"{field} "))
     by_code = {kind.code: kind for kind in TrawlineError.__subclasses__()}
     return by_code.get(code, TrawlineError)(message)
 

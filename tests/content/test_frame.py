@@ -228,8 +228,8 @@ def test_a_content_selector_that_matches_nothing_leaves_the_choice_to_the_page()
 @pytest.mark.parametrize(
     ("rule", "message"),
     [
-        (Rule(content="div["), r"rules\[1\].content: .* is not valid CSS"),
-        (Rule(remove=["p", ""]), r"rules\[1\].remove: .* is not valid CSS"),
+        (Rule(content="div["), r"rules\[1\].content is not valid CSS"),
+        (Rule(remove=["p", ""]), r"rules\[1\].remove is not valid CSS"),
         (Rule(remove=["p::text"]), "must select elements"),
         (Rule(match="/a"), "has no fields, content or remove"),
     ],

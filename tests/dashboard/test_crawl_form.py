@@ -16,8 +16,9 @@ from tests.dashboard.steps import (
 from tests.site import page, redirect
 from trawline.crawl.options import OPTIONS
 from trawline.crawl.reasons import Reason
+from trawline.errors import InvalidField
 from trawline.v1.crawl_pb2 import CrawlOptions
-from trawline_ui.advice import in_dashboard_terms
+from trawline_ui.advice import error_in_words, remedy
 from trawline_ui.forms import split_items
 from trawline_ui.labels import LABELS
 
@@ -99,7 +100,18 @@ def test_items_are_split_at_commas_between_them(text, items):
 
 def test_all_advice_names_fields_and_no_flag_or_command():
     assert OPTIONS.keys() <= LABELS.keys()
-    advice = [in_dashboard_terms(reason.remedy) for reason in Reason]
+    advice = [remedy(reason) for reason in Reason]
     assert [text for text in advice if re.search(r"--|`trawline|\[login\]", text)] == []
-    assert in_dashboard_terms("use --scope any") == "use “Follow links to: Anywhere”"
-    assert in_dashboard_terms("http://a.org/--depth") == "http://a.org/--depth"
+
+
+@pytest.mark.parametrize(
+    ("given", "start"),
+    [
+        ({"user_agent": "é"}, "“User agent” must start with a letter"),
+        ({"rules": {"content": "p["}}, "“The page's own content” is not valid CSS: 'p['"),
+    ],
+)
+def test_a_field_that_the_api_refuses_is_named_by_its_label(client, given, start):
+    with pytest.raises(InvalidField) as refused:
+        client.submit("http://127.0.0.1/", **given)
+    assert error_in_words(refused.value).startswith(start)

@@ -162,7 +162,7 @@ def test_publishing_pages_that_were_crawled_signed_in_needs_confirming(embedded,
     client, site = embedded.client, serve({"/": page("heron")})
     name = embedded.crawl(site.url()).collection
     first = new_key(embedded, name)
-    with pytest.raises(Unconfirmed, match="--publish-signed-in"):
+    with pytest.raises(Unconfirmed, match="signed in"):
         embedded.submit(site.url(), collection=name, credentials=SIGNED_IN)
     with pytest.raises(Unconfirmed):
         client.refresh(name, credentials=SIGNED_IN)

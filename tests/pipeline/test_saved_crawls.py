@@ -232,7 +232,7 @@ def test_a_jobs_credentials_are_encrypted_with_a_key_that_its_fetchers_have(api)
     [
         ({"fields": {"a": "b"}}, "login.url must be"),
         ({"url": SEED}, "login.fields must name"),
-        ({"url": "ftp://a/", "fields": {"a": "b"}}, "login.url: .* not an http"),
+        ({"url": "ftp://a/", "fields": {"a": "b"}}, "login.url is not valid: .* not an http"),
         ({"url": "http://a:b@127.0.0.1:1/", "fields": {"a": "b"}}, "use basic_auth"),
         ({"url": SEED, "fields": {"a": "b"}, "hosts": ["*"]}, "login.hosts takes"),
     ],

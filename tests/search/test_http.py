@@ -93,6 +93,12 @@ def test_errors_are_json_and_name_their_cause(embedded, method, target, body, st
     assert (got, cause in reply["error"]) == (status, True), reply
 
 
+def test_an_error_about_an_option_has_its_field(embedded):
+    body = '{"url": "127.0.0.1", "options": {"connections": 999}}'
+    status, reply = request(embedded, "POST", "/v1/SubmitUrl", body)
+    assert (status, reply["field"]) == (400, "connections")
+
+
 def test_other_origins_are_refused(embedded, serve):
     site = serve({"/": page("never")})
     submit = ("POST", "/v1/SubmitUrl", json.dumps({"url": site.url(), "collection": "foreign"}))

@@ -8,6 +8,7 @@ import pytest
 from tests.site import Reply, Site, page, redirect
 from tests.web.crawling import any_page, leaves, text
 from trawline.crawl.reasons import REASONS
+from trawline_ui.advice import rule_and_remedy
 
 
 @pytest.fixture(scope="module")
@@ -51,6 +52,22 @@ def test_explain_names_the_rule_and_the_remedy(embedded, crawled, target, summar
     assert rule in answer.rule
     assert remedy in answer.remedy
     assert answer.searchable == (summary == "was indexed")
+
+
+@pytest.mark.parametrize(
+    ("target", "rule", "remedy"),
+    [
+        ("/docs/a.zip", "“Skip links that match”: *.zip", "change “Skip links that match”"),
+        ("/docs/unlinked", "“Depth”: 3", "raise “Depth”"),
+        ("/shop", "“Follow links to: The same folder”", "use “Follow links to: The same host”"),
+    ],
+)
+def test_the_dashboard_explains_by_its_own_fields(embedded, crawled, target, rule, remedy):
+    site, crawl = crawled
+    answer, job = embedded.client.explain(site.url(target)), embedded.client.status(crawl.id)
+    shown_rule, shown_remedy = rule_and_remedy(answer, job.options)
+    assert shown_rule == rule
+    assert shown_remedy.startswith(remedy)
 
 
 def test_explain_knows_where_a_seed_redirected_to(embedded, serve):

@@ -12,7 +12,7 @@ import streamlit as st
 
 from trawline.errors import TrawlineError
 from trawline.wording import sentence
-from trawline_ui.advice import in_dashboard_terms
+from trawline_ui.advice import error_in_words
 from trawline_ui.markup import Tone, draw, notice, tag
 
 
@@ -54,7 +54,7 @@ def _act(action: Action) -> None:
     try:
         result = action()
     except TrawlineError as error:
-        result = Result(sentence(in_dashboard_terms(str(error))), tone="bad")
+        result = Result(sentence(error_in_words(error)), tone="bad")
     st.session_state.update({_RESULT: result, _SHOWN_AT: None, _SERIAL: token_hex(4)})
 
 

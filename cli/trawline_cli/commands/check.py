@@ -87,7 +87,7 @@ def _print_report(client: Client, job: Job, arguments: Namespace, format: str) -
     sys.stdout.flush()
     tell = say if format == "text" and not arguments.output else note
     for remark in remarks(job) if job.HasField("check") else ():
-        tell(remark.text + (f" To change that, {remark.remedy}." if remark.remedy else ""))
+        tell(remark.in_words())
     for sentence in summary.not_checked:
         tell(sentence)
     totals = summary.totals

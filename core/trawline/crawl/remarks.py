@@ -1,6 +1,7 @@
 """What to tell a person about a job beyond its counts, for the command line and the dashboard."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from operator import attrgetter
 from typing import Literal, NamedTuple
 
 from trawline.crawl.reasons import LIMITS, REASONS, Reason
@@ -13,12 +14,13 @@ class Remark(NamedTuple):
     tone: Literal["neutral", "warn", "bad"]
     # Whole sentences.
     text: str
-    # Each would change it. They are in the command line's terms.
-    remedies: tuple[str, ...] = ()
+    # The remedy of each would change it.
+    reasons: tuple[Reason, ...] = ()
 
-    @property
-    def remedy(self) -> str:
-        return "; or ".join(self.remedies)
+    def in_words(self, remedy: Callable[[Reason], str] = attrgetter("remedy")) -> str:
+        """By default, the remedies are in the command line's terms."""
+        remedies = "; or ".join(dict.fromkeys(filter(None, map(remedy, self.reasons))))
+        return self.text + (remedies and f" To change that, {remedies}.")
 
 
 def state_name(job: Job) -> str:
@@ -33,8 +35,8 @@ def remarks(job: Job) -> Iterator[Remark]:
     if job.waiting:
         yield Remark("warn", _finished(f"Waiting: {job.waiting}"))
     if job.error:
-        remedies = filter(None, (REASONS[counted.reason].remedy for counted in job.reasons))
-        yield Remark("bad", _finished(job.error), tuple(dict.fromkeys(remedies)))
+        reasons = tuple(REASONS[counted.reason] for counted in job.reasons)
+        yield Remark("bad", _finished(job.error), reasons)
     for problem in job.problems:
         yield Remark("warn", _finished(problem))
     yield from _limits(job)
@@ -44,9 +46,9 @@ def remarks(job: Job) -> Iterator[Remark]:
 def _limits(job: Job) -> Iterator[Remark]:
     for reason in (REASONS[counted.reason] for counted in job.reasons):
         if reason in LIMITS:
-            yield Remark("warn", f"Some links were {reason.meaning}.", (reason.remedy,))
+            yield Remark("warn", f"Some links were {reason.meaning}.", (reason,))
         elif reason == Reason.NEEDS_JAVASCRIPT and job.options.render == CrawlOptions.AUTO:
-            yield Remark("warn", f"Some pages were {reason.meaning}.", (reason.remedy,))
+            yield Remark("warn", f"Some pages were {reason.meaning}.", (reason,))
     if job.unrecorded_links:
         links = plural(job.unrecorded_links, "more link")
         yield Remark("neutral", f"The ledger has no row for about {links} past the limits.")

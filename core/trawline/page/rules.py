@@ -13,7 +13,7 @@ import turbohtml
 from turbohtml import Document
 
 from trawline.crawl.globs import Globs
-from trawline.errors import InvalidInput, one_line, quoted
+from trawline.errors import InvalidField, InvalidInput, one_line, quoted
 from trawline.page.fields.reader import copy_of, read_fields, select
 from trawline.page.fields.typed import type_mistake
 from trawline.page.readers.reading import NO_SELECTORS, Selectors
@@ -57,18 +57,18 @@ def check_rules(rules: Sequence[Rule]) -> None:
 
 def _check_selectors(rule: Rule, key: str) -> None:
     if len(rule.remove) > MAX_REMOVE_SELECTORS:
-        raise InvalidInput(f"{key}.remove may have {MAX_REMOVE_SELECTORS} selectors")
+        raise InvalidField(f"{key}.remove", f"may have {MAX_REMOVE_SELECTORS} selectors")
     content = [("content", rule.content)] if rule.content else []
     for name, selector in content + [("remove", selector) for selector in rule.remove]:
         if len(selector) > MAX_PATTERN_LENGTH:
-            raise InvalidInput(f"{key}.{name} is longer than {MAX_PATTERN_LENGTH} characters")
+            raise InvalidField(f"{key}.{name}", f"is longer than {MAX_PATTERN_LENGTH} characters")
         if _TEXT_SELECTOR.search(_LITERAL.sub("", selector)):
-            raise InvalidInput(f"{key}.{name} must select elements, not ::text or ::attr()")
+            raise InvalidField(f"{key}.{name}", "must select elements, not ::text or ::attr()")
         try:
             turbohtml.parse("<p>").select(selector)
         except (ValueError, RecursionError) as error:
-            mistake = f"{quoted(selector)} is not valid CSS ({one_line(error)})"
-            raise InvalidInput(f"{key}.{name}: {mistake}") from None
+            mistake = f"is not valid CSS: {quoted(selector)} ({one_line(error)})"
+            raise InvalidField(f"{key}.{name}", mistake) from None
 
 
 def _named_fields(fields: Sequence[Field], parent: str, depth: int) -> Iterator[tuple[str, Field]]:

@@ -7,7 +7,7 @@ from typing import Any, cast
 
 import grpc
 
-from trawline.errors import TrawlineError, Unavailable, Unconfirmed, error_for
+from trawline.errors import TrawlineError, Unavailable, error_for
 from trawline.net.listening import split_address
 from trawline.rpc.service import MAX_MESSAGE_BYTES, SERVICE, Calls, is_read_only
 from trawline.settings import Settings
@@ -15,8 +15,8 @@ from trawline.v1.api_pb2_grpc import TrawlineStub
 
 # Set by the API on the errors that it raises itself, to tell them from the transport's.
 OWN_ERROR = ("trawline-error", "1")
-# Set as well on `Unconfirmed`, which shares its status with other errors.
-UNCONFIRMED = ("trawline-unconfirmed", "1")
+# The key under which such an error has its `field`.
+ERROR_FIELD = "trawline-field"
 PING_MILLISECONDS = 5000
 _PING_REPLY_MILLISECONDS = 10_000
 # Beyond any time that the request itself allows.
@@ -100,10 +100,8 @@ class _Remote:
 
     def _own_error(self, error: Any) -> TrawlineError:
         code, metadata = error.code().name, error.trailing_metadata() or ()
-        if UNCONFIRMED in metadata:
-            return Unconfirmed(error.details())
         if OWN_ERROR in metadata:
-            return error_for(code, error.details())
+            return error_for(code, error.details(), dict(metadata).get(ERROR_FIELD, ""))
         cause = " ".join((error.details() or code).split()).rpartition("last error: ")[2]
         if code == "DEADLINE_EXCEEDED":
             return Unavailable(f"the Trawline API at {self._address} did not answer in time")

@@ -10,7 +10,7 @@ from contextlib import suppress
 from multiprocessing.connection import Connection, Pipe, wait
 from typing import Any
 
-from trawline.errors import TrawlineError, Unavailable, Unconfirmed, error_for
+from trawline.errors import TrawlineError, Unavailable, error_for
 
 STARTING_JOBS = frozenset({"SubmitUrl", "CheckLinks", "RefreshCollection", "ResumeJob", "RetryJob"})
 
@@ -52,13 +52,7 @@ def answer(call: Connection, replies: Callable[[str, Any], Iterable[object]]) ->
             for reply in replies(*call.recv()):
                 call.send(reply)
         except TrawlineError as error:
-            call.send(_public(error))
+            # As a caller over gRPC gets it.
+            call.send(error_for(error.code, str(error), error.field))
         else:
             call.send(None)
-
-
-def _public(error: TrawlineError) -> TrawlineError:
-    """As a caller over gRPC gets it."""
-    if isinstance(error, Unconfirmed):
-        return Unconfirmed(str(error))
-    return error_for(error.code, str(error))

@@ -1051,6 +1051,8 @@ class ExplainResponse(_message.Message):
     DUPLICATE_OF_FIELD_NUMBER: _builtins.int
     REFERRERS_FIELD_NUMBER: _builtins.int
     HAS_MORE_REFERRERS_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
+    WIDER_SCOPE_FIELD_NUMBER: _builtins.int
     url: _builtins.str
     searchable: _builtins.bool
     """Whether search can return the page."""
@@ -1066,6 +1068,10 @@ class ExplainResponse(_message.Message):
     """The page that search shows in this one's place."""
     has_more_referrers: _builtins.bool
     """There may be others."""
+    reason: _builtins.str
+    """The code of the reason that `rule` and `remedy` are about, if there is one."""
+    wider_scope: _crawl_pb2.CrawlOptions.Scope.ValueType
+    """For a URL outside the job's scope, the narrowest scope that has it."""
     @_builtins.property
     def record(self) -> _crawl_pb2.UrlRecord:
         """Absent when the URL was never queued."""
@@ -1093,12 +1099,16 @@ class ExplainResponse(_message.Message):
         duplicate_of: _builtins.str = ...,
         referrers: _abc.Iterable[_links_pb2.Referrer] | None = ...,
         has_more_referrers: _builtins.bool = ...,
+        reason: _builtins.str = ...,
+        wider_scope: _crawl_pb2.CrawlOptions.Scope.ValueType | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["record", b"record"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_wider_scope", b"_wider_scope", "record", b"record", "wider_scope", b"wider_scope"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["collection", b"collection", "duplicate_of", b"duplicate_of", "has_more_referrers", b"has_more_referrers", "job_id", b"job_id", "record", b"record", "referrers", b"referrers", "remedy", b"remedy", "route", b"route", "rule", b"rule", "searchable", b"searchable", "summary", b"summary", "url", b"url"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_wider_scope", b"_wider_scope", "collection", b"collection", "duplicate_of", b"duplicate_of", "has_more_referrers", b"has_more_referrers", "job_id", b"job_id", "reason", b"reason", "record", b"record", "referrers", b"referrers", "remedy", b"remedy", "route", b"route", "rule", b"rule", "searchable", b"searchable", "summary", b"summary", "url", b"url", "wider_scope", b"wider_scope"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__wider_scope: _TypeAlias = _typing.Literal["wider_scope"]  # noqa: Y015
+    _WhichOneofArgType__wider_scope: _TypeAlias = _typing.Literal["_wider_scope", b"_wider_scope"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__wider_scope) -> _WhichOneofReturnType__wider_scope | None: ...
 
 Global___ExplainResponse: _TypeAlias = ExplainResponse  # noqa: Y015
 

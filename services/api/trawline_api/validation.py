@@ -9,7 +9,7 @@ from urllib.parse import unquote
 from trawline.crawl.hosts import host_pattern
 from trawline.crawl.options import DEFAULTS, OPTIONS, Option
 from trawline.crawl.urls import join, origin_of, seed_url, without_login
-from trawline.errors import InvalidInput, OverLimit, quoted
+from trawline.errors import InvalidField, InvalidInput, OverLimit, quoted
 from trawline.rpc.json_format import from_plain
 from trawline.settings import Settings
 from trawline.v1.crawl_pb2 import CrawlOptions, Credentials, FormLogin
@@ -27,7 +27,7 @@ def checked_options(given: CrawlOptions, settings: Settings) -> CrawlOptions:
     for name, option in OPTIONS.items():
         _check_option(name, option, getattr(options, name))
     if not re.fullmatch(r"[A-Za-z][ -~]{0,499}", options.user_agent):
-        raise InvalidInput("user_agent must start with a letter and be one line of ASCII")
+        raise InvalidField("user_agent", "must start with a letter and be one line of ASCII")
     for name in ("rate", "connections", "max_pages"):
         _apply_cap(options, given, name, settings)
     return options
@@ -37,10 +37,10 @@ def _check_option(name: str, option: Option, value: Any) -> None:
     if option.range and not (option.unlimited and value == -1):
         least, most = option.range
         if not least <= value <= most:
-            raise InvalidInput(f"{name} must be from {least:,} to {most:,}, not {value:g}")
+            raise InvalidField(name, f"must be from {least:,} to {most:,}, not {value:g}")
     enum = CrawlOptions.DESCRIPTOR.fields_by_name[name].enum_type
     if enum and value not in enum.values_by_number:
-        raise InvalidInput(f"{name} must be one of {', '.join(option.choices)}")
+        raise InvalidField(name, f"must be one of {', '.join(option.choices)}")
     if option.kind is list:
         check_patterns(value)
 
@@ -101,21 +101,21 @@ def check_credentials(credentials: Credentials) -> None:
             if kind == "header" and name.lower() in _OWN_HEADERS:
                 raise InvalidInput(f"the header {name} is set by Trawline itself")
     if credentials.basic_auth and ":" not in credentials.basic_auth:
-        raise InvalidInput("basic_auth must be user:password")
+        raise InvalidField("basic_auth", "must be user:password")
 
 
 def checked_login(login: FormLogin) -> FormLogin:
     """With its URL and hosts in their full spelling. Messages never hold a field's value."""
     if not login.url:
-        raise InvalidInput("login.url must be the address of the page with the form")
+        raise InvalidField("login.url", "must be the address of the page with the form")
     if not login.fields or "" in login.fields:
         raise InvalidInput('login.fields must name what to type, as in fields.username = "ann"')
     try:
         completed = seed_url(login.url)
     except InvalidInput as error:
-        raise InvalidInput(f"login.url: {error}") from None
+        raise InvalidField("login.url", f"is not valid: {error}") from None
     if completed != without_login(completed):
-        raise InvalidInput("login.url cannot hold user:password@; use basic_auth")
+        raise InvalidField("login.url", "cannot hold user:password@; use basic_auth")
     # As typed where possible, since the form may be at a route such as `#/login`.
     url = join(None, login.url) or completed
     hosts = [host_pattern(text, "login.hosts") for text in login.hosts]

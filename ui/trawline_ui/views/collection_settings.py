@@ -11,6 +11,7 @@ from trawline.v1.api_pb2 import GetSavedCrawlResponse, ReplayRequest
 from trawline.wording import plural
 from trawline_ui import crawl_settings
 from trawline_ui.actions import Result, submit_button
+from trawline_ui.advice import error_in_words
 from trawline_ui.connection import client
 from trawline_ui.forms import Form, Values
 from trawline_ui.labels import CHOICES, LABELS
@@ -67,7 +68,8 @@ def _save(name: str, form: Form) -> Result:
     try:
         _read_again(name, form, saved)
     except TrawlineError as error:
-        raise type(error)(f"{error}. The settings outside “Content” were saved.") from None
+        rest = "The settings outside “Content” were saved."
+        raise TrawlineError(f"{error_in_words(error)}. {rest}") from None
     return Result("Saved. The stored pages are being read again with these settings.")
 
 

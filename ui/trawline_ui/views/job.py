@@ -13,7 +13,7 @@ from trawline.v1.crawl_pb2 import Job
 from trawline_ui import address
 from trawline_ui.actions import Result, asking_button, button
 from trawline_ui.address import link
-from trawline_ui.advice import in_dashboard_terms
+from trawline_ui.advice import remedy
 from trawline_ui.connection import client
 from trawline_ui.markup import draw, empty_state, errors_shown, facts, figures, notice, tag
 from trawline_ui.views import held, ledger, link_report
@@ -138,6 +138,4 @@ def _figures(job: Job) -> Markup:
 
 def _notices(job: Job) -> Iterator[Markup]:
     for remark in remarks(job):
-        remedies = "; or ".join(map(in_dashboard_terms, remark.remedies))
-        advice = remedies and f" To change that, {remedies}."
-        yield notice(remark.tone, in_dashboard_terms(remark.text) + advice)
+        yield notice(remark.tone, remark.in_words(remedy))

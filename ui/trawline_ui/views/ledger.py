@@ -14,9 +14,8 @@ from trawline.v1.api_pb2 import (
 from trawline.v1.crawl_pb2 import FAILED, INDEXED, PENDING, UNCHANGED, Job, Outcome, UrlRecord
 from trawline.v1.links_pb2 import LinkKind, Referrer
 from trawline.wording import sentence
-from trawline_ui import address, fields
+from trawline_ui import address, advice, fields
 from trawline_ui.address import changed, link
-from trawline_ui.advice import in_dashboard_terms
 from trawline_ui.connection import client
 from trawline_ui.markup import Tone, badge, draw, notice, outside_link, table, tag
 
@@ -48,7 +47,7 @@ def outcomes(job: Job) -> Markup:
 
 def urls(job: Job) -> Markup:
     response = _list(job, address.text("outcome"), address.text("reason"))
-    listed = table(("URL", "Detail", "Reached from"), map(_row, response.urls))
+    listed = table(("URL", "Detail", "Reached from"), (_row(row, job) for row in response.urls))
     back = tag("p", link("← All outcomes", changed(outcome="", reason="", cursor="")))
     return back + listed + paging(response.cursor)
 
@@ -61,9 +60,10 @@ def explain(job: Job) -> None:
         return
     answer = client().explain(url, job_id=job.id)
     route = tag("ol.route", *(tag("li", explained(step)) for step in answer.route))
+    rule, remedy = advice.rule_and_remedy(answer, job.options)
     details = {
-        "Decided by": in_dashboard_terms(answer.rule),
-        "To change it": sentence(in_dashboard_terms(answer.remedy)),
+        "Decided by": rule,
+        "To change it": sentence(remedy),
         "Shown as": answer.duplicate_of and explained(answer.duplicate_of),
         "Reached through": route if answer.route else "",
         "Linked from": _referrers(answer),
@@ -72,7 +72,7 @@ def explain(job: Job) -> None:
     verdict = "" if job.HasField("check") else tag("b", standing)
     tone: Tone = "good" if answer.searchable else "warn" if verdict else "neutral"
     draw(
-        notice(tone, verdict, sentence(in_dashboard_terms(answer.summary))),
+        notice(tone, verdict, sentence(answer.summary)),
         tag("dl.details", *(tag("dt", k) + tag("dd", v) for k, v in details.items() if v)),
     )
 
@@ -108,9 +108,10 @@ def paging(next_cursor: str) -> Markup:
     return tag("nav.paging", *links)
 
 
-def _row(record: UrlRecord) -> Sequence[object]:
+def _row(record: UrlRecord, job: Job) -> Sequence[object]:
     status = f"HTTP {record.status}" if record.status else ""
-    detail = in_dashboard_terms(record.detail) or status or meaning_and_remedy(record.reason)[0]
+    detail = advice.deciding_option(record.reason, job.options) or record.detail
+    detail = detail or status or meaning_and_remedy(record.reason)[0]
     parent = outside_link(record.parent) if record.parent else tag("span.quiet", "No page")
     return explained(record.url), detail, parent
 
@@ -126,4 +127,4 @@ def _badge(outcome: Outcome.ValueType) -> Markup:
 def meaning_and_remedy(code: str) -> tuple[str, str]:
     reason = REASONS[code]
     meaning = sentence(reason.meaning) if code in REASONS else code
-    return meaning, sentence(in_dashboard_terms(reason.remedy))
+    return meaning, sentence(advice.remedy(reason))

@@ -12,7 +12,6 @@ from trawline.v1.links_pb2 import LinkKind, LinkProblem
 from trawline.wording import plural, sentence
 from trawline_ui import address, fields
 from trawline_ui.address import changed, link
-from trawline_ui.advice import in_dashboard_terms
 from trawline_ui.connection import client
 from trawline_ui.download import LINK_FILTERS, report_links
 from trawline_ui.markup import draw, empty_state, facts, notice, outside_link, table, tag
@@ -108,7 +107,7 @@ def _target(problem: LinkProblem) -> Markup:
 
 
 def _why(problem: LinkProblem) -> str:
-    return sentence(in_dashboard_terms(problem.detail or REASONS[problem.problem].meaning))
+    return sentence(problem.detail or REASONS[problem.problem].meaning)
 
 
 def _pages(problem: LinkProblem) -> Markup:

@@ -13,7 +13,6 @@ from trawline.crawl.remarks import state_name
 from trawline.crawl.urls import host_of
 from trawline.v1.crawl_pb2 import Job
 from trawline.wording import plural, sentence
-from trawline_ui.advice import in_dashboard_terms
 from trawline_ui.connection import client
 from trawline_ui.markup import Tone, badge, tag
 from trawline_ui.wording import duration
@@ -42,8 +41,8 @@ def title(job: Job) -> str:
 
 def why_not_done(job: Job) -> str:
     if job.waiting:
-        return f"Waiting: {in_dashboard_terms(job.waiting)}"
-    return sentence(in_dashboard_terms(job.error or "".join(job.problems[:1])))
+        return f"Waiting: {job.waiting}"
+    return sentence(job.error or "".join(job.problems[:1]))
 
 
 def pages(job: Job) -> int:

@@ -10,7 +10,6 @@ from trawline.errors import InvalidInput
 from trawline.v1.api_pb2 import GetSavedCrawlResponse, Schedule, ScheduleStatus
 from trawline.wording import sentence
 from trawline_ui.actions import Result, submit_button
-from trawline_ui.advice import in_dashboard_terms
 from trawline_ui.connection import client
 from trawline_ui.crawl_settings import read_number
 from trawline_ui.forms import Form
@@ -56,7 +55,7 @@ def _status(status: ScheduleStatus | None) -> Markup:
     when = tag(
         "p", tag("b", schedule_in_words(status.schedule)), f", next {due(status.next_time)}."
     )
-    problem = sentence(in_dashboard_terms(status.problem))
+    problem = sentence(status.problem)
     return when + notice("warn", problem) if problem else when
 
 

@@ -108,7 +108,7 @@ def _explain_row(response: ExplainResponse, row: UrlRecord, job: Job) -> None:
     elif row.outcome in _NOT_KEPT:
         reason = REASONS[row.reason]
         response.summary = f"{'Failed' if row.outcome == FAILED else 'Skipped'}: {reason.meaning}."
-        response.rule, response.remedy = row.detail, reason.remedy
+        _decided_by(response, reason, row.detail)
     else:
         done = "It was read for its links." if job.HasField("check") else "It was indexed."
         response.summary, response.rule = done, row.detail
@@ -133,17 +133,17 @@ def _explain_absence(stores: Stores, job: JobRecord, response: ExplainResponse) 
         response.rule = f"--scope {enum_name(CrawlOptions.Scope, options.scope)}"
         wider = (CrawlOptions.HOST, CrawlOptions.DOMAIN, CrawlOptions.ANY)
         enough = next(kind for kind in wider if _scope(stores, job, kind).contains(url))
-        name = enum_name(CrawlOptions.Scope, enough)
+        name, response.wider_scope = enum_name(CrawlOptions.Scope, enough), enough
         response.remedy = f"use --scope {name}, or add it as a seed"
     elif objection := scope.objection(url, 1):
         response.summary = f"It was never queued: it {objection[0].meaning}."
-        response.rule, response.remedy = objection[1], objection[0].remedy
+        _decided_by(response, *objection)
     elif referrers and job.job.end_time:
         response.summary = f"It was never queued: {_why_not_followed(referrers)}."
         response.remedy = "add it as a seed"
     else:
         response.summary = "It was never queued: no page that was read links to it."
-        response.rule, response.remedy = _what_cut_it_short(job.job)
+        _add_what_cut_it_short(response, job.job)
 
 
 def _why_not_followed(referrers: Sequence[Referrer]) -> str:
@@ -169,17 +169,23 @@ def _scope(
     return Scope(options, scope_roots(stores, job))
 
 
-def _what_cut_it_short(job: Job) -> tuple[str, str]:
-    if not job.end_time:
-        return "the job has not ended", "wait for it"
+def _decided_by(response: ExplainResponse, reason: Reason, rule: str) -> None:
+    response.reason, response.rule, response.remedy = reason, rule, reason.remedy
+
+
+def _add_what_cut_it_short(response: ExplainResponse, job: Job) -> None:
     limits = {
         "page_limit": f"--max-pages {job.options.max_pages}",
         "host_limit": f"--max-pages-per-host {job.options.max_pages_per_host}",
         "depth_limit": f"--depth {job.options.depth}",
     }
-    for reason in (counted.reason for counted in job.reasons if counted.reason in limits):
-        return f"{limits[reason]} left pages unread that may link to it", REASONS[reason].remedy
-    return "", "add it as a seed" + (", or use --sitemaps" if job.options.depth > 0 else "")
+    if not job.end_time:
+        response.rule, response.remedy = "the job has not ended", "wait for it"
+    elif met := next((counted.reason for counted in job.reasons if counted.reason in limits), ""):
+        _decided_by(response, REASONS[met], f"{limits[met]} left pages unread that may link to it")
+    else:
+        also = ", or turn the sitemaps option on" if job.options.depth > 0 else ""
+        response.remedy = f"add it as a seed{also}"
 
 
 def _add_standing(response: ExplainResponse, document: Document | None, was_kept: bool) -> None:

@@ -4,7 +4,7 @@ import socket
 
 from trawline.crawl.hosts import host_pattern, is_listed, name_and_port
 from trawline.crawl.urls import host_of, hostname, origin_of
-from trawline.errors import InvalidInput
+from trawline.errors import InvalidField
 from trawline.net.public_addresses import is_public
 from trawline.settings import Settings, split_list
 from trawline.v1.pipeline_pb2 import Seeds
@@ -21,9 +21,10 @@ def own_hosts(settings: Settings, seeds: Seeds) -> list[str]:
         if is_listed(url := f"{origin}/", listed):
             continue
         if origin not in typed or len(private) >= _MAX_PRIVATE_HOSTS or not _is_private(url):
-            raise InvalidInput(
-                "--ignore-robots is only for your own hosts, and for private addresses typed as "
-                f"seeds; if {host_of(url)} is yours, list it in TRAWLINE_OWN_HOSTS"
+            raise InvalidField(
+                "ignore_robots",
+                "is only for your own hosts, and for private addresses typed as "
+                f"seeds; if {host_of(url)} is yours, list it in TRAWLINE_OWN_HOSTS",
             )
         private += _with_https(url)
     return listed + private

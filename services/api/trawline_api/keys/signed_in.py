@@ -6,15 +6,13 @@ from trawline.errors import Unconfirmed
 from trawline.storage.catalog import Catalog
 from trawline.v1.pipeline_pb2 import Collection
 
-_REMEDY = "confirm with --publish-signed-in"
-
 
 def check_never_signed_in(collections: Iterable[Collection]) -> None:
     for collection in collections:
         if collection.signed_in:
             raise Unconfirmed(
                 f"{collection.name} may hold pages that were crawled signed in, "
-                f"and anyone with the key could search them; {_REMEDY}"
+                f"and anyone with the key could search them"
             )
 
 
@@ -36,5 +34,5 @@ def _check_no_key(catalog: Catalog, collection_id: str) -> None:
         if collection_id in key.collection_ids:
             raise Unconfirmed(
                 f"this collection has the search key {key.id}, so anyone could search "
-                f"the pages that are crawled signed in; {_REMEDY}"
+                f"the pages that are crawled signed in"
             )

@@ -11,9 +11,9 @@ import grpc
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from grpc_reflection.v1alpha import reflection
 
-from trawline.errors import TrawlineError, Unconfirmed
+from trawline.errors import TrawlineError
 from trawline.net.listening import cannot_listen, listen
-from trawline.rpc.grpc_client import OWN_ERROR, PING_MILLISECONDS, UNCONFIRMED
+from trawline.rpc.grpc_client import ERROR_FIELD, OWN_ERROR, PING_MILLISECONDS
 from trawline.rpc.service import MAX_MESSAGE_BYTES, SERVICE
 from trawline.settings import Settings
 from trawline.v1 import api_pb2
@@ -74,8 +74,7 @@ def _handler(access: Access, method: Any) -> "grpc.RpcMethodHandler[Any, Any]":
             with measured(method.name):
                 yield access.admit(method, _caller(context))
         except TrawlineError as error:
-            kinds = [UNCONFIRMED] if isinstance(error, Unconfirmed) else []
-            context.set_trailing_metadata([OWN_ERROR, *kinds])
+            context.set_trailing_metadata([OWN_ERROR, (ERROR_FIELD, error.field)])
             context.abort(grpc.StatusCode[error.code], str(error)[:2000])
 
     def unary(request: Any, context: Any) -> Any:

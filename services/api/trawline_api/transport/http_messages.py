@@ -104,6 +104,8 @@ def json_response(body: object, status: int = 200) -> web.Response:
 
 def error_response(error: TrawlineError) -> web.Response:
     body = {"code": error.code.lower(), "error": str(error)}
+    if error.field:
+        body["field"] = error.field
     response = json_response(body, _STATUSES.get(error.code, 500))
     if isinstance(error, RateLimited):
         response.headers["Retry-After"] = str(error.seconds)

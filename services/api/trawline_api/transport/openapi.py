@@ -27,7 +27,10 @@ _TYPES = {
     FieldDescriptor.TYPE_BYTES: {"type": "string", "contentEncoding": "base64"},
     FieldDescriptor.TYPE_DOUBLE: {"type": "number"},
 }
-_ERROR = {"type": "object", "properties": dict.fromkeys(("code", "error"), {"type": "string"})}  # noqa: RUF024
+_ERROR = {
+    "type": "object",
+    "properties": {name: {"type": "string"} for name in ("code", "error", "field")},
+}
 
 
 def request_type(method: Any) -> Any:
