@@ -44,7 +44,7 @@ def list_changes(
     stores: Stores, request: api.ListChangesRequest
 ) -> Iterator[api.ListChangesResponse]:
     if request.chunk_size:
-        raise InvalidInput("a chunk size is for the changes of chunks; ask for those with --chunks")
+        raise InvalidInput("a chunk size is for the changes of chunks; ask for those with `chunks`")
     collection = chosen_collection(stores, request.collection)
     cursors = deque[str]()
 

@@ -1,9 +1,5 @@
 """Documents as users get them, with the parts that are made from the stored page on demand."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
-
 import turbohtml
 
 from trawline.crawl.documents import content_of, header, stored_pages
@@ -18,17 +14,14 @@ from trawline.page.markdown.convert import (
 from trawline.page.markdown.sections import HEADING_KEY, MarkdownSection, joined
 from trawline.page.markup import parse_markup
 from trawline.page.model import selectors_of
-from trawline.page.readers.by_media_type import read_links
-from trawline.page.saved_copy import saved_copy_of_html, saved_copy_of_text
 from trawline.page.structured_data import structured_data_json
 from trawline.storage.compression import decompress
-from trawline.storage.ports.index import Selection
 from trawline.storage.stores import Stores
 from trawline.v1 import api_pb2 as api
 from trawline.v1.page_pb2 import Content
-from trawline.v1.pipeline_pb2 import Collection, Document, Fetched
+from trawline.v1.pipeline_pb2 import Document, Fetched
+from trawline_api.pages.loading import PageSource, load_sources
 from trawline_api.pages.lookup import find_document
-from trawline_api.search.run import marker
 
 
 def to_page(
@@ -46,6 +39,8 @@ def to_page(
     page.field_errors.extend(content.field_errors)
     page.structured_data_json = structured_data_json(content.metadata)
     if parts.links and stored:
+        from trawline.page.readers.by_media_type import read_links  # Slow to import.
+
         links = read_links(stored, decompress(stored.body), document.media_type).links
         page.links.extend(dict.fromkeys(link.url for link in links if not link.is_asset))
         page.assets.extend(dict.fromkeys(link.url for link in links if link.is_asset))
@@ -99,42 +94,6 @@ def _tree(
     return parse_markup(body, document.media_type, header(stored, "content-type"))
 
 
-class PageSource(NamedTuple):
-    """All that making a page takes, so that another process can do it."""
-
-    document: Document
-    collection: str
-    stored: Fetched | None
-    parts: api.PageParts
-    aliases: list[str]
-
-
-def load_sources(
-    stores: Stores, collection: Collection, documents: Sequence[Document], parts: api.PageParts
-) -> list[PageSource]:
-    aliases = defaultdict(list)
-    urls = [document.url for document in documents]
-    for alias in stores.index.documents.scan(Selection(collection.id, False, duplicates_of=urls)):
-        aliases[alias.duplicate_of].append(alias.url)
-    present = [d for d in documents if not d.absent] if parts.ByteSize() else []
-    loaded = {d.url: (d, stored) for d, stored in _with_stored_pages(stores, present)}
-    pairs = (loaded.get(document.url, (document, None)) for document in documents)
-    return [PageSource(d, collection.name, stored, parts, aliases[d.url]) for d, stored in pairs]
-
-
-def _with_stored_pages(
-    stores: Stores, documents: Sequence[Document]
-) -> Iterator[tuple[Document, Fetched | None]]:
-    """A body that has gone was replaced after its document was read, so that is read again."""
-    for document, stored in zip(documents, stored_pages(stores.log, documents), strict=True):
-        key = (document.collection_id, document.url)
-        [newer] = [None] if stored else stores.index.documents.get([key])
-        if newer and not newer.absent and newer.position != document.position:
-            yield from _with_stored_pages(stores, [newer])
-        else:
-            yield document, stored
-
-
 def make_pages(sources: list[PageSource]) -> list[api.Page]:
     pages = []
     for document, collection, stored, parts, aliases in sources:
@@ -152,9 +111,15 @@ def get_page(stores: Stores, request: api.GetPageRequest) -> api.GetPageResponse
     [page] = make_pages(load_sources(stores, collection, [document], parts))
     response = api.GetPageResponse(page=page)
     if request.HasField("mark"):
-        find = marker(stores, request.mark, document)
-        tree = _tree(document, content_of(document), stored_pages(stores.log, [document])[0])
-        response.saved_copy = (
-            saved_copy_of_html(tree, find) if tree else saved_copy_of_text(page.text, find)
-        )
+        response.saved_copy = _saved_copy(stores, document, page, request.mark)
     return response
+
+
+def _saved_copy(stores: Stores, document: Document, page: api.Page, mark: api.SearchRequest) -> str:
+    # Slow to import, and an export needs neither.
+    from trawline.page.saved_copy import saved_copy_of_html, saved_copy_of_text
+    from trawline_api.search.run import marker
+
+    find = marker(stores, mark, document)
+    tree = _tree(document, content_of(document), stored_pages(stores.log, [document])[0])
+    return saved_copy_of_html(tree, find) if tree else saved_copy_of_text(page.text, find)

@@ -1,7 +1,7 @@
 """Makes pages from a stream of documents, holding only a few at a time."""
 
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from functools import partial
 from typing import TypeVar
 
 from google.protobuf.message import Message
@@ -13,11 +13,11 @@ from trawline.runtime.processes import map_on_cores
 from trawline.storage.stores import Stores
 from trawline.v1 import api_pb2 as api
 from trawline.v1.pipeline_pb2 import Collection, Document
-from trawline_api.pages.parts import load_sources, make_pages
+from trawline_api.pages.loading import load_ahead, load_sources
+from trawline_api.pages.parts import make_pages
 
 M = TypeVar("M", bound=Message)
 
-_BATCH = 200
 _PAGES_PER_TURN = 25
 # gRPC clients accept 4 MiB by default.
 _RESPONSE_BYTES = 2 << 20
@@ -28,12 +28,10 @@ def pages_of(
 ) -> Iterator[list[api.Page]]:
     """One for each document, in order. A collection that is deleted meanwhile is an error."""
     checked_size(parts.chunk_size)
-    loaded = (
-        load_sources(stores, collection, batch, parts) for batch in batched(documents, _BATCH)
-    )
-    turns = batched(chain.from_iterable(loaded), _PAGES_PER_TURN)
-    # Markdown takes milliseconds a page, which is worth the other cores.
-    is_slow = parts.markdown or parts.chunks
+    sources = load_ahead(partial(load_sources, stores, collection, parts=parts), documents)
+    turns = batched(sources, _PAGES_PER_TURN)
+    # These parse each page, which is worth the other cores.
+    is_slow = parts.markdown or parts.chunks or parts.links
     made = map_on_cores(make_pages, turns) if is_slow else map(make_pages, turns)
     for pages in made:
         _check_exists(stores, collection)
