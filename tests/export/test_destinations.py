@@ -9,6 +9,7 @@ import pytest
 
 from tests.export.pages import FILE_FORMATS, FORMATS, failing_after, page, write
 from trawline.errors import InvalidInput, Unavailable
+from trawline.runtime.extras import install_command
 
 
 def contents(folder):
@@ -79,4 +80,4 @@ import sys; sys.modules["s3fs"] = None
 from trawline.export import export
 export(lambda parts: iter([]), "jsonl", "s3://bucket/out")"""
     result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
-    assert 'InvalidInput: exporting to S3 needs s3fs: pip install ".[s3]"' in result.stderr
+    assert install_command("s3") in result.stderr

@@ -46,6 +46,11 @@ def test_standard_output_gets_the_index_and_a_name_chooses_the_format(capfd):
     assert list(map(format_for, ["a/llms.txt", "llms-full.txt"])) == ["llms-txt", "llms-full-txt"]
 
 
+def test_a_markdown_file_or_a_folder_gets_markdown(tmp_path):
+    names = ["docs.md", "out/", str(tmp_path)]
+    assert list(map(format_for, names)) == ["llms-full-txt", "markdown", "markdown"]
+
+
 def test_what_a_page_calls_itself_stays_text(tmp_path):
     odd = "# a](javascript:x)\n\n<img src=x> ![b](c) \x1b["
     write(

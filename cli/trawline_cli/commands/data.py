@@ -7,6 +7,7 @@ from pathlib import Path
 
 from trawline.export.formats import format_for
 from trawline.rpc.json_format import from_plain, to_plain
+from trawline.runtime.allocation import tune_for_pages
 from trawline.runtime.worker_settings import CALL
 from trawline.settings import Settings
 from trawline.v1.api_pb2 import PageParts, ReplayRequest
@@ -56,6 +57,7 @@ def changes(arguments: Namespace, settings: Settings) -> None:
 
 def export(arguments: Namespace, settings: Settings) -> None:
     format = arguments.format or format_for(arguments.output)
+    tune_for_pages()
     count = Session(settings).client.export(
         *(arguments.collection, format, arguments.output),
         since=arguments.since,
@@ -66,7 +68,7 @@ def export(arguments: Namespace, settings: Settings) -> None:
         print_json({"pages": count})
     else:
         left_out = "" if arguments.duplicates else " Any duplicates are left out (--duplicates)."
-        note(f"Exported {plural(count, 'page')}.{left_out}")
+        note(f"Exported {plural(count, 'page')} as {format}.{left_out}")
 
 
 def replay(arguments: Namespace, settings: Settings) -> int:

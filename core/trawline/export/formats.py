@@ -1,5 +1,6 @@
 """The export formats. This imports no protobuf, so that `trawline --help` is quick."""
 
+import os
 from typing import NamedTuple
 
 from trawline.errors import InvalidInput, quoted
@@ -59,6 +60,10 @@ def format_named(name: str) -> Format:
 
 
 def format_for(path: str) -> str:
+    if path.endswith("/") or (path != "-" and os.path.isdir(path)):  # noqa: PTH112
+        return "markdown"
     path = path.lower().removesuffix(".gz")
+    if path.endswith(".md"):
+        return "llms-full-txt"
     fitting = (name for name, each in FORMATS.items() if each.ending and path.endswith(each.ending))
     return next(fitting, DEFAULT_FORMAT)

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, BinaryIO, Self
 
 from trawline.errors import InvalidInput, TrawlineError, Unavailable, one_line, quoted
+from trawline.runtime.extras import install_command
 
 STANDARD_OUTPUT = "-"
 _WRONG_PLACE = (
@@ -55,7 +56,9 @@ def locate(to: str) -> Path | Remote:
         store, path = url_to_fs(to, skip_instance_cache=True)
     except ImportError as error:
         if to.startswith(("s3://", "s3a://")):
-            raise InvalidInput('exporting to S3 needs s3fs: pip install ".[s3]"') from None
+            raise InvalidInput(
+                f"exporting to S3 needs an extra: `{install_command('s3')}`"
+            ) from None
         raise InvalidInput(f"cannot write {shown(to)}: {one_line(error)}") from None
     except ValueError as error:
         raise InvalidInput(f"cannot write {shown(to)}: {one_line(error)}") from None
