@@ -75,7 +75,8 @@ def _needs_body(document: Document, parts: PageParts) -> bool:
     """A page with no tree, such as a PDF, gets its Markdown from the document."""
     if parts.raw or parts.links:
         return True
-    return (parts.markdown or parts.chunks) and hasattr(reader_of(document.media_type), "parse")
+    kind = document.media_type
+    return (parts.markdown or parts.chunks) and bool(kind) and hasattr(reader_of(kind), "parse")
 
 
 def _with_stored_pages(
