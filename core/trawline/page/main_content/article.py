@@ -6,11 +6,11 @@ from itertools import islice
 
 from turbohtml import Element
 
-from trawline.page.main_content.boxes import Box
+from trawline.page.main_content.boxes import Box, Style
 from trawline.page.main_content.headline import pieces
 from trawline.page.main_content.labels import Label
 from trawline.page.main_content.paragraphs import Paragraph, find_paragraphs
-from trawline.page.main_content.shapes import SHORTEST_PROSE, Style, label_of, prose_size, style_of
+from trawline.page.main_content.shapes import SHORTEST_PROSE, label_of, prose_size, style_of
 
 # The share of a paragraph's weight that goes to its container, and to the next ones up.
 _CREDIT = (1.0, 0.6, 0.3)
@@ -55,7 +55,7 @@ def find_article(
 
 def _described(paragraphs: list[Paragraph], descriptions: list[str]) -> set[Paragraph]:
     """A page's description is most often the opening of its text."""
-    wanted = [found for text in descriptions[:3] if len(found := pieces(text[:200])) > 30]
+    wanted = [found for text in set(descriptions[:3]) if len(found := pieces(text[:200])) > 30]
     return {
         paragraph
         for paragraph in (paragraphs[:_OPENINGS_TRIED] if wanted else ())

@@ -1,7 +1,6 @@
 """What belongs to an article besides its paragraphs: its dateline, and boxes such as footnotes."""
 
 import re
-from itertools import takewhile
 
 from turbohtml import Element
 
@@ -37,11 +36,8 @@ def find_annexes(article: Article, cards: set[Box], headline: Element | None) ->
     """Boxes of notes or facts that follow the text's start, such as a recipe. In page order."""
     around = {box for paragraph in article.paragraphs for box in paragraph.lineage()}
     scope = _scope(article.paragraphs[0], headline)
-    boxes = list(scope.walk(lambda box: box.parent not in around))
-    before = set(takewhile(lambda box: box is not article.paragraphs[0], boxes))
-    return [
-        box for box in boxes if box not in around and box not in before and _is_annex(box, cards)
-    ]
+    boxes, start = scope.walk(lambda box: box.parent not in around), article.paragraphs[0].start
+    return [b for b in boxes if b.start > start and b not in around and _is_annex(b, cards)]
 
 
 def _scope(paragraph: Box, headline: Element | None) -> Box:

@@ -62,8 +62,7 @@ class Clutter:
         return [*found, *self._trailing_headings(kept)]
 
     def _from_first_to_last(self) -> set[Box]:
-        boxes = list(self.body.walk())
-        return {*boxes[boxes.index(self._first) : boxes.index(self._last)], *self._last.walk()}
+        return set(self.body.in_order[self._first.start : self._last.end])
 
     def _text_under_pictures(self) -> Iterator[Box]:
         for box in self.body.walk(lambda box: box in self._cards or bool(label_of(box))):

@@ -1,8 +1,9 @@
 """Lists a page's paragraphs, each with how much it looks like a part of the article."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import takewhile
+from typing import NamedTuple
 
 from turbohtml import Element
 
@@ -28,8 +29,7 @@ _HALF_DISTANCE = 2000
 _CONTAINERS = 3
 
 
-@dataclass(frozen=True, slots=True)
-class Place:
+class Place(NamedTuple):
     trust: float
     # The nearest elements that group paragraphs, from the inside out.
     containers: tuple[Box, ...]
@@ -85,7 +85,8 @@ def _lines(page: Box, cards: set[Box], headline: Element | None) -> Iterator[tup
             place = _enter(box, place, 1.0 if box.element in around else _trust_in(box, cards))
         if is_line(box):
             yield box, place
-        stack += [(child, place) for child in reversed(box.children) if child.size]
+        if box.children:
+            stack += [(child, place) for child in reversed(box.children) if child.size]
 
 
 def _enter(box: Box, place: Place, trust: float) -> Place:
@@ -93,8 +94,8 @@ def _enter(box: Box, place: Place, trust: float) -> Place:
         # The prose of a notice or a comment does not speak for the elements around it.
         return Place(place.trust * trust, place.containers if box.tag == "p" else (box,), box)
     if _is_container(box):
-        place = replace(place, containers=(box, *place.containers[: _CONTAINERS - 1]))
-    return replace(place, trust=place.trust * trust) if trust > 1 else place
+        place = Place(place.trust, (box, *place.containers[: _CONTAINERS - 1]), place.aside)
+    return place._replace(trust=place.trust * trust) if trust > 1 else place
 
 
 def _trust_in(box: Box, cards: set[Box]) -> float:

@@ -6,7 +6,7 @@ from itertools import islice
 
 from turbohtml import Element
 
-from trawline.page.main_content.boxes import Box
+from trawline.page.main_content.boxes import Box, Style
 from trawline.page.main_content.labels import Label, claim_of
 from trawline.page.tags import BLOCKS, HEADINGS, vocabulary
 
@@ -19,8 +19,6 @@ _LINES_TRIED = 12
 _NOT_IN_CAPTIONS = "blockquote, table, pre, h1, h2, p + p"
 _NEVER_CARDS = TEXT_TAGS - {"li", "dl"}
 _DIGITS = re.compile(r"\d+")
-
-Style = tuple[str, str]
 
 
 def is_line(box: Box) -> bool:
@@ -36,11 +34,19 @@ def prose_size(box: Box) -> int:
 
 def style_of(box: Box) -> Style:
     """Equal for elements that one template wrote. Later classes and numbers tell them apart."""
-    return box.tag, _DIGITS.sub("", "".join(box.attr("class").split()[:1]))
+    if box.style is None:
+        box.style = box.tag, _DIGITS.sub("", "".join(box.attr("class").split()[:1]))
+    return box.style
 
 
 def label_of(box: Box) -> Label | None:
     """Its label, unless its shape says otherwise, as of `h2.subheader` or `div.read-more`."""
+    if box.label is ...:
+        box.label = _label_of(box)
+    return box.label
+
+
+def _label_of(box: Box) -> Label | None:
     claim = claim_of(box.element)
     if claim is None or (claim.label is Label.HEADER and box.tag in TEXT_TAGS):
         return None
@@ -58,7 +64,7 @@ def find_cards(page: Box, host: str) -> set[Box]:
     """Teasers, comments and posts: siblings from one template, each with a link or a time."""
     cards: set[Box] = set()
     for parent in page.walk():
-        for group in _alike_children(parent):
+        for group in _alike_children(parent) if len(parent.children) >= _FEWEST_CARDS else ():
             found = [box for box in group if _is_card(box, host)]
             if len(found) >= max(_FEWEST_CARDS, 0.7 * len(group)):
                 cards.update(found)
@@ -67,7 +73,7 @@ def find_cards(page: Box, host: str) -> set[Box]:
 
 def _alike_children(parent: Box) -> list[list[Box]]:
     alike = defaultdict(list)
-    for box in parent.children if len(parent.children) >= _FEWEST_CARDS else ():
+    for box in parent.children:
         if box.size > box.own_size and box.tag not in _NEVER_CARDS:
             first = next(child for child in box.children if child.size)
             alike[style_of(box), style_of(first)].append(box)
