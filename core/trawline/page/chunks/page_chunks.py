@@ -37,18 +37,22 @@ def chunks_of(
 ) -> Iterator[Chunk]:
     size, keys = checked_size(size), set[int]()
     kept = [s for s, after in zip_longest(sections, sections[1:]) if not _is_only_path(s, after)]
-    for section, section_name in zip(kept, distinct_names(list(map(_names, kept))), strict=True):
+    for section, section_name in zip(kept, _section_names(kept), strict=True):
         for name, markdown in _parts(section, size):
             key = number_of(f"{section_name}\0\0{name}")
             while key in keys:
                 key = (key + 1) % 16**_KEY_DIGITS
             keys.add(key)
-            chunk = Chunk(id=chunk_id(url, key), page_url=url, title=title)
-            chunk.url = url + section.anchor
-            chunk.headings.extend(section.headings)
-            chunk.markdown = markdown
-            chunk.hash = _hash(chunk)
-            yield chunk
+            place, headings = url + section.anchor, section.headings
+            yield Chunk(
+                id=chunk_id(url, key),
+                url=place,
+                page_url=url,
+                title=title,
+                headings=headings,
+                markdown=markdown,
+                hash=_hash(place, title, *headings, markdown),
+            )
 
 
 def _is_only_path(section: MarkdownSection, following: MarkdownSection | None) -> bool:
@@ -58,9 +62,15 @@ def _is_only_path(section: MarkdownSection, following: MarkdownSection | None) -
     return not section.blocks
 
 
-def _names(section: MarkdownSection) -> tuple[str, ...]:
+def _section_names(sections: Sequence[MarkdownSection]) -> list[str]:
+    places = ["\0".join([*section.headings, section.anchor]) for section in sections]
+    if len(set(places)) == len(places):
+        return places
+    return distinct_names(list(map(_names, sections, places)))
+
+
+def _names(section: MarkdownSection, place: str) -> tuple[str, ...]:
     """Sections with the same headings and anchor are told apart by their text."""
-    place = "\0".join([*section.headings, section.anchor])
     text = "\n\n".join(section.blocks[bool(section.level) :])
     return place, f"{place}\0{text[:OPENING_LENGTH]}", f"{place}\0{text}"
 
@@ -72,6 +82,5 @@ def _parts(section: MarkdownSection, size: int) -> Iterator[tuple[str, str]]:
     return cut_section(pieces, size, bool(section.level))
 
 
-def _hash(chunk: Chunk) -> str:
-    covered = "\0".join([chunk.url, chunk.title, *chunk.headings, chunk.markdown])
-    return hashlib.sha256(covered.encode()).hexdigest()[:32]
+def _hash(*covered: str) -> str:
+    return hashlib.sha256("\0".join(covered).encode()).hexdigest()[:32]
