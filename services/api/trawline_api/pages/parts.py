@@ -22,6 +22,7 @@ from trawline.v1.page_pb2 import Content
 from trawline.v1.pipeline_pb2 import Document, Fetched
 from trawline_api.pages.loading import PageSource, load_sources
 from trawline_api.pages.lookup import find_document
+from trawline_api.pages.recent import keeping_recent
 
 
 def to_page(
@@ -102,13 +103,18 @@ def make_pages(sources: list[PageSource]) -> list[api.Page]:
     return pages
 
 
+@keeping_recent
+def _one_page(source: PageSource) -> api.Page:
+    return make_pages([source])[0]
+
+
 def get_page(stores: Stores, request: api.GetPageRequest) -> api.GetPageResponse:
     document = find_document(stores, request.url, request.collection)
     if (collection := stores.catalog.collections.get(document.collection_id)) is None:
         raise NotFound(f"{document.url} has just been deleted")
     is_chosen = request.HasField("parts") or request.HasField("mark")
     parts = request.parts if is_chosen else api.PageParts(markdown=True)
-    [page] = make_pages(load_sources(stores, collection, [document], parts))
+    page = _one_page(*load_sources(stores, collection, [document], parts))
     response = api.GetPageResponse(page=page)
     if request.HasField("mark"):
         response.saved_copy = _saved_copy(stores, document, page, request.mark)
