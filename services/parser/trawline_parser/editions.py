@@ -5,14 +5,18 @@ same words. If it differs from the old body's, the page gets a new edition.
 """
 
 import hashlib
+from collections.abc import Sequence
 from typing import NamedTuple
 
+from turbohtml import Document
+
 from trawline.crawl.documents import header
+from trawline.page.links import Resolver, all_links
 from trawline.page.markup import parse_markup
 from trawline.page.media_types import TEXT, readable_type
 from trawline.page.model import selectors_of, words_hash
 from trawline.page.readers.by_media_type import read_links
-from trawline.page.readers.reading import Reading
+from trawline.page.readers.reading import Reading, Selectors
 from trawline.storage.compression import decompress
 from trawline.v1.page_pb2 import Content
 from trawline.v1.pipeline_pb2 import Fetched
@@ -54,12 +58,24 @@ def version_of(fetched: Fetched, reading: Reading, content: Content) -> Version:
 
 def _markdown_hash(page: Fetched, content: Content) -> bytes:
     """Also covers the content's links, since Markdown leaves out those with no words."""
-    from trawline.page.markdown.convert import html_to_sections  # Most crawls never need it.
-
     url, body, content_type = page.link.url, decompress(page.body), header(page, "content-type")
     media_type, selectors = readable_type(content_type, url, body) or TEXT, selectors_of(content)
-    tree = parse_markup(body, media_type, content_type)
-    sections = html_to_sections(tree, url, selectors) if tree else []
-    links = read_links(page, body, media_type, selectors).links
-    own = [link.url for link in links if link.in_own_content and not link.is_asset]
-    return hashlib.sha256(repr([sections, own]).encode()).digest()[:8]
+    if tree := parse_markup(body, media_type, content_type):
+        shown = _sections_and_links(tree, url, selectors)
+    else:
+        links = read_links(page, body, media_type, selectors).links
+        shown = [link.url for link in links if link.in_own_content and not link.is_asset]
+    return hashlib.sha256(repr(shown).encode()).digest()[:8]
+
+
+def _sections_and_links(tree: Document, url: str, selectors: Selectors) -> Sequence[object]:
+    # Most crawls never need these.
+    from trawline.page.main_content.narrow import content_layout
+    from trawline.page.markdown.convert import layout_to_sections
+    from trawline.page.markdown.links import base_url
+
+    found, base = list(all_links(tree, Resolver(tree, url))), base_url(tree, url)
+    layout = content_layout(tree, selectors)
+    own = set(layout.own_elements())
+    links = [link.url for element, link in found if element in own and not link.is_asset]
+    return [*layout_to_sections(layout, base), *links]

@@ -48,7 +48,11 @@ def html_to_sections(
 ) -> list[MarkdownSection]:
     """The same Markdown in parts. Changes `document`."""
     base = base_url(document, url)
-    layout = content_layout(document, selectors)
+    return layout_to_sections(content_layout(document, selectors), base)
+
+
+def layout_to_sections(layout: Layout, base: str) -> list[MarkdownSection]:
+    """Changes the layout's document."""
     anchors = {heading: anchor_of(heading) for heading in layout.own_elements(HEADINGS)}
     writer = _Writer(layout, base)
     in_order = [anchors.get(heading, "") for heading in writer.headings]
