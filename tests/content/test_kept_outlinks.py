@@ -30,7 +30,8 @@ def test_the_result_is_that_of_reading_the_page():
     unread.body = OTHER
     read.prior.ClearField("outlinks")
     entry, outlinks = interpret(unread, Position(), PLAIN)
-    assert (entry, outlinks) == interpret(read, Position(), PLAIN)
+    entry_read, outlinks_read = interpret(read, Position(), PLAIN)
+    assert (entry.row, entry.seen, outlinks) == (entry_read.row, entry_read.seen, outlinks_read)
     assert entry.row.record.outcome == UNCHANGED
     assert outlinks.actions
     assert outlinks.checksums
@@ -51,6 +52,13 @@ def test_it_is_read_again_when_that_could_give_another_result(setup, change):
     fetched.MergeFrom(change)
     fetched.body = OTHER
     assert interpret(fetched, Position(), setup)[1].links == ["https://site.example/other"]
+
+
+def test_a_document_that_lacks_its_outlinks_gets_them_and_is_otherwise_as_it_was():
+    fetched, stored = not_modified(), not_modified().prior
+    fetched.fetch_time = 7
+    fetched.prior.ClearField("outlinks")
+    assert interpret(fetched, Position(), PLAIN)[0].document == stored
 
 
 def test_a_page_with_very_many_links_does_not_keep_them():

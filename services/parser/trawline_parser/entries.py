@@ -32,8 +32,12 @@ def page_entry(
     if content.field_errors:
         entry.row.record.reason = Reason.FIELD_TYPE
         entry.row.record.detail = summary(content.field_errors)
-    if fetched.not_modified and fetched.prior.page_hash == page_hash:
-        return entry
+        outlinks = b""  # Each job's row must say it, which takes reading the page.
+    if is_as_stored := fetched.not_modified and fetched.prior.page_hash == page_hash:
+        if outlinks in (b"", fetched.prior.outlinks):
+            return entry
+        # As after an upgrade. Without new outlinks, every refresh would read the page again.
+        entry.document.CopyFrom(fetched.prior)
     is_new_body = is_of_stored_page(fetched) and not fetched.not_modified
     document = entry.seen.proposal.document if is_new_body else entry.document
     document.position.CopyFrom(position)
@@ -44,11 +48,10 @@ def page_entry(
         document.word_lists = pack_word_lists(content)
     document.language, document.media_type = reading.language, media_type
     document.canonical, document.has_password_field = reading.canonical, reading.has_password_field
-    document.link_targets = pack_targets(reading, fetched.link.url)
-    if not entry.row.record.reason:  # Each job's row must say it, which takes reading the page.
-        document.outlinks = outlinks
-    _add_history(document, fetched)
-    _add_validators(document, fetched, reading)
+    document.link_targets, document.outlinks = pack_targets(reading, fetched.link.url), outlinks
+    if not is_as_stored:
+        _add_history(document, fetched)
+        _add_validators(document, fetched, reading)
     return entry
 
 

@@ -34,9 +34,12 @@ def interpret(fetched: Fetched, position: Position, setup: ReadingSetup) -> tupl
         outlinks = _outlinks(fetched, reading)
         _check_wanted(fetched, reading)
         content = process(fetched, body, media_type, reading, setup)
-        packed = b"" if setup.processors else pack_outlinks(outlinks, fetched, setup.rules)
+        is_cut = len(reading.links) > MAX_LINKS  # Each job's row must say so.
+        packed = (
+            b"" if setup.processors or is_cut else pack_outlinks(outlinks, fetched, setup.rules)
+        )
         entry = page_entry(fetched, position, media_type, reading, content, packed)
-        if len(reading.links) > MAX_LINKS:
+        if is_cut:
             entry.row.record.reason = Reason.LINK_LIMIT
             entry.row.record.detail = f"only its first {MAX_LINKS:,} links were followed"
     except Refusal as refusal:

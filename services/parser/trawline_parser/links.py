@@ -1,6 +1,7 @@
 """Which of a page's outlinks its job claims, and how."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 from trawline.crawl.links import MAX_REDIRECTS, redirected
 from trawline.crawl.reasons import Reason
@@ -25,6 +26,8 @@ class JobLinks:
         job = record.job
         self._options = job.options
         self._scope = Scope(job.options, seeds.urls)
+        # Pages repeat their links to other sites.
+        self._contains = lru_cache(maxsize=1024)(self._scope.contains)
         self._signed_in = record.has_credentials
         self._by_level = job.options.depth > 0
         self._has_rounds = has_rounds(job.options)
@@ -68,7 +71,8 @@ class JobLinks:
         return _claim(link, hold=self._is_adaptive and page.depth == 1), True
 
     def in_scope(self, url: str, page: Link) -> bool:
-        return self._scope.contains(url, page.landing)
+        is_short = len(url) <= MAX_URL_LENGTH
+        return (self._contains if is_short else self._scope.contains)(url, page.landing)
 
     def redirect(self, fetched: Fetched, href: str) -> Link | None:
         """None if it has gone on too long or leaves the scope, which only a seed's may."""

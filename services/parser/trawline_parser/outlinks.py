@@ -11,7 +11,7 @@ from trawline import __version__
 from trawline.storage.compression import compress, decompress
 from trawline.v1.pipeline_pb2 import Collection, Fetched
 from trawline_parser.endless.checksums import Checksums
-from trawline_parser.endless.items import filter_items
+from trawline_parser.endless.items import Choices, choices_of
 
 # About 15,000 links. A page with more is read again.
 _MAX_KEPT_BYTES = 128 << 10
@@ -25,8 +25,7 @@ class Outlinks(NamedTuple):
     listed_sitemaps: Sequence[str] = ()
     listed_times: Mapping[str, float] = {}
     checksums: Checksums | None = None
-    # For a page that may be a choice of filters: checksums of what its links add to its URL.
-    items: Sequence[int] | None = None
+    choices: Choices | None = None
     # The links that would act on the site, and those that might, each with the sign of it.
     actions: Mapping[str, str] = {}
     doubtful_actions: Mapping[str, str] = {}
@@ -42,7 +41,7 @@ class Outlinks(NamedTuple):
         """Adds what the page is compared with others by."""
         if checksums is None:
             return self
-        return self._replace(checksums=checksums, items=filter_items(url, self.harmless_pages()))
+        return self._replace(checksums=checksums, choices=choices_of(url, self.harmless_pages()))
 
 
 def packed_rules(collection: Collection) -> bytes:
@@ -51,8 +50,8 @@ def packed_rules(collection: Collection) -> bytes:
 
 def pack_outlinks(outlinks: Outlinks, fetched: Fetched, rules: bytes) -> bytes:
     """Empty for a page that has to be read each time."""
-    checksums = outlinks.checksums and tuple(outlinks.checksums)
-    parts = [outlinks.links, checksums, outlinks.items, outlinks.actions, outlinks.doubtful_actions]
+    compared = [part and tuple(part) for part in (outlinks.checksums, outlinks.choices)]
+    parts = [outlinks.links, *compared, outlinks.actions, outlinks.doubtful_actions]
     packed = _conditions(fetched, rules) + compress(orjson.dumps(parts))
     return packed if len(packed) <= _MAX_KEPT_BYTES else b""
 
@@ -62,10 +61,13 @@ def kept_outlinks(fetched: Fetched, rules: bytes) -> Outlinks | None:
     packed, conditions = fetched.prior.outlinks, _conditions(fetched, rules)
     if not packed.startswith(conditions):
         return None
-    links, checksums, items, sure, doubtful = orjson.loads(decompress(packed[len(conditions) :]))
-    checksums = checksums and Checksums(*checksums)
+    links, checksums, choices, sure, doubtful = orjson.loads(decompress(packed[len(conditions) :]))
     return Outlinks(
-        links, checksums=checksums, items=items, actions=sure, doubtful_actions=doubtful
+        links,
+        checksums=checksums and Checksums(*checksums),
+        choices=choices and Choices(*choices),
+        actions=sure,
+        doubtful_actions=doubtful,
     )
 
 

@@ -10,6 +10,7 @@ from trawline.v1.pipeline_pb2 import Link
 from trawline_parser.endless.addresses import is_open_ended, longer_forms, words_in, words_of
 from trawline_parser.endless.calendars import lasting_text
 from trawline_parser.endless.dates import is_beyond_archives
+from trawline_parser.endless.items import checksums_on_host
 
 _SPACES = b" \t\r\n"
 _SENTENCE = re.compile(r"[^\n.!?。]{8,}")
@@ -17,7 +18,7 @@ _SENTENCES_KEPT, _SAMPLED_CHARACTERS = 8, 2000
 
 
 class Checksums(NamedTuple):
-    """Of the text without its dates."""
+    """Of the text without its dates. They differ between hosts."""
 
     words: int
     # With its numbers, and the addresses of its pictures.
@@ -32,8 +33,8 @@ def text_checksums(link: Link, reading: Reading) -> Checksums | None:
     url, links = link.url, reading.links
     if not (link.is_trial or is_open_ended(url) or any(longer_forms(url, links))):
         return None
-    own = own_part(reading.text, reading.frame, 0, len(reading.text))
-    text, years = lasting_text(f"{reading.title}\n{own}", url, links)
+    content = own_part(reading.text, reading.frame, 0, len(reading.text))
+    text, years = lasting_text(f"{reading.title}\n{content}", url, links)
     # A query may only keep a picture out of caches.
     media = [address.partition("?")[0] for address in reading.media] if years else reading.media
     packed = text.encode(errors="replace").translate(None, _SPACES)
@@ -41,7 +42,9 @@ def text_checksums(link: Link, reading: Reading) -> Checksums | None:
     with_numbers = crc32(" ".join(["", *media]).encode(errors="replace"), crc32(packed))
     if years and is_beyond_archives(url, years):  # A calendar may print its offset on each page.
         with_numbers = words
-    return Checksums(words, with_numbers, bool(years), _sentences(url, text) if "&" in url else [])
+    sentences = [f"sentence:{each}" for each in _sentences(url, text)] if "&" in url else []
+    own = checksums_on_host(url, [f"words:{words}", f"all:{with_numbers}", *sentences])
+    return Checksums(own[0], own[1], bool(years), own[2:])
 
 
 def _sentences(url: str, text: str) -> list[int]:

@@ -1,18 +1,58 @@
 """A page's items: what its links add to its own URL. For a filter, that is the same everywhere."""
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from itertools import chain, repeat
+from typing import NamedTuple
 from zlib import crc32
 
 from trawline.crawl.urls import origin_of
 from trawline_parser.endless import dates
-from trawline_parser.endless.addresses import added_by, longer_forms, shape_of, words_of
+from trawline_parser.endless.addresses import (
+    Words,
+    added_by,
+    longer_forms,
+    name_of,
+    shape_of,
+    words_of,
+)
+
+# A place in the URL's words, from its start to its stop, and the checksum of the words there.
+Run = tuple[int, int, int]
+
+_MAX_WORDS, _MAX_FILTER_WORDS = 30, 6
 
 
-def filter_items(url: str, links: Sequence[str]) -> list[int] | None:
-    """The checksums of its items. None if the page cannot be a choice of filters."""
+class Choices(NamedTuple):
+    """Of a page that may be a choice of filters. Readers work it out, and the document keeps it."""
+
+    # The checksums of its items.
+    items: Sequence[int]
+    # Each run of its own words that could be one filter.
+    runs: Sequence[Run]
+
+
+def choices_of(url: str, links: Sequence[str]) -> Choices | None:
     if "&" not in url and not any(longer_forms(url, links)):
         return None
-    return sorted(checksums_on_host(url, items_of(url, links_on_host(url, links))))
+    items = checksums_on_host(url, items_of(url, links_on_host(url, links)))
+    words, root = filter_words(url), f"{origin_of(url)}/"
+    runs = (_last_runs(root, words[: n + 1], "?" in url) for n in range(len(words)))
+    return Choices(sorted(items), list(chain.from_iterable(runs)))
+
+
+def filter_words(url: str) -> Words:
+    return words_of(url)[-_MAX_WORDS:]
+
+
+@lru_cache(maxsize=256)
+def _last_runs(root: str, words: Words, has_query: bool) -> list[Run]:
+    """Those that end with the last word. The pages of a folder share most of these."""
+    starts = range(max(0, len(words) - _MAX_FILTER_WORDS), len(words))
+    # Bare numbers in a path are dates and ids.
+    kept = [start for start in starts if has_query or not "".join(words[start:]).isdigit()]
+    checksums = checksums_on_host(root, [name_of(words[start:]) for start in kept])
+    return list(zip(kept, repeat(len(words)), checksums))
 
 
 def links_on_host(url: str, links: Sequence[str]) -> list[str]:

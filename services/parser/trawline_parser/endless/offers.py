@@ -14,8 +14,8 @@ from trawline_parser.endless.addresses import (
     words_of,
 )
 from trawline_parser.endless.checksums import Checksums
-from trawline_parser.endless.filters import menus_in, refining_links, runs_in
-from trawline_parser.endless.items import checksums_on_host, items_of, links_on_host
+from trawline_parser.endless.filters import menus_in, refining_links
+from trawline_parser.endless.items import Choices, checksums_on_host, items_of, links_on_host
 from trawline_parser.endless.memory import Memory
 from trawline_parser.outlinks import Outlinks
 
@@ -34,13 +34,12 @@ class Offer:
         self._page, self._url, self._outlinks, self._memory = page, page.url, outlinks, memory
         self._round = memory.round_of(self._url)
         words, with_numbers, self._has_dates, sentences = checksums
-        texts = [f"words:{words}", f"all:{with_numbers}", *(f"sentence:{n}" for n in sentences)]
-        keys = self._keys(texts)
-        self._text_keys, self._sentence_keys = keys[:2], keys[2:]
-        self._may_filter = outlinks.items is not None
-        self._item_keys = list(map(hex, outlinks.items or ()))
-        self._runs = runs_in(self._url) if self._may_filter else []
-        self._run_keys = self._keys(run.name for run in self._runs)
+        self._text_keys = [hex(words), hex(with_numbers)]
+        self._sentence_keys = list(map(hex, sentences))
+        self._may_filter = outlinks.choices is not None
+        items, self._runs = outlinks.choices or Choices((), ())
+        self._item_keys = list(map(hex, items))
+        self._run_keys = [hex(checksum) for _, _, checksum in self._runs]
         self._has_new_text = self.has_new_items = self._is_new_in_listing = False
         self._refining: set[str] = set()
 

@@ -5,6 +5,7 @@ from itertools import chain
 
 from trawline.crawl.documents import content_of, stored_pages
 from trawline.crawl.reasons import Reason
+from trawline.storage.ended_jobs import chain_id
 from trawline.storage.ports.index import RowFilter, all_rows
 from trawline.storage.stores import Stores
 from trawline.v1.crawl_pb2 import FAILED, INDEXED, SKIPPED, Job
@@ -20,11 +21,6 @@ _LARGE_SHARE = 0.3
 _NOTICES_KEPT = 50
 # The reasons that a held page's ledger row takes from its proposal.
 _DOUBTS = (Reason.NOTICE, Reason.COLLAPSED, Reason.LOGIN_WALL)
-
-
-def chain_id(record: JobRecord) -> str:
-    """A job and its retries hold their changes back together."""
-    return record.first_job_id or record.job.id
 
 
 def has_anything_to_judge(stores: Stores, record: JobRecord, collection: Collection) -> bool:
