@@ -26,8 +26,8 @@ Rest = Callable[[], Sequence[Message]]
 Stage = Callable[[Sequence[Record]], Sequence[Message] | Rest]
 
 _BATCH = 500
-_BUSY_BATCH = 8
-_GATHER_SECONDS = 0.03
+_BUSY_BATCH = 32
+_GATHER_SECONDS = 0.02
 _UNHEALTHY_AFTER_SECONDS = 15
 
 
