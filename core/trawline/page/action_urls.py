@@ -78,7 +78,7 @@ def action_in_url(url: str, signed_in: bool) -> str:
     return sign.why if sign and (sign.is_sure or signed_in) else ""
 
 
-@lru_cache(maxsize=1 << 16)
+@lru_cache(maxsize=1 << 14)
 def sign_in_url(url: str) -> Sign | None:
     if route := route_of(url):
         as_path = f"{origin_of(url)}/{route.lstrip('#!/')}"
@@ -96,7 +96,7 @@ def sign_in_url(url: str) -> Sign | None:
     return max(filter(None, signs), key=lambda sign: sign.is_sure, default=None)
 
 
-@lru_cache(maxsize=1 << 16)
+@lru_cache(maxsize=1 << 14)
 def is_plain_file(url: str) -> bool:
     """Whether a GET is safe whatever its link says. Some frameworks end commands in `.html`."""
     if "?" in url or not url.endswith(FILE_ENDINGS):

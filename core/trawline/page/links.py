@@ -92,7 +92,7 @@ def _known_links(folder: str) -> dict[str, str]:
     return {}
 
 
-_cached_resolve = lru_cache(maxsize=1 << 16)(resolve)
+_cached_resolve = lru_cache(maxsize=1 << 14)(resolve)
 
 
 def _encode_query(href: str, encoding: str) -> str:

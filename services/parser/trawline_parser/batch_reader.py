@@ -7,12 +7,13 @@ from typing import NamedTuple
 from trawline.storage.ports.log import Record
 from trawline.storage.stores import Stores
 from trawline.v1.pipeline_pb2 import Collection, Fetched, Position
-from trawline_parser.outlinks import packed_rules
+from trawline_parser.outlinks import Outlinks, packed_rules
 from trawline_parser.pool import Died, ReaderPool, Result, Task
 from trawline_parser.unread import interpret_unread
 
 # After one of its pages kills a quick reader, a collection's pages go to the slow topic so long.
 _SUSPECT_SECONDS = 10
+_MANY_LINKS = 200
 
 
 class Page(NamedTuple):
@@ -39,15 +40,16 @@ class BatchReader:
         """The results of those that need no reader, and the other pages."""
         rules = {id_: packed_rules(each) for id_, each in self._collections(pages).items()}
         has_processors = bool(self._stores.settings.processors)
-        settled, rest = [], []
+        settled, rest, shared = [], [], dict[str, str]()
         for page in pages:
-            fetched = page.fetched
-            own = None if fetched.is_check else rules.get(fetched.collection_id)
-            unread = own is not None and interpret_unread(
-                fetched, page.position, own, has_processors
-            )
+            fetched, unread = page.fetched, None
+            if not fetched.is_check and (own := rules.get(fetched.collection_id)) is not None:
+                unread = interpret_unread(fetched, page.position, own, has_processors)
             if unread:
-                settled.append((page, Result(unread[0].SerializeToString(), unread[1])))
+                entry, outlinks = unread
+                settled.append(
+                    (page, Result(entry.SerializeToString(), _sharing(outlinks, shared)))
+                )
             else:
                 rest.append(page)
         return settled, rest
@@ -88,6 +90,13 @@ class BatchReader:
                 else:
                     results[number] = result
         return results
+
+
+def _sharing(outlinks: Outlinks, shared: dict[str, str]) -> Outlinks:
+    """A long menu on each page of a batch would take hundreds of megabytes as separate strings."""
+    if len(links := outlinks.links) < _MANY_LINKS:
+        return outlinks
+    return outlinks._replace(links=list(map(shared.setdefault, links, links)))
 
 
 def _for_readers(collection: Collection) -> bytes:

@@ -23,7 +23,9 @@ _SCHEMA = """
 CREATE TABLE IF NOT EXISTS records (id INTEGER PRIMARY KEY AUTOINCREMENT, key BLOB, value BLOB);
 CREATE TABLE IF NOT EXISTS consumed AS SELECT 1 AS next
 """
-_KEY_INDEX = "; CREATE INDEX IF NOT EXISTS by_key ON records (key)"
+# With the second, compaction finds the deleted keys without reading every page.
+_KEY_INDEXES = """; CREATE INDEX IF NOT EXISTS by_key ON records (key);
+CREATE INDEX IF NOT EXISTS tombstones ON records (key) WHERE value IS NULL"""
 _LONGEST_PAUSE = 0.04
 
 
@@ -32,7 +34,7 @@ class SqliteLog:
         self._files = {
             topic: Database(
                 folder / f"{topic}.db",
-                _SCHEMA + (_KEY_INDEX if topic in KEPT_TOPICS else ""),
+                _SCHEMA + (_KEY_INDEXES if topic in KEPT_TOPICS else ""),
                 "PRAGMA page_size=16384",
             )
             for topic in Topic
