@@ -83,9 +83,8 @@ class Draft:
         part_neighbours(area)
         for formula in [*found.get(FORMULA, ()), *mark_bare_tex(area)]:
             self.verbatim.hold_formula(formula)
-        for code in dict.fromkeys([link.closest("code") for link in area.select("code a[href]")]):
-            if code:
-                inline.move_links_outside(code)
+        for code in area.select("code:has(a[href])"):
+            inline.move_links_outside(code)
 
 
 def leave_out_frame(layout: Layout) -> None:

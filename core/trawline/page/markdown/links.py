@@ -34,8 +34,8 @@ def resolve_links(area: Element, base: str) -> None:
                 target = link_target(base, href)
         if target:
             attributes = link.attrs
+            attributes.clear()  # The writer would show a title.
             attributes["href"] = target
-            attributes.pop("title", None)
         else:
             link.tag = "span"
 
