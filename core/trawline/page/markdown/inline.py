@@ -33,14 +33,15 @@ def as_code(element: Element) -> None:
 
 def move_links_outside(code: Element) -> None:
     """A code span cannot hold a link, but a link can hold a code span."""
-    first, *others = code.select("a[href]") or [code]
-    if first == code or code.closest("a"):
+    links = code.select("a[href]")
+    if not links or code.closest("a"):
         return
     # In `push(E item)`, the name's link stands for the whole.
-    if not others or code.text.startswith(
-        (f"{first.text}(", f"{first.text}<", f"{first.text}\u200b")
-    ):
-        code.wrap(Element("a", {"href": first.attr("href")}))
+    name = links[0].text
+    if len(links) == 1 or code.text.startswith((f"{name}(", f"{name}<", f"{name}\u200b")):
+        code.wrap(Element("a", {"href": links[0].attr("href")}))
+        for link in links:
+            link.tag = "span"  # Its target need not be resolved.
         return
     code.tag = "span"
     for words in [node for node in code.descendants if isinstance(node, Text)]:
