@@ -89,12 +89,14 @@ class Folder:
     """Changes to a folder, kept on disk until all of them are known."""
 
     def __init__(self, aside: Path, names: IO[str]) -> None:
-        self._aside = aside
+        self._aside = self._last_folder = aside
         self._names = names
 
     def write(self, name: str, content: bytes) -> None:
         path = self._aside / name
-        path.parent.mkdir(parents=True, exist_ok=True)
+        if path.parent != self._last_folder:
+            self._last_folder = path.parent
+            path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(content)
         print(f"+{name}", file=self._names)
 

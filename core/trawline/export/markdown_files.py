@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 from urllib.parse import unquote
 
 import orjson
@@ -62,6 +63,7 @@ def _file_name(url: str) -> str:
     return "/".join([*folders, f"{stem}-{fingerprint(url)[:12]}.md"])
 
 
+@lru_cache(maxsize=64)  # Pages come folder by folder.
 def _slug(text: str, keep: str = "_") -> str:
     """Folders get no dots, so none of them can have the name of a file."""
     text = unicodedata.normalize("NFKC", unquote(text)).lower()
