@@ -1,6 +1,6 @@
 import pytest
 
-from trawline.crawl.documents import content_of, word_lists_of
+from trawline.crawl.documents import content_of, unpack_word_lists
 from trawline.search.query import AllOf, AnyOf, BestOf, Fragment, Lookup, OneOf, Phrase, Term
 from trawline.storage.compression import compress
 from trawline.storage.ports.index import RowFilter, Selection
@@ -125,7 +125,7 @@ def test_the_large_parts_of_a_document_are_read_only_when_asked_for(documents, m
     keys = [(name, written.url)]
     assert documents.get(keys) == list(documents.scan(Selection(name))) == [written]
     [listed] = documents.scan(Selection(name, with_content=False, with_word_lists=True))
-    assert sorted(word_lists_of(listed).own.split()) == [b"Red", b"fox", b"red"]
+    assert sorted(unpack_word_lists(listed.word_lists).own.split()) == [b"Red", b"fox", b"red"]
     written.ClearField("content")
     listed.ClearField("word_lists")
     assert documents.get(keys, with_content=False) == [listed] == [written]

@@ -32,8 +32,7 @@ def pack_word_lists(content: Content) -> bytes:
     return compress(list_words(content).SerializeToString())
 
 
-def word_lists_of(document: Document) -> WordLists:
-    packed = document.word_lists
+def unpack_word_lists(packed: bytes) -> WordLists:
     return WordLists.FromString(decompress(packed)) if packed else WordLists()
 
 
@@ -96,6 +95,6 @@ def search_fields(document: Document) -> dict[str, str]:
     """What either engine indexes of a document, given `as_stored`."""
     if not is_searchable(document):
         return facet_values(document)
-    lists = word_lists_of(document)
+    lists = unpack_word_lists(document.word_lists)
     listed = {FRAME_ONLY: lists.frame_only, SIGNED: lists.signed}
     return facet_values(document) | indexed_fields(content_of(document)) | listed

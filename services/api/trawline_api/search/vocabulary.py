@@ -139,12 +139,19 @@ def _read_counts(text: str) -> dict[str, int]:
     return dict(zip(fields[::2], map(int, fields[1::2]), strict=True))
 
 
+def _added(counts: Iterable[Mapping[str, int]]) -> Counter[str]:
+    total = Counter[str]()
+    for each in counts:
+        total.update(each)
+    return total
+
+
 class Vocabularies:
     """Those of the collections that a search covers, as one."""
 
     def __init__(self, each: list[Vocabulary]) -> None:
         self._each = each
-        self.languages = sum((Counter(one.languages) for one in each), Counter[str]())
+        self.languages = _added(one.languages for one in each)
         self.pages = self.languages.total()
         self.characters = sum(one.characters for one in each)
 
@@ -152,8 +159,8 @@ class Vocabularies:
         found = [entry for one in self._each if (entry := one.entry(key))]
         if len(found) == 1:
             return found[0]
-        spellings = sum((Counter(entry.spellings) for entry in found), Counter[str]())
-        names = sum((Counter(entry.names) for entry in found), Counter[str]())
+        spellings = _added(entry.spellings for entry in found)
+        names = _added(entry.names for entry in found)
         return Entry(key, spellings, names)
 
     def keys_starting_with(self, prefix: str) -> dict[str, int]:

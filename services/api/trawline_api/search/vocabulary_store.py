@@ -1,9 +1,12 @@
 """Keeps each collection's vocabulary in State, and those in use in memory."""
 
 import hashlib
+import secrets
 import threading
 from collections import OrderedDict
-from typing import NamedTuple
+from collections.abc import Hashable
+from functools import lru_cache
+from typing import NamedTuple, cast
 
 import orjson
 
@@ -12,6 +15,8 @@ from trawline_api.search.vocabulary import Vocabularies, Vocabulary
 
 # A stamp is read for each search, and the words only when it has changed.
 _STAMPS, _WORDS = "vocabulary-stamps", "vocabularies"
+# Its one value changes whenever a stamp does.
+_VERSION = "vocabularies-version"
 # A search of all collections uses the vocabularies of the largest.
 _MOST_COLLECTIONS = 32
 _CACHE_BYTES = 96 << 20
@@ -37,11 +42,17 @@ def save(state: Records, collection_id: str, vocabulary: Vocabulary) -> None:
     digest = hashlib.sha256(packed).hexdigest()[:24]
     stamp = Stamp(digest, pages, len(vocabulary.lines))
     state.put(_STAMPS, {collection_id: orjson.dumps(list(stamp))})
+    _note_change(state)
 
 
 def delete(state: Records, collection_id: str) -> None:
     for table in (_STAMPS, _WORDS):
         state.delete(table, [collection_id])
+    _note_change(state)
+
+
+def _note_change(state: Records) -> None:
+    state.put(_VERSION, {_STAMPS: secrets.token_bytes(8)})
 
 
 def load(state: Records, collection_id: str | None, hidden: set[str]) -> Vocabularies:
@@ -49,12 +60,14 @@ def load(state: Records, collection_id: str | None, hidden: set[str]) -> Vocabul
     if collection_id:
         stamps = {collection_id: stamp} if (stamp := stamp_of(state, collection_id)) else {}
     else:
-        stamps = _largest(state, hidden)
+        [version] = state.get(_VERSION, [_STAMPS])
+        stamps = _largest(cast(Hashable, state), frozenset(hidden), version)
     return Vocabularies([_cached(state, id_, stamp) for id_, stamp in stamps.items()])
 
 
-def _largest(state: Records, hidden: set[str]) -> dict[str, Stamp]:
-    """As many as the cache can hold together, and at least one."""
+@lru_cache(maxsize=4)
+def _largest(state: Records, hidden: frozenset[str], version: bytes | None) -> dict[str, Stamp]:
+    """As many as the cache can hold together, and at least one. `version` is only a cache key."""
     stamps = {id_: Stamp(*orjson.loads(stored)) for id_, stored in state.scan(_STAMPS).items()}
     chosen: dict[str, Stamp] = {}
     room = _CACHE_BYTES

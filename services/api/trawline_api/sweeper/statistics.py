@@ -11,10 +11,11 @@ from trawline.storage.ports.index import Selection
 from trawline.storage.stores import Stores
 from trawline.v1.pipeline_pb2 import Document, LinkCounts
 from trawline_api.search import vocabulary_store
+from trawline_api.sweeper.commonest import keep_commonest
 from trawline_api.sweeper.vocabulary import vocabulary_of
 
 # Bounds the record, and the memory of counting. The targets with the fewest links are left out.
-_MAX_TARGETS = 250_000
+_MOST_TARGETS, _TARGETS_KEPT = 345_000, 250_000
 
 
 def update_statistics(stores: Stores, collection_id: str) -> None:
@@ -44,9 +45,8 @@ def _counting_links(
     links = Counter[int]()
     for document in documents:
         links.update(unpack_targets(document.link_targets))
-        if len(links) > 2 * _MAX_TARGETS:
-            for target in sorted(links, key=links.__getitem__, reverse=True)[_MAX_TARGETS:]:
-                links.pop(target)
+        if len(links) > _MOST_TARGETS:
+            keep_commonest(links, _TARGETS_KEPT)
         yield document
     targets = sorted(links)
     counts = LinkCounts(targets=targets, counts=map(links.__getitem__, targets))
