@@ -26,6 +26,8 @@ Rest = Callable[[], Sequence[Message]]
 Stage = Callable[[Sequence[Record]], Sequence[Message] | Rest]
 
 _BATCH = 500
+# Stopping waits for a poll to end.
+_POLL_SECONDS = 0.04
 _BUSY_BATCH = 32
 _GATHER_SECONDS = 0.02
 _UNHEALTHY_AFTER_SECONDS = 15
@@ -112,7 +114,7 @@ class Worker:
             self.patiently(partial(self.stores.log.publish, []))
             behind: Future[Sequence[Record]] | None = None
             while behind or not self.stop.is_set():
-                poll = partial(source.poll, batch, 0 if behind else 0.1)
+                poll = partial(source.poll, batch, 0 if behind else _POLL_SECONDS)
                 records = [] if self.stop.is_set() else self.patiently(poll)
                 started = time.monotonic()
                 outcome = self.patiently(partial(stage, records)) if records else []

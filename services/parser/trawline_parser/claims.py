@@ -1,4 +1,4 @@
-"""Claims a batch's links in one call for each job, behind a cache of those already claimed."""
+"""Claims a batch's links in few calls for each job, behind a cache of those already claimed."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -10,6 +10,8 @@ from trawline.crawl.adaptive import mark_not_due
 from trawline.crawl.links import MAX_REDIRECTS, TOO_MANY_REDIRECTS
 from trawline.crawl.reasons import Reason
 from trawline.crawl.scope import claim
+from trawline.runtime.batches import batched
+from trawline.runtime.refusals import publish_or_replace
 from trawline.storage.ports.log import Message
 from trawline.storage.ports.state import STAGES, Claim
 from trawline.storage.stores import Stores
@@ -23,6 +25,7 @@ from trawline_parser.outlinks import Outlinks
 from trawline_parser.pool import Result
 
 _KNOWN_LINKS = 200_000
+_CLAIMS_AT_ONCE = 1000
 
 
 @dataclass(slots=True)
@@ -69,12 +72,20 @@ class Claimer:
         for job_id, pages in by_job.items():
             if job := self._job(live.get(job_id)):
                 memory = Memory(self._stores.state, job_id)
-                claims = list(_claims(job, pages, memory, learned[job_id]))
+                claims = _claims(job, pages, memory, learned[job_id])
+                messages += self._claim_in_parts(live[job_id], claims)
                 memory.save()
-                claims = self._with_due_pages(live[job_id], claims)
-                messages += claim(self._stores.state, live[job_id].job, claims)
         self._remember(learned)
         return messages
+
+    def _claim_in_parts(self, record: JobRecord, claims: Iterator[Claim]) -> list[Message]:
+        """Full parts are sent on at once, so that fetchers need not wait for a whole sitemap."""
+        for part in batched(claims, _CLAIMS_AT_ONCE):
+            messages = claim(self._stores.state, record.job, self._with_due_pages(record, part))
+            if len(part) < _CLAIMS_AT_ONCE:
+                return messages
+            publish_or_replace(self._stores.log, messages)
+        return []
 
     def _with_due_pages(self, record: JobRecord, claims: list[Claim]) -> list[Claim]:
         if not record.overdue_time:
