@@ -4,7 +4,6 @@ import logging
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
-from trawline.crawl.changes import changes_partition
 from trawline.errors import TrawlineError, Unavailable, one_line
 from trawline.runtime.processes import CORES
 from trawline.runtime.worker import Worker
@@ -12,10 +11,12 @@ from trawline.storage.index_register import IndexLost
 from trawline.storage.ports.log import Topic
 from trawline.v1.vectors_pb2 import VectorSet
 from trawline.vectors.sets import check_vector_index
+from trawline_embedder.backlog import Backlog, backlogs
 from trawline_embedder.turn import Turn
 
 _LOOK_SECONDS = 0.1
 _CHECK_SECONDS = 10
+_SETS_READ_PER_LOOK = 50
 
 log = logging.getLogger("trawline")
 
@@ -39,18 +40,29 @@ def _check_index(worker: Worker) -> None:
 def _catch_up(worker: Worker, threads: ThreadPoolExecutor) -> None:
     stores, has_moved = worker.stores, True
     while has_moved and not worker.stop.is_set() and (sets := stores.catalog.vector_sets.all()):
-        spans, has_moved = stores.log.bounds(Topic.CHANGES), False
-        for collection_id, vector_set in sets.items():
-            end = spans[changes_partition(stores.log, collection_id)].stop
-            if min(vector_set.offsets) < end:
-                turn = Turn(worker, threads, collection_id, vector_set)
-                has_moved |= _take(worker, turn, end)
+        ends, has_moved = _ends(worker), False
+        for backlog in backlogs(stores.log, sets, ends):
+            turn = Turn(worker, threads, backlog.collection_id, sets[backlog.collection_id])
+            has_moved |= _take(worker, turn, backlog)
+        if not has_moved:
+            _rest_until_changed(worker, ends, len(sets) // _SETS_READ_PER_LOOK)
 
 
-def _take(worker: Worker, turn: Turn, end: int) -> bool:
+def _rest_until_changed(worker: Worker, ends: list[int], looks: int) -> None:
+    """With many sets, looking at the log costs much less than reading them all."""
+    for _ in range(looks):
+        if _ends(worker) != ends or worker.stop.wait(_LOOK_SECONDS):
+            return
+
+
+def _ends(worker: Worker) -> list[int]:
+    return [span.stop for span in worker.stores.log.bounds(Topic.CHANGES)]
+
+
+def _take(worker: Worker, turn: Turn, backlog: Backlog) -> bool:
     """An error other than an outage stops this collection alone, and is noted for its jobs."""
     try:
-        return turn.take(end)
+        return turn.take(backlog)
     except IndexLost:
         check_vector_index(worker.stores)
     except Unavailable:

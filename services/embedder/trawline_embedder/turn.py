@@ -1,4 +1,4 @@
-"""One collection's turn at an embedder: read its next changes, and embed a slice at a time.
+"""One collection's turn at an embedder: embed its next changes, a slice at a time.
 
 A slice's offset moves after its vectors are stored, so a crash only repeats work. Its lease only
 keeps other embedders from repeating it too: the index keeps each page's newest revision.
@@ -9,22 +9,20 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
-from contextlib import closing, contextmanager, suppress
-from itertools import islice
+from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
-from trawline.crawl.changes import changes_partition
 from trawline.errors import Unavailable
 from trawline.runtime import metrics
 from trawline.runtime.worker import Stopping, Worker
-from trawline.storage.ports.log import Topic
+from trawline.storage.ports.log import Record
 from trawline.v1.pipeline_pb2 import ChangeRecord
 from trawline.v1.vectors_pb2 import PageVectors, VectorSet
 from trawline.vectors.models import encoder_for
 from trawline.vectors.sets import SLICES, slice_of
+from trawline_embedder.backlog import Backlog
 from trawline_embedder.pages import page_vectors
 
-_CHANGES_READ = 2000
 _PAGES_AT_ONCE = 32
 # After this, the turn ends with the page that it is at.
 _TURN_SECONDS = 2
@@ -47,9 +45,9 @@ class Turn:
         self._deadline = self._renewal_time = 0.0
         self._lease_name = ""
 
-    def take(self, end: int) -> bool:
-        """Work towards this offset of the changes. False if other embedders have all the work."""
-        waiting, end = self._next_changes(end)
+    def take(self, backlog: Backlog) -> bool:
+        """Work towards its end. False if other embedders have all the work."""
+        waiting, end = self._by_slice(backlog.records), backlog.end
         offsets = self.vector_set.offsets
         idle = {n: end for n in range(SLICES) if n not in waiting and offsets[n] < end}
         self._advance(idle)
@@ -61,19 +59,15 @@ class Turn:
                 has_moved |= self._embed_slice(number, waiting[number], end)
         return has_moved
 
-    def _next_changes(self, end: int) -> tuple[dict[int, list[Change]], int]:
-        """Those that are not embedded, by slice, and the offset that they were read up to."""
-        log, offsets = self._stores.log, self.vector_set.offsets
-        partition, prefix = changes_partition(log, self.collection_id), self.collection_id.encode()
-        scan = (r for r in log.scan(Topic.CHANGES, partition, range(min(offsets), end), prefix))
-        with closing(scan):
-            records = list(islice(scan, _CHANGES_READ))
+    def _by_slice(self, records: Sequence[Record]) -> dict[int, list[Change]]:
+        """The changes that are not embedded."""
+        offsets = self.vector_set.offsets
         waiting = defaultdict(list)
         for record in records:
             if record.value and record.offset >= offsets[number := slice_of(record.key)]:
                 url = ChangeRecord.FromString(record.value).url
                 waiting[number].append(Change(record.offset, url))
-        return waiting, records[-1].offset + 1 if len(records) == _CHANGES_READ else end
+        return waiting
 
     def _embed_slice(self, number: int, changes: Sequence[Change], end: int) -> bool:
         with self._leasing(number) as is_ours:
