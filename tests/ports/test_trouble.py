@@ -74,3 +74,13 @@ def test_doctor_lists_each_failing_sink_once(own_folder):
     for key, error in {"a:b/0": "", "a:b/1": "no route", "a:b/2": "no route", "c:d/0": ""}.items():
         stores.catalog.sink_progress.put(key, SinkProgress(error=error))
     assert failures(stores, "sink") == ["a:b: no route"]
+
+
+def test_a_store_that_stops_answering_does_not_hold_up_the_report(own_folder, monkeypatch):
+    stores, thawed = own_folder.open(), threading.Event()
+    assert failures(stores, "log") == []
+    monkeypatch.setattr("trawline_api.system._PROBE_SECONDS", 0)
+    monkeypatch.setattr(stores.log, "check", lambda: thawed.wait() and "")
+    found = failures(stores, "log")
+    thawed.set()
+    assert found == ["it has not answered in 0 s"]

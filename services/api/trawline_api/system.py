@@ -1,8 +1,10 @@
 """The health of the whole deployment, and its dead letters."""
 
+import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from weakref import WeakKeyDictionary
 
 from trawline.errors import Misconfigured, TrawlineError, Unavailable, WrongState
 from trawline.runtime.chromium import describe_chromium
@@ -17,18 +19,18 @@ from trawline.vectors.models import encoder_for
 from trawline_api.sweeper.recovery import count_orphaned_pages
 
 SERVICES = ("api", "fetcher", "parser", "indexer")
+# Longer than a store that is down takes to give its own cause.
+_PROBE_SECONDS = 10
+
+_Probe = Callable[[Stores, GetSystemResponse], str]
+# The stores that have passed their check at some time.
+_answered: WeakKeyDictionary[Stores, set[str]] = WeakKeyDictionary()
 
 
 def describe(stores: Stores) -> GetSystemResponse:
     is_cluster = stores.settings.is_cluster
     response = GetSystemResponse(deployment="cluster" if is_cluster else "embedded")
-    probes = {
-        "log": lambda: _probe_log(stores, response),
-        "state": lambda: _probe_state(stores, response),
-        "index": lambda: probe_index(stores),
-    }
-    with ThreadPoolExecutor() as pool:  # A store that is down takes seconds to say so.
-        response.checks.extend(list(pool.map(_check, probes, probes.values())))
+    _probe_stores(stores, response)
     if is_up(response, "state"):  # Workers and sinks report there.
         services = _services(response, services_needed(stores))
         response.checks.extend(services if is_cluster else [_pipeline(response)])
@@ -39,6 +41,35 @@ def describe(stores: Stores) -> GetSystemResponse:
     if is_up(response, "index"):
         response.checks.extend(_orphans(stores))
     return response
+
+
+def _probe_stores(stores: Stores, response: GetSystemResponse) -> None:
+    """Side by side, since one that is down takes seconds to say so, and a frozen one minutes."""
+    probes: dict[str, _Probe] = {
+        "log": _probe_log,
+        "state": _probe_state,
+        "index": lambda own, _: probe_index(own),
+    }
+    pool, deadline = ThreadPoolExecutor(), time.monotonic() + _PROBE_SECONDS
+    parts = {name: pool.submit(_probed, stores, name, probe) for name, probe in probes.items()}
+    pool.shutdown(wait=False)
+    answered = _answered.setdefault(stores, set())
+    for name, part in parts.items():
+        try:
+            # The first contact may have to create topics or indexes, and takes what it needs.
+            response.MergeFrom(
+                part.result(deadline - time.monotonic() if name in answered else None)
+            )
+        except TimeoutError:
+            response.checks.add(name=name, detail=f"it has not answered in {_PROBE_SECONDS} s")
+        if is_up(response, name):
+            answered.add(name)
+
+
+def _probed(stores: Stores, name: str, probe: _Probe) -> GetSystemResponse:
+    part = GetSystemResponse()
+    part.checks.append(_check(name, lambda: probe(stores, part)))
+    return part
 
 
 def services_needed(stores: Stores) -> tuple[str, ...]:
