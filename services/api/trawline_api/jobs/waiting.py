@@ -11,6 +11,7 @@ from trawline.v1.api_pb2 import Worker
 from trawline.v1.crawl_pb2 import Job
 from trawline.v1.pipeline_pb2 import JobRecord
 from trawline.vectors.sets import SLICES
+from trawline.wording import plural
 
 # In the order that a job passes through them.
 _SERVICES = ("api", "fetcher", "parser", "indexer")
@@ -34,7 +35,8 @@ def why_vectors_wait(stores: Stores, ends: Mapping[str, int]) -> str:
     """`ends` has, by collection id, the offset of the changes that is waited for."""
     sets = stores.catalog.vector_sets.get_many(ends)
     left = sum(max(0, ends[id_] - at) for id_, own in sets.items() for at in own.offsets) / SLICES
-    return embedding_trouble(stores, ends) or f"embedding, with about {ceil(left):,} changes to go"
+    progress = f"embedding, with about {plural(ceil(left), 'change')} to go"
+    return embedding_trouble(stores, ends) or progress
 
 
 def embedding_trouble(stores: Stores, collection_ids: Iterable[str]) -> str:

@@ -34,7 +34,7 @@ def chosen_collection(stores: Stores, name: str) -> Collection:
         raise InvalidInput("there is nothing to export yet; start with `trawline crawl URL`")
     if len(found) > 1:
         names = ", ".join(collection.name for collection in found[:20])
-        raise InvalidInput(f"choose what to export with --collection: {names}")
+        raise InvalidInput(f"name the collection to export: {names}")
     return stores.catalog.collection(found[0].name)
 
 

@@ -26,7 +26,9 @@ def deliver(stores: Stores, task_id: str, task: Task) -> bool:
     last = call.attempts >= len(RETRY_SECONDS)
     then = "giving up" if last else f"trying again in {RETRY_SECONDS[call.attempts]} s"
     job_id = task_id.removeprefix("webhook-")
-    log.warning("the webhook failed: %s; %s", problem, then, extra={"job": job_id})
+    log.warning(
+        "the webhook of job %s failed: %s; %s", job_id, problem, then, extra={"job": job_id}
+    )
     if not last:
         task.due_time = time.time() + RETRY_SECONDS[call.attempts]
         call.attempts += 1
