@@ -57,12 +57,12 @@ def running(
         own = {"TRAWLINE_DATA": str(folder / "data"), "TRAWLINE_LISTEN": address} | own
         with Server([TRAWLINE, "up", "--no-dashboard"], folder / "up.log", own) as server:
             client = Client(address)
-            server.wait_for(lambda: _has_workers(client))
+            server.wait_for(lambda: has_workers(client, 4))
             yield Running(client, own, address, http, [server.process])
 
 
-def _has_workers(client: Client) -> bool:
+def has_workers(client: Client, count: int) -> bool:
     try:
-        return len(client.system().workers) >= 4
+        return len(client.system().workers) >= count
     except Unavailable:
         return False
