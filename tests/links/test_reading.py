@@ -102,3 +102,8 @@ def test_any_markup_gives_links_that_can_be_stored():
             assert all(url.startswith(("http://", "https://")) for url in found.urls if url), text
             assert all(map(as_linked, found.urls, found.written)), text
             assert found.SerializeToString() or not found.urls
+
+
+def test_each_of_very_many_anchors_is_found_and_no_other():
+    anchors = pack_anchors(f"s{number}" for number in range(0, 4000, 2))
+    assert [has_place(anchors, f"s{number}") for number in range(4000)] == [True, False] * 2000

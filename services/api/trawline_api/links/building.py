@@ -1,9 +1,9 @@
 """Makes a job's link report from its ledger and the links of its pages."""
 
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, filterfalse, repeat
 
-from trawline.check.found import as_linked, each_link, listed_links
+from trawline.check.found import as_linked, listed_links
 from trawline.check.fragments import has_place, place_named
 from trawline.check.kinds import file_ending, names_download
 from trawline.crawl.links import MAX_REDIRECTS
@@ -13,7 +13,16 @@ from trawline.runtime.batches import batched
 from trawline.storage.ports.index import RowFilter, all_rows
 from trawline.storage.stores import Stores
 from trawline.v1.crawl_pb2 import FAILED, SKIPPED, UrlRecord
-from trawline.v1.links_pb2 import FILE, IMAGE, PAGE, SCRIPT, SITEMAP_ENTRY, STYLE_SHEET, LinkProblem
+from trawline.v1.links_pb2 import (
+    FILE,
+    IMAGE,
+    PAGE,
+    SCRIPT,
+    SITEMAP_ENTRY,
+    STYLE_SHEET,
+    FoundLinks,
+    LinkProblem,
+)
 from trawline.v1.pipeline_pb2 import JobRecord, Seeds
 from trawline_api.jobs.history import latest_rows
 from trawline_api.links.pages import Page, StoredLinks, checked_pages
@@ -23,6 +32,9 @@ from trawline_api.links.targets import End, Targets
 
 _PAGES_AT_ONCE = 50
 _SEEDS_AT_ONCE = 1000
+_VERDICTS_KEPT = 50_000
+# A link's verdict is one of these, or the id of its problem in the report.
+_IGNORED, _SOUND = -1, 0
 _MALFORMED = End("", Finding(BROKEN, Reason.MALFORMED))
 _NEVER_WEB_PAGES = (IMAGE, SCRIPT, STYLE_SHEET)
 
@@ -47,6 +59,7 @@ class _Builder:
         self._scope = self._targets.scope
         self._reads_fragments = not record.job.check.skip_fragments
         self._seeds = set((stores.catalog.seeds.get(record.job.id) or Seeds()).urls)
+        self._verdicts: dict[tuple[str, str, Kind], int] = {}
         self.report = Report()
 
     def add_checked_pages(self) -> None:
@@ -100,23 +113,34 @@ class _Builder:
 
     def _add_pages(self, pages: list[Page], only: set[str] | None = None) -> int:
         """Returns how many of their links the options leave out."""
-        urls = set(chain.from_iterable(links.urls for _, links in pages)) - {""}
+        urls = set(chain.from_iterable(links.urls[:] for _, links in pages)) - {""}
         ends = self._targets.load(urls if only is None else urls & only)
-        places, ignored = [], 0
+        if len(self._verdicts) > _VERDICTS_KEPT:
+            self._verdicts.clear()
+        ignored = 0
         for page, links in pages:
-            for url, written, text, kind, _ in each_link(links):
-                if only is not None and url not in only:
-                    continue
-                end = ends[url] if url else _MALFORMED
-                ignored += end.is_left_out
-                if not (finding := end.finding or self._judge(url, written, kind, end)):
-                    continue
-                if (id_ := self._id_for(url, written, kind, end, finding)) is None:
-                    ignored += 1
-                elif page:
-                    places.append((id_, page, text))
-        self.report.add_places(places)
+            verdicts = self._verdicts_on(links, ends, only)
+            ignored += verdicts.count(_IGNORED)
+            if page and max(verdicts, default=_SOUND) > _SOUND:
+                texts = zip(verdicts, links.texts, strict=True)
+                self.report.add_places((id_, page, text) for id_, text in texts if id_ > _SOUND)
         return ignored
+
+    def _verdicts_on(
+        self, links: FoundLinks, ends: dict[str, End], only: set[str] | None
+    ) -> list[int]:
+        """Pages share most of their links, so each is judged once."""
+        known = self._verdicts
+        keys = list(zip(links.urls[:], links.written[:], links.kinds[:], strict=True))
+        for key in filterfalse(known.__contains__, keys):
+            if only is None or key[0] in only:
+                known[key] = self._verdict(*key, ends[key[0]] if key[0] else _MALFORMED)
+        return list(map(known.get, keys, repeat(_SOUND)))
+
+    def _verdict(self, url: str, written: str, kind: Kind, end: End) -> int:
+        if finding := end.finding or self._judge(url, written, kind, end):
+            return self._id_for(url, written, kind, end, finding) or _IGNORED
+        return _IGNORED if end.is_left_out else _SOUND
 
     def _judge(self, url: str, written: str, kind: Kind, end: End) -> Finding | None:
         """For a link whose target answered."""
