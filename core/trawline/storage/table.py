@@ -1,6 +1,6 @@
 """One kind of record in State, as protobuf messages."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from secrets import token_bytes
 from typing import Generic, TypeVar
 
@@ -9,6 +9,8 @@ from google.protobuf.message import Message
 from trawline.storage.ports.state import Records
 
 M = TypeVar("M", bound=Message)
+# A key, and what to do to its value.
+Change = tuple[str, Callable[[M], object]]
 
 _STAMPS = "table-stamps"
 
@@ -45,13 +47,28 @@ class Table(Generic[M]):
 
     def update(self, key: str, change: Callable[[M], object]) -> M | None:
         """Apply `change` atomically; it may run more than once. None if there is no such key."""
-        while (old := self._records.get(self._name, [key])[0]) is not None:
-            value = self._kind.FromString(old)
-            change(value)
-            new = value.SerializeToString()
-            if new == old or self._records.swap(self._name, key, old, new):
-                return value
-        return None
+        return self.update_many([(key, change)])[0]
+
+    def update_many(self, changes: Sequence[Change[M]], creates: bool = False) -> list[M | None]:
+        """Each as by `update`, and one key's in order. `creates` starts a missing key as empty."""
+        results: list[M | None] = [None] * len(changes)
+        waiting = dict(enumerate(changes))
+        while waiting:
+            firsts = {key: number for number, (key, _) in reversed(waiting.items())}
+            swaps = {}
+            for key, old in zip(firsts, self._records.get(self._name, [*firsts]), strict=True):
+                results[firsts[key]] = None
+                if old is not None or creates:
+                    results[firsts[key]] = value = self._kind.FromString(old or b"")
+                    waiting[firsts[key]][1](value)
+                    if (new := value.SerializeToString()) != old:
+                        swaps[key] = old, new
+            lost = {
+                key for key, pair in swaps.items() if not self._records.swap(self._name, key, *pair)
+            }
+            for key in firsts.keys() - lost:
+                del waiting[firsts[key]]
+        return results
 
     def delete(self, *keys: str) -> None:
         self._records.delete(self._name, keys)

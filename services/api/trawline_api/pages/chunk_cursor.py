@@ -18,7 +18,7 @@ class ChunkCursor(NamedTuple):
     skipped_to: int = 0
 
     def __str__(self) -> str:
-        numbers = ".".join(f"{number:x}" for number in self)
+        numbers = "{:x}.{:x}.{:x}.{:x}.{:x}.{:x}".format(*self)
         return f"{numbers}.{crc32(numbers.encode()) & 0xFFFF:04x}"
 
     @classmethod
@@ -31,10 +31,9 @@ class ChunkCursor(NamedTuple):
 
     def at(self, entry: ChunkHistory.Entry, end: int) -> Self:
         """The place after an entry, in a read from this place up to the version `end`."""
-        moved = self._replace(version=entry.version, serial=entry.serial)
-        if entry.version <= self.skipped_to:
-            return moved
-        return moved._replace(skipped_from=self.skipped_to, skipped_to=end)
+        is_skipping = entry.version > self.skipped_to
+        skipped = (self.skipped_to, end) if is_skipping else (self.skipped_from, self.skipped_to)
+        return type(self)(self.feed_id, self.size, entry.version, entry.serial, *skipped)
 
     def is_before(self, entry: ChunkHistory.Entry) -> bool:
         return (self.version, self.serial) < (entry.version, entry.serial)

@@ -103,7 +103,7 @@ class _Reader:
 
         parts = api.PageParts(chunks=True, chunk_size=self._cursor.size)
         for pages in pages_of(self._stores, self._collection, documents(), parts):
-            yield [change for page in pages for change in self._visit(visits.popleft(), page)]
+            yield list(self._visit([(visits.popleft(), page) for page in pages]))
 
     def _visits(self) -> Iterator[_Visit]:
         """In order of version. Every page is planned for before the first is visited."""
@@ -132,12 +132,10 @@ class _Reader:
             yield from (record for record in records if record.key.startswith(prefix))
 
     def _planned(self, changes: list[tuple[int, str]]) -> Iterator[_Visit]:
-        found = self._histories.get_many(self._history_key(url) for _, url in changes)
-        for offset, url in changes:
-            key, last = self._history_key(url), offset + 1
-            history = found.get(key) or self._histories.create(key, ChunkHistory(planned=last))
-            if history.planned < last:
-                history = self._histories.update(key, partial(plan_for, last)) or history
+        plans = [(self._history_key(url), partial(plan_for, offset + 1)) for offset, url in changes]
+        histories = self._histories.update_many(plans, creates=True)
+        for (offset, url), found in zip(changes, histories, strict=True):
+            history, last = found or ChunkHistory(), offset + 1
             versions = {e.version for e in self._needed(history, url) if e.version <= last}
             # A reader that was behind may have noted as deleted a chunk that is there.
             in_doubt = any(e.disputed and self._cursor.is_before(e) for e in history.entries)
@@ -159,14 +157,28 @@ class _Reader:
             document.absent |= bool(document.duplicate_of) and not self._duplicates
             yield document
 
-    def _visit(self, visit: _Visit, page: api.Page) -> Iterator[api.Change]:
-        chunks = {key_of(chunk): chunk for chunk in page.chunks}
-        note = partial(record, chunks, visit.last_version)
-        if (history := self._histories.update(self._history_key(page.url), note)) is None:
-            raise just_deleted(self._collection)
-        for entry in self._needed(history, page.url):
+    def _visit(self, visits: list[tuple[_Visit, api.Page]]) -> Iterator[api.Change]:
+        found = [{key_of(chunk): chunk for chunk in page.chunks} for _, page in visits]
+        histories = self._histories.update_many(
+            [
+                (self._history_key(visit.url), partial(record, chunks, visit.last_version))
+                for (visit, _), chunks in zip(visits, found, strict=True)
+            ]
+        )
+        for (visit, _), chunks, history in zip(visits, found, histories, strict=True):
+            if history is None:
+                raise just_deleted(self._collection)
+            yield from self._given_out(visit, chunks, history)
+
+    def _given_out(
+        self, visit: _Visit, chunks: dict[int, api.Chunk], history: ChunkHistory
+    ) -> Iterator[api.Change]:
+        url = visit.url
+        for entry in self._needed(history, url):
             if entry.version == visit.version:
-                id_, cursor = chunk_id(page.url, entry.key), self._cursor.at(entry, self._end)
                 op = api.Change.PUT if entry.hash else api.Change.DELETE
-                chunk = chunks.get(entry.key) or api.Chunk(id=id_, page_url=page.url)
-                yield api.Change(op=op, id=id_, cursor=str(cursor), chunk=chunk)
+                chunk = chunks.get(entry.key) or api.Chunk(
+                    id=chunk_id(url, entry.key), page_url=url
+                )
+                cursor = str(self._cursor.at(entry, self._end))
+                yield api.Change(op=op, id=chunk.id, cursor=cursor, chunk=chunk)
