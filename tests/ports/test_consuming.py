@@ -48,3 +48,16 @@ def test_nothing_is_committed_past_a_second_half_that_fails(own_folder):
         worker_with(stores, b"1", b"two", b"3").consume("parser", stage, batch=1)
     assert indexed(stores.log) == [b"1"]
     assert [r.value for r in stores.log.consumer("parser").poll(9, 0)] == [b"two", b"3"]
+
+
+def test_large_records_come_in_shorter_batches(own_folder):
+    worker, lengths = worker_with(own_folder.open(), *[b"x" * 999] * 200), []
+
+    def stage(records):
+        lengths.append(len(records))
+        if sum(lengths) == 200:
+            worker.stop.set()
+        return []
+
+    worker.consume("parser", stage, batch=100, batch_bytes=50_000)
+    assert lengths == [100, 50, 50]

@@ -106,15 +106,24 @@ class Worker:
         return self.patiently(partial(self.stores.log.consumer, group))
 
     def consume(
-        self, group: str, stage: Stage, consumer: Consumer | None = None, batch: int = _BATCH
+        self,
+        group: str,
+        stage: Stage,
+        consumer: Consumer | None = None,
+        batch: int = _BATCH,
+        batch_bytes: int = 0,
     ) -> None:
-        """Poll a batch, run the stage, confirm every delivery, and only then commit."""
+        """Poll a batch, run the stage, confirm every delivery, and only then commit.
+
+        `batch_bytes` is a size to aim at, going by the records of the batch before.
+        """
         with closing(consumer or self.join(group)) as source, ThreadPoolExecutor(1) as thread:
             # Connecting a producer takes a second, which the first page should not wait for.
             self.patiently(partial(self.stores.log.publish, []))
             behind: Future[Sequence[Record]] | None = None
+            limit = batch
             while behind or not self.stop.is_set():
-                poll = partial(source.poll, batch, 0 if behind else _POLL_SECONDS)
+                poll = partial(source.poll, limit, 0 if behind else _POLL_SECONDS)
                 records = [] if self.stop.is_set() else self.patiently(poll)
                 started = time.monotonic()
                 outcome = self.patiently(partial(stage, records)) if records else []
@@ -127,8 +136,10 @@ class Worker:
                 elif records:
                     self.patiently(partial(source.commit, deliver()))
                 # Under load, fuller batches cost less a page. A trickle is never held up.
-                if _BUSY_BATCH <= len(records) < batch:
+                if _BUSY_BATCH <= len(records) < limit:
                     self.stop.wait(started + _GATHER_SECONDS - time.monotonic())
+                if records and batch_bytes:
+                    limit = min(batch, _count_that_fills(batch_bytes, records))
 
     def _deliver(
         self, group: str, records: Sequence[Record], outcome: Sequence[Message] | Rest, start: float
@@ -155,3 +166,8 @@ class Worker:
             self._troubles.changed.wait(HEARTBEAT_SECONDS)
             self._troubles.changed.clear()
         self.patiently(partial(workers.delete, me.id))
+
+
+def _count_that_fills(size: int, records: Sequence[Record]) -> int:
+    average = sum(len(record.value or b"") for record in records) // len(records)
+    return max(_BUSY_BATCH, size // (average + 1))

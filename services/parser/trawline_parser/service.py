@@ -14,6 +14,8 @@ from trawline_parser.stage import Parse
 
 # How long one page may hold up other collections' pages before it moves to the slow topic.
 _QUICK_SECONDS = 2.0
+# Of compressed pages. The fetcher and the indexer get nothing until a whole batch is read.
+_BATCH_BYTES_PER_READER = 2 << 20
 
 
 def run(worker: Worker) -> None:
@@ -41,7 +43,10 @@ def run(worker: Worker) -> None:
             quick.warm_up()
         worker.run(
             partial(
-                worker.consume, "parser", Parse(stores, BatchReader(stores, quick, False), count)
+                worker.consume,
+                "parser",
+                Parse(stores, BatchReader(stores, quick, False), count),
+                batch_bytes=readers * _BATCH_BYTES_PER_READER,
             ),
             partial(
                 worker.consume,
