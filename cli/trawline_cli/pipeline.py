@@ -9,7 +9,7 @@ from contextlib import suppress
 from multiprocessing.connection import Pipe, wait
 from multiprocessing.process import BaseProcess
 from types import TracebackType
-from typing import IO, Any, Self
+from typing import IO, Any, NamedTuple, Self
 
 from trawline.crawl.changes import sink_problems
 from trawline.errors import TrawlineError, Unavailable, WrongState, error_for
@@ -18,18 +18,28 @@ from trawline.runtime.forks import child_context
 from trawline.runtime.open_files import allow_many_open_files
 from trawline.runtime.worker_settings import note_settings, noted_settings
 from trawline.storage.stores import Stores
+from trawline_cli.fetcher_count import FetcherCount
 from trawline_cli.locks import try_lock, unlock
 from trawline_cli.output import note
 from trawline_cli.settings_checks import Superseded, check_own_settings, check_unfinished_work
+from trawline_fetcher.scheduling.shares import Share
 
 # The sweeper shares the indexer's process because the embedded index has a single writer.
 WITHOUT_FETCHING = (("parser",), ("indexer", "api"))
-EVERYTHING = (("fetcher",), *WITHOUT_FETCHING)
+_FETCHER = ("fetcher",)
+EVERYTHING = (_FETCHER, *WITHOUT_FETCHING)
 # Added to either while a collection has vectors.
 _EMBEDDER = ("embedder",)
 _DRAIN_SECONDS = 8
 _HANDOVER_SECONDS = 2
 _WEBHOOK_SECONDS = 10
+
+
+class _Role(NamedTuple):
+    """What one child does."""
+
+    services: tuple[str, ...]
+    share: Share | None = None
 
 
 class Pipeline:
@@ -53,7 +63,8 @@ class Pipeline:
         self._groups = groups
         self._as_service = as_service
         self.lock = lock or (self._settings.data_folder() / "pipeline.lock").open("a")
-        self._children: dict[tuple[str, ...], BaseProcess] = {}
+        self._children: dict[_Role, BaseProcess] = {}
+        self._fetchers = FetcherCount(stores)
         self._stop = threading.Event()
         self._supervisor = threading.Thread(target=self._supervise, daemon=True)
         # What ended the pipeline, and would end it again.
@@ -112,25 +123,27 @@ class Pipeline:
             if self._stop.wait(0.2):
                 return
         while not self._stop.is_set():
-            needs_embedder = self._needs_embedder()
-            if not needs_embedder and _EMBEDDER in self._children:
-                self._stop_embedder()
-            for group in (*self._groups, _EMBEDDER) if needs_embedder else self._groups:
-                if group not in self._children or not self._children[group].is_alive():
-                    self._start(group)
+            roles = self._roles()
+            # First, so that no host has two fetchers while they change.
+            _end([self._children.pop(role) for role in set(self._children).difference(roles)])
+            for role in roles:
+                if role not in self._children or not self._children[role].is_alive():
+                    self._start(role)
             if self._wait_for_trouble():
                 raise error_for(*self._errors.recv())
+
+    def _roles(self) -> list[_Role]:
+        groups = (*self._groups, _EMBEDDER) if self._needs_embedder() else self._groups
+        return [
+            _Role(group, share)
+            for group in groups
+            for share in (self._fetchers.shares() if group == _FETCHER else [None])
+        ]
 
     def _needs_embedder(self) -> bool:
         with suppress(Unavailable):  # The children report it.
             return bool(self._stores.catalog.vector_sets.all())
-        return _EMBEDDER in self._children
-
-    def _stop_embedder(self) -> None:
-        child = self._children.pop(_EMBEDDER)
-        child.terminate()
-        child.join(_DRAIN_SECONDS)
-        child.kill()
+        return _Role(_EMBEDDER) in self._children
 
     def _wait_for_trouble(self) -> bool:
         """True if a child has an error that starting it again would not cure."""
@@ -138,15 +151,14 @@ class Pipeline:
             self._stop.wait(0.2)
         return self._errors.poll() and not self._stop.is_set()
 
-    def _start(self, group: tuple[str, ...]) -> None:
-        arguments = (self._settings, group, self._as_service, self._report)
-        shared = ["trawline_parser.pool"] if "parser" in group else []  # With its readers.
-        context = child_context(__name__, "trawline_cli.pipeline_child", *shared)
+    def _start(self, role: _Role) -> None:
+        arguments = (self._settings, *role, self._as_service, self._report)
+        context = child_context(__name__, "trawline_cli.pipeline_child")
         child = context.Process(target=_run_child, args=arguments)
         # Ctrl-C goes to the whole process group, and a child that is starting would print it.
         signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
         child.start()
-        self._children[group] = child
+        self._children[role] = child
 
     def __exit__(
         self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None
@@ -159,14 +171,20 @@ class Pipeline:
         self._stop.set()
         self._supervisor.join()
         try:
-            for child in self._children.values():
-                child.terminate()
-            for child in self._children.values():
-                child.join(_DRAIN_SECONDS)
+            _end(list(self._children.values()))
         finally:
-            for child in self._children.values():
-                child.kill()
             self.lock.close()
+
+
+def _end(children: Sequence[BaseProcess]) -> None:
+    try:
+        for child in children:
+            child.terminate()
+        for child in children:
+            child.join(_DRAIN_SECONDS)
+    finally:
+        for child in children:
+            child.kill()
 
 
 def wait_for_webhooks(stores: Stores, job_id: str = "") -> None:

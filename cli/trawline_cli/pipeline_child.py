@@ -13,14 +13,21 @@ from trawline.runtime.worker import Worker
 from trawline.settings import Settings
 from trawline.storage.stores import Stores
 from trawline_cli.wiring import run_service, stop_on_signals
+from trawline_fetcher.scheduling.shares import Share
 
 
 def run_services(
-    settings: Settings, services: tuple[str, ...], as_service: bool, report: Connection
+    settings: Settings,
+    services: tuple[str, ...],
+    share: Share | None,
+    as_service: bool,
+    report: Connection,
 ) -> None:
     follow_parent()
     log_to_terminal()
     stop, stores = stop_on_signals(signal.SIGTERM), Stores(settings)
+    own = [share] if share else []
+    stores.owner += share.suffix if share else ""
     try:
         workers = [Worker(service, stores, stop) for service in services]
         if len(workers) > 1:
@@ -28,7 +35,7 @@ def run_services(
         if as_service:
             _share_metrics(workers)
         with ThreadPoolExecutor() as threads:
-            runs = [threads.submit(run_service, worker) for worker in workers]
+            runs = [threads.submit(run_service, worker, *own) for worker in workers]
             for run in runs:
                 run.add_done_callback(lambda _: stop.set())
         for run in runs:

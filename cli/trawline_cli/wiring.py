@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 _PREVIEW_PARSERS = threading.Semaphore(4)
 
 
-def run_service(worker: "Worker") -> None:
-    import_module(f"trawline_{worker.service}.service").run(worker)
+def run_service(worker: "Worker", *arguments: object) -> None:
+    import_module(f"trawline_{worker.service}.service").run(worker, *arguments)
 
 
 def stop_on_signals(*signals: signal.Signals) -> threading.Event:

@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 
 import uvloop
@@ -17,20 +18,24 @@ from trawline.storage.ports.state import Frontier, Waiting
 from trawline.v1.pipeline_pb2 import FrontierBatch
 from trawline_fetcher.http.network import Network
 from trawline_fetcher.scheduling.leases import Leases
+from trawline_fetcher.scheduling.load import Load
 from trawline_fetcher.scheduling.scheduler import Scheduler
+from trawline_fetcher.scheduling.shares import WHOLE, Arrival, Share
 
 
-def run(worker: Worker) -> None:
+def run(worker: Worker, share: Share = WHOLE) -> None:
     allow_many_open_files()
     network = Network(worker.settings)
-    consumer = worker.join("fetcher")
-    leases = Leases(worker, consumer.partitions, time.monotonic)
-    scheduler = Scheduler(worker, leases, network, time.monotonic)
+    consumer = None if share.number else worker.join("fetcher")
+    assigned = consumer.partitions if consumer else lambda: frozenset({0})
+    leases = Leases(worker, assigned, time.monotonic, share.suffix)
+    scheduler = Scheduler(worker, leases, network, time.monotonic, share)
     with asyncio.Runner(loop_factory=uvloop.new_event_loop) as runner:
         loop = runner.get_loop()
 
-        def tell(queues: set[tuple[str, str, int]]) -> None:
+        def tell(queues: set[Arrival]) -> None:
             loop.call_soon_threadsafe(scheduler.note_arrivals, queues)
+            share.tell_others(queues)
 
         def wake_to_hand_over() -> None:
             worker.stop.wait()
@@ -40,15 +45,26 @@ def run(worker: Worker) -> None:
             worker.browser = network.renderer.describe()
 
         describe_browser()
-        worker.run(
+        tasks: list[Callable[[], object]] = [
             partial(worker.repeat, describe_browser, 5),
-            partial(
-                worker.consume, "fetcher", partial(_enqueue, worker.stores.state, tell), consumer
-            ),
             partial(worker.repeat, leases.renew, 0.1),
             wake_to_hand_over,
-            lambda: runner.run(_fetch(scheduler, network)),
-        )
+            partial(_ask_for_help, worker, scheduler, share),
+        ]
+        if consumer:
+            enqueue = partial(_enqueue, worker.stores.state, tell)
+            tasks.append(partial(worker.consume, "fetcher", enqueue, consumer))
+        else:
+            loop.add_reader(share.inbox(), lambda: scheduler.note_arrivals(share.arrivals()))
+        worker.run(*tasks, lambda: runner.run(_fetch(scheduler, network)))
+
+
+def _ask_for_help(worker: Worker, scheduler: Scheduler, share: Share) -> None:
+    load = Load(time.monotonic, time.process_time, lambda: scheduler.open_hosts)
+    while not worker.stop.wait(1):
+        if share.help_line and load.needs_help():
+            with suppress(BrokenPipeError):  # Another fetcher has asked.
+                share.help_line.send(None)
 
 
 async def _fetch(scheduler: Scheduler, network: Network) -> None:
@@ -60,7 +76,7 @@ async def _fetch(scheduler: Scheduler, network: Network) -> None:
 
 def _enqueue(
     frontier: Frontier,
-    tell: Callable[[set[tuple[str, str, int]]], object],
+    tell: Callable[[set[Arrival]], object],
     records: Sequence[Record],
 ) -> list[Message]:
     """Move links to per-host queues in State at once, so that a slow host holds up no other."""

@@ -95,7 +95,5 @@ class Shared(Unshared):
 
     async def _lease(self, seconds: float) -> bool:
         stores = self._stores
-        if not stores.settings.is_cluster:  # There is one fetcher.
-            return True
         names = [f"login:{self._session.id}"]
         return bool((await self._blocking(stores.state.lease, names, stores.owner, seconds))[0])

@@ -14,8 +14,10 @@ class Leases:
     """Kafka says which partitions to take; a lease in State says when the last owner has let go."""
 
     def __init__(
-        self, worker: Worker, assigned: Callable[[], frozenset[int]], clock: Clock
+        self, worker: Worker, assigned: Callable[[], frozenset[int]], clock: Clock, suffix: str = ""
     ) -> None:
+        """`suffix` names the fetcher's share of each partition."""
+        self._suffix = suffix
         self._clock = clock
         self._worker = worker
         self._assigned = assigned
@@ -62,5 +64,6 @@ class Leases:
             self._lease(partitions, 0)
 
     def _lease(self, partitions: set[int], seconds: float) -> list[bool]:
-        names, stores = [f"frontier:{number}" for number in partitions], self._worker.stores
+        names = [f"frontier:{number}{self._suffix}" for number in partitions]
+        stores = self._worker.stores
         return stores.state.lease(names, stores.owner, seconds) if names else []

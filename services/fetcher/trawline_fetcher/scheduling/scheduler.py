@@ -28,6 +28,7 @@ from trawline_fetcher.scheduling import notes, storage
 from trawline_fetcher.scheduling.active_job import ActiveJob
 from trawline_fetcher.scheduling.host_queue import Done, HostQueue
 from trawline_fetcher.scheduling.leases import Leases
+from trawline_fetcher.scheduling.shares import WHOLE, Arrival, Share
 
 T = TypeVar("T")
 
@@ -43,19 +44,22 @@ _DRAIN_SECONDS = 3
 
 
 class Scheduler:
-    def __init__(self, worker: Worker, leases: Leases, network: Network, clock: Clock) -> None:
+    def __init__(
+        self, worker: Worker, leases: Leases, network: Network, clock: Clock, share: Share = WHOLE
+    ) -> None:
+        self._share = share
+        self.open_hosts = 0
         self._worker = worker
         self._stores = worker.stores
         self._leases = leases
         self._clock = clock
         self._waiting_key = waiting_key(f"{worker.service}-{worker.stores.owner}")
-        shared = (
-            SharedHosts(self._lease, leases.holds, clock) if worker.settings.is_cluster else None
-        )
+        has_others = worker.settings.is_cluster or share.count > 1
+        shared = SharedHosts(self._lease, leases.holds, clock) if has_others else None
         self._throttles = Throttles(network, worker.settings.host_patience_seconds, clock, shared)
         self._jobs: dict[str, ActiveJob] = {}
         self._done: list[Done] = []
-        self._arrivals: list[tuple[str, str, int]] = []
+        self._arrivals: list[Arrival] = []
         self._wake = asyncio.Event()
         # There is news, and no request is in flight that could add to it.
         self._idle = asyncio.Event()
@@ -63,9 +67,8 @@ class Scheduler:
         self._leaving_since: dict[int, float] = {}
         self._surveyed = self._tidied = 0.0
 
-    def note_arrivals(self, queues: Iterable[tuple[str, str, int]]) -> None:
-        """These job, host and partition queues have new entries."""
-        self._arrivals += queues
+    def note_arrivals(self, queues: Iterable[Arrival]) -> None:
+        self._arrivals += (arrival for arrival in queues if self._share.has(arrival[1]))
         self._note_news()
 
     def _note_news(self, more_follows: bool = False) -> None:
@@ -162,7 +165,8 @@ class Scheduler:
         if self._clock() > self._tidied + _RESCAN_SECONDS:
             self._tidied, queues = self._clock(), self._open_queues()
             metrics.OPEN_HOSTS.set(len(queues))
-            await self._throttles.tidy({queue.host for queue in queues})
+            self.open_hosts = len(hosts := {queue.host for queue in queues})
+            await self._throttles.tidy(hosts)
 
     def _open_queues(self) -> list[HostQueue]:
         return [queue for job in self._jobs.values() for queue in job.queues.values()]
@@ -253,8 +257,9 @@ class Scheduler:
         found: list[tuple[str, int]] = []
         for partition in self._usable:
             if len(found) <= 2 * _MAX_QUEUES:
-                hosts = self._stores.state.hosts(job_id, partition, _MAX_QUEUES + 1)
-                found += [(host, partition) for host in hosts]
+                count = (_MAX_QUEUES + 1) * self._share.count
+                hosts = self._stores.state.hosts(job_id, partition, count)
+                found += [(host, partition) for host in hosts if self._share.has(host)]
         return found
 
 
