@@ -18,7 +18,7 @@ R = TypeVar("R")
 
 CORES = min(os.cpu_count() or 1, 8)
 # About what it takes to start the processes.
-_SECONDS_HERE = 0.4
+_SECONDS_HERE = 0.2
 
 
 def follow_parent() -> None:

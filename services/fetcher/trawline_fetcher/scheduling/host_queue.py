@@ -96,6 +96,8 @@ class HostQueue:
                 self.entries.discard(entry)  # It is still queued in State, for whoever is next.
                 raise
             self._report(Done(self, entry, fetched))
+            # To handle all waiting answers before sending again keeps the CPU's caches warm.
+            await asyncio.sleep(0)
         self._tasks.discard(asyncio.current_task())
 
     async def _fetch(self, link: Link, prior: Document | None) -> Fetched:

@@ -77,8 +77,9 @@ def _opened(stores: Stores, job_id: str, value: bytes) -> bytes | None:
 
 def publish(stores: Stores, results: Sequence[Fetched]) -> None:
     """A result that the log refuses, as too large, is replaced by that URL's failure."""
-    publish_or_replace(stores.log, [_message(fetched) for fetched in results])
-    metrics.FETCHED_BYTES.inc(sum(fetched.ByteSize() for fetched in results))
+    messages = [_message(fetched) for fetched in results]
+    publish_or_replace(stores.log, messages)
+    metrics.FETCHED_BYTES.inc(sum(len(message.value or b"") for message in messages))
 
 
 def _message(fetched: Fetched) -> Message:
