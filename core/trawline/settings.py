@@ -48,6 +48,7 @@ class Settings:
     ca_file: str = ""
     proxy: str = field(default="", repr=False)
     concurrency: int = 512
+    fetchers: int = 0
     host_patience_seconds: float = 180
     chromium: str = ""
     render_tabs: int = 4
@@ -88,6 +89,8 @@ class Settings:
                 raise InvalidInput(f"TRAWLINE_{name.upper()} must be above 0")
         if self.embedder_threads < 0:
             raise InvalidInput("TRAWLINE_EMBEDDER_THREADS must be 0 or more")
+        if not 0 <= self.fetchers <= 16:
+            raise InvalidInput("TRAWLINE_FETCHERS must be from 0 to 16")
         for name in ("tls_cert", "tls_key", "tls_ca", "opensearch_ca", "ca_file"):
             if (path := getattr(self, name)) and not Path(path).is_file():
                 raise InvalidInput(f"TRAWLINE_{name.upper()}: there is no file {quoted(path)}")

@@ -44,6 +44,7 @@ WORKER_SETTINGS = {
     "render_unsandboxed": WorkerSetting("fetcher", is_minor=True),
     "render_tabs": WorkerSetting("fetcher", is_minor=True),
     "concurrency": WorkerSetting("fetcher", is_minor=True),
+    "fetchers": WorkerSetting("fetcher", is_minor=True),
     "lease_seconds": WorkerSetting("fetcher", is_minor=True),
     "embedding_model": WorkerSetting(CALL),
     "own_hosts": WorkerSetting(CALL),
