@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from trawline.crawl.rounds import found_key
+from trawline.crawl.urls import origin_of
 from trawline.v1.pipeline_pb2 import Link
 from trawline_parser.endless import dates
 from trawline_parser.endless.addresses import (
@@ -35,6 +36,7 @@ class Offer:
         self._round = memory.round_of(self._url)
         words, with_numbers, self._has_dates, sentences = checksums
         self._text_keys = [hex(words), hex(with_numbers)]
+        self._span_key = _span_key(origin_of(self._url), self._round // ROUNDS_OF_NUMBERS)
         self._sentence_keys = list(map(hex, sentences))
         self._may_filter = outlinks.choices is not None
         items, self._runs = outlinks.choices or Choices((), ())
@@ -45,9 +47,12 @@ class Offer:
 
     def usual_keys(self) -> list[str]:
         """What `judge` will look up in any case, so that a batch can load it in one call."""
-        if not self._may_filter:
-            return self._text_keys
-        return [*self._text_keys, *self._sentence_keys, *self._item_keys, *self._run_keys]
+        own = [self._span_key, *self._text_keys]
+        return (
+            own + self._sentence_keys + self._item_keys + self._run_keys
+            if self._may_filter
+            else own
+        )
 
     def judge(self) -> None:
         """Compare the page with those of earlier rounds, and remember what it has."""
@@ -105,11 +110,12 @@ class Offer:
 
     def _goes_on(self, has_more_than_numbers: bool) -> bool:
         """False once the host has long given nothing but new numbers, as a counter does."""
-        span = self._round // ROUNDS_OF_NUMBERS
         if has_more_than_numbers:
-            self._add(self._keys([f"span:{span}"]))
+            self._add([self._span_key])
             return True
-        return not span or bool(self._memory.known(self._keys([f"span:{span - 1}"]), self._round))
+        span = self._round // ROUNDS_OF_NUMBERS
+        last = _span_key(origin_of(self._url), span - 1)
+        return not span or bool(self._memory.known([last], self._round))
 
     def _add_to_listing(self) -> bool:
         """True if it is new among pages that differ from it in numbers: one listing's pages."""
@@ -150,3 +156,7 @@ class Offer:
 
     def _keys(self, texts: Iterable[str]) -> list[str]:
         return list(map(hex, checksums_on_host(self._url, texts)))
+
+
+def _span_key(origin: str, span: int) -> str:
+    return f"span:{span}:{origin}"
