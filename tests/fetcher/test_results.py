@@ -12,13 +12,13 @@ from trawline.v1.pipeline_pb2 import Document
 OLD, NEW = "Mon, 01 Jan 2024 00:00:00 GMT", "Wed, 01 Jan 2025 00:00:00 GMT"
 
 
-async def refresh(sim, reply, full=False):
+async def refresh(sim, reply, full=False, media_type="text/html", **options):
     """Fetch a page that is stored with both validators."""
     site = await sim.site({"/": reply})
     stored = Document(collection_id="job", url=site.url(), etag='"b"', last_modified=NEW)
-    stored.content, stored.revision = compress(b""), 1
+    stored.content, stored.revision, stored.media_type = compress(b""), 1, media_type
     sim.stores.index.documents.write([stored])
-    crawl = sim.crawl([site.url()], record={"refresh": True, "full": full})
+    crawl = sim.crawl([site.url()], record={"refresh": True, "full": full}, **options)
     await crawl.finish()
     return crawl.results()[0], ["If-None-Match" in r.headers for r in site.requests[1:]]
 
@@ -74,6 +74,14 @@ async def test_a_password_in_a_response_header_is_never_published(sim):
     results = {fetched.link.url: fetched for fetched in crawl.results()}
     assert results[site.url("/0")].redirect == site.url("/in?by=a@b")
     assert not any(b"hush" in fetched.SerializeToString() for fetched in results.values())
+
+
+@pytest.mark.parametrize(("kind", "expected"), [("text/html", False), ("text/plain", True)])
+@simulated
+async def test_a_job_that_always_renders_asks_conditionally_for_other_files(sim, kind, expected):
+    reply = Reply("words", type="text/plain")
+    _, were_conditional = await refresh(sim, reply, media_type=kind, render="ALWAYS")
+    assert were_conditional == [expected]
 
 
 WORDS = page("tide " * 200).encode()

@@ -104,7 +104,9 @@ async def _get_page(downloader: Downloader, fetched: Fetched, url: str, sleep: S
 async def _download(downloader: Downloader, fetched: Fetched, url: str, sleep: Sleep) -> Answer:
     """Conditionally where that is allowed. Notes the attempts, and a 304 that can be believed."""
     session = downloader.session
-    is_full = session.full or session.options.render == CrawlOptions.ALWAYS
+    # A 304 would say nothing about what the page's scripts load.
+    is_rendered = session.options.render == CrawlOptions.ALWAYS and fetched.prior.media_type == HTML
+    is_full = session.full or is_rendered
     conditions = {} if is_full or fetched.link.unconditional else conditions_for(fetched.prior)
     limit_for = partial(_body_limit, fetched, session.options.max_page_bytes)
     answer, fetched.attempts = await downloader.get(url, conditions, limit_for, sleep)
