@@ -39,22 +39,27 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_deployment_option(parser)
     parser.add_argument("--collections", type=int, default=1000)
     parser.add_argument("--jobs", type=int, default=10_000)
+    parser.add_argument("--semantic", action="store_true", help="new collections have vectors")
 
 
 def main(options: argparse.Namespace) -> None:
     for deployment in options.deployment:
         with (
             serve_generated(hosts=1, pages_per_host=_PAGES, latency_ms=0, page_bytes=5000) as site,
-            running(deployment) as up,
+            running(deployment, embedders=options.semantic) as up,
             closing(Stores(Settings.from_environment(up.settings))) as stores,
         ):
             job = up.crawl(site.seeds, "site")
-            small = up.crawl(site.seeds, "small", max_pages=_PAGES_OF_A_COPY)
+            small = up.crawl(
+                site.seeds, "small", max_pages=_PAGES_OF_A_COPY, semantic=options.semantic
+            )
             up.client.schedule("small", every="7d")
             _warm_up(up, job)
-            empty = dict(_figures(up, stores, job))
+            figures = partial(_figures, up, stores, job, options.semantic)
+            empty = dict(figures())
             fill(stores, small.id, options.collections, options.jobs)
-            full = dict(_figures(up, stores, job))
+            up.crawl(site.seeds, "last", depth=1)  # Its last step makes the copies searchable.
+            full = dict(figures())
         history = f"{options.collections:,} collections, {options.jobs:,} jobs"
         headings = [deployment.capitalize(), "Empty", history, "Times", "Read from State"]
         print(report.table(headings, [_row(name, empty[name], full[name]) for name in empty]))
@@ -75,13 +80,13 @@ def _row(name: str, empty: Figure, full: Figure) -> list[str]:
     return [name, *values, f"{full.value / max(empty.value, 0.1):.1f}", reads]
 
 
-def _figures(up: Running, stores: Stores, job: Job) -> Iterator[tuple[str, Figure]]:
+def _figures(up: Running, stores: Stores, job: Job, semantic: bool) -> Iterator[tuple[str, Figure]]:
     yield "Idle, all processes", _idle(up)
-    yield from _submissions(up, job.seeds[0])
+    yield from _submissions(up, job.seeds[0], semantic)
     for name, call in _calls(up.client, job).items():
         taken = seconds(partial(call, up.client), _CALLS)
         yield name, Figure(1000 * taken, state_reads=_state_reads(stores, call))
-    for command in (["status"], ["jobs"], ["search", "h0p1"]):
+    for command in (["status"], ["jobs", "--limit", "10"], ["search", "h0p1"]):
         run = partial(output, [TRAWLINE, *command], up.settings)
         yield f"`trawline {command[0]}`", Figure(1000 * seconds(run, _COMMANDS))
 
@@ -93,11 +98,11 @@ def _idle(up: Running) -> Figure:
     return Figure(100 * (measure.cpu_seconds(processes) - before) / _IDLE_SECONDS, "% of a core")
 
 
-def _submissions(up: Running, seed: str) -> Iterator[tuple[str, Figure]]:
+def _submissions(up: Running, seed: str, semantic: bool = False) -> Iterator[tuple[str, Figure]]:
     def one_page(collection: str) -> tuple[float, float]:
         time.sleep(0.2)
         started = time.perf_counter()
-        job = up.submit([seed], collection, depth=1)
+        job = up.submit([seed], collection, depth=1, semantic=semantic)
         accepted = time.perf_counter()
         up.client.wait(job.id)
         return accepted - started, time.perf_counter() - started

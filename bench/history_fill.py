@@ -6,10 +6,14 @@ from typing import TypeVar
 
 from google.protobuf.message import Message
 
+from trawline.crawl.changes import changes_partition
+from trawline.crawl.writes import index_message, send_and_wait
 from trawline.runtime.batches import batched
 from trawline.storage.ports.index import RowFilter, Selection, all_rows
+from trawline.storage.ports.log import Topic
 from trawline.storage.stores import Stores
-from trawline.v1.pipeline_pb2 import Collection, JobRecord
+from trawline.v1.pipeline_pb2 import Collection, Entry, JobRecord
+from trawline.v1.vectors_pb2 import VectorSet
 from trawline_api.search import vocabulary_store
 from trawline_api.search.vocabulary import Vocabulary
 
@@ -31,10 +35,10 @@ def fill(stores: Stores, job_id: str, collections: int, jobs: int) -> None:
     for copy in copies:
         _add_collection(stores, original.id, copy)
     documents = list(index.documents.scan(Selection(original.id)))
-    for pages in batched((_copy(d, collection_id=c.id) for c in copies for d in documents), 500):
-        index.documents.write(pages)
-    index.ledger.refresh()
-    index.documents.refresh()
+    pages = (_copy(document, collection_id=copy.id) for copy in copies for document in documents)
+    send_and_wait(stores, [index_message(p.collection_id, p.url, Entry(document=p)) for p in pages])
+    if vector_set := catalog.vector_sets.get(original.id):
+        _add_vectors(stores, vector_set, [document.url for document in documents], copies)
 
 
 def _past_job(stores: Stores, original: JobRecord, collection: Collection, age: int) -> str:
@@ -59,6 +63,19 @@ def _add_collection(stores: Stores, original_id: str, copy: Collection) -> None:
             state.put(table, {copy.id: value})
     [words] = state.get("vocabularies", [original_id])
     vocabulary_store.save(state, copy.id, Vocabulary.unpack(words or b""))
+
+
+def _add_vectors(
+    stores: Stores, original: VectorSet, urls: list[str], copies: list[Collection]
+) -> None:
+    pages = [page for page in stores.vectors.get(original.id, urls) if page]
+    ends = stores.log.bounds(Topic.CHANGES)
+    sets = {copy.id: _copy(original, id=f"{copy.id}-{token_hex(4)}") for copy in copies}
+    stores.vectors.write([_copy(page, set_id=own.id) for own in sets.values() for page in pages])
+    stores.vectors.refresh()
+    for id_, own in sets.items():
+        own.offsets[:] = [ends[changes_partition(stores.log, id_)].stop] * len(own.offsets)
+        stores.catalog.vector_sets.put(id_, own)
 
 
 def _copy(message: M, **changes: str) -> M:
