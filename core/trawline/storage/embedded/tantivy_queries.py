@@ -66,8 +66,6 @@ class TantivyQueries:
         return _make.boolean_query([(Occur.Must, anywhere), (Occur.MustNot, in_frame)])
 
     def _one_of(self, field: str, terms: tuple[str, ...], score: float) -> tantivy.Query:
-        if len(terms) == 1:
-            query = _make.term_query(self._schema, field, terms[0], "basic")
-        else:
-            query = _make.term_set_query(self._schema, field, terms)
-        return _make.const_score_query(query, score)
+        # Quicker than term_set_query, which walks each segment's dictionary.
+        each = [(Occur.Should, _make.term_query(self._schema, field, t, "basic")) for t in terms]
+        return _make.const_score_query(_make.boolean_query(each), score)

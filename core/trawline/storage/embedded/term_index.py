@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import threading
 from collections.abc import Container, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
@@ -63,6 +64,7 @@ class TermIndex:
         self._writer: tantivy.IndexWriter | None = None
         self._change: int | None = None
         self.uncommitted_bytes = 0
+        self._loading, self._loaded_meta = threading.Lock(), b""
 
     @cached_property
     def _index(self) -> tantivy.Index:
@@ -180,7 +182,10 @@ class TermIndex:
         if not (self._folder / "meta.json").exists() or self._lacks_a_field():
             return None
         try:
-            self._index.reload()
+            with self._loading:  # Reloading opens every segment again, changed or not.
+                if (meta := (self._folder / "meta.json").read_bytes()) != self._loaded_meta:
+                    self._index.reload()
+                    self._loaded_meta = meta
             return self._index.searcher()
         except (ValueError, OSError) as error:
             raise Unavailable(f"cannot read {self._folder}: {one_line(error)}") from error

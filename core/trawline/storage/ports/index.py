@@ -114,6 +114,7 @@ class Index(NamedTuple):
 # Above the longest chain of redirects.
 _VISITS = 16
 _CORRECTIONS = 1000
+_STEPS = len(LastSeen.Step.values())
 
 
 def row_version(row: Row) -> int:
@@ -121,7 +122,7 @@ def row_version(row: Row) -> int:
 
 
 def seen_version(seen: LastSeen) -> int:
-    return (seen.run * _VISITS + seen.visit) * len(LastSeen.Step.values()) + seen.step
+    return (seen.run * _VISITS + seen.visit) * _STEPS + seen.step
 
 
 def all_rows(ledger: Ledger, job: str, where: RowFilter) -> Iterator[list[Row]]:
