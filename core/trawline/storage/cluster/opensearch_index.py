@@ -2,7 +2,8 @@
 
 import logging
 from base64 import b64decode, b64encode
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -22,8 +23,8 @@ from trawline.storage.cluster.opensearch_errors import (
 from trawline.storage.cluster.opensearch_setup import IndexSetup
 from trawline.storage.index_register import IndexRegister
 
-# Under the 10 MiB that small hosted servers allow. A lower limit is learnt from their refusals.
-_BULK_BYTES = 8 << 20
+# A full batch of pages is several requests. A lower limit is learnt from a server's refusals.
+_BULK_BYTES = 2 << 20
 _CONFLICT = 409
 
 logging.getLogger("opensearch").setLevel(logging.ERROR)  # Outages are reported by the caller.
@@ -112,8 +113,12 @@ class OpenSearchIndex:
     def bulk(self, items: Iterable[Item]) -> dict[int, Failure]:
         """Write the items. Returns the failures that are their own fault, by position."""
         failures: dict[int, Failure] = {}
-        for first, lines in _bulks(map(_lines, items), self._bulk_bytes):
-            failures |= self._send(first, lines)
+        with ThreadPoolExecutor(1) as thread:  # Each request is made ready during the one before.
+            answer: Callable[[], dict[int, Failure]] = dict
+            for first, lines in _bulks(map(_lines, items), self._bulk_bytes):
+                failures |= answer()
+                answer = thread.submit(self._send, first, lines).result
+            failures |= answer()
         for failure in failures.values():
             if not failure.is_the_items_fault:
                 raise self._error_for(failure)
