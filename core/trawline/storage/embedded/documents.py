@@ -200,7 +200,10 @@ class SqliteDocuments:
         return f"SQLite and tantivy, {sum(self.sizes().values()):,} pages"
 
     def close(self) -> None:
-        self._commit_quietly()
+        """Ends the writing. Reads still work."""
+        with self._writing:
+            self._commit_quietly()
+            self._terms.release()
 
 
 def _conditions(selection: Selection) -> tuple[str, str, list[object]]:

@@ -114,6 +114,10 @@ class TermIndex:
             self._marker.write_text(str(self._change))  # If this is lost, changes are repeated.
         self._change, self.uncommitted_bytes = None, 0
 
+    def release(self) -> None:
+        """Lets another process write. What is not committed is caught up with later."""
+        self._writer = self._change = None
+
     def delete_collection(self, collection_id: str) -> None:
         with self._writing() as writer:
             writer.delete_documents_by_term("collection", collection_id)

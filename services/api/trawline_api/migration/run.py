@@ -63,6 +63,7 @@ def _with_lock(stores: Stores, report: Report) -> Iterator[Callable[[], None]]:
             )
             time.sleep(_LOOK_SECONDS)
         yield lambda: None
+        stores.index.documents.close()  # The indexer is another process, and needs the writer.
 
 
 @contextmanager
