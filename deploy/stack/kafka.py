@@ -1,4 +1,4 @@
-"""One Kafka node in KRaft mode: broker and controller in the same process."""
+"""A Kafka node in KRaft mode: broker and controller in the same process."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -55,12 +55,18 @@ JVM_OPTIONS = [
 ]
 
 
-def prepare(home: Path, ports: Sequence[int]) -> Launch:
+def prepare(home: Path, ports: Sequence[int], cluster: Sequence[Sequence[int]] = ()) -> Launch:
+    """`cluster` has the ports of every node, this one included, if there are several."""
+    nodes = list(cluster or [ports])
     broker, controller = (f"127.0.0.1:{port}" for port in ports)
+    voters = [f"{number}@127.0.0.1:{port}" for number, (_, port) in enumerate(nodes, 1)]
     properties = PROPERTIES | {
+        "node.id": nodes.index(ports) + 1,
+        "offsets.topic.replication.factor": len(nodes),
+        "min.insync.replicas": len(nodes) // 2 + 1,
         "listeners": f"PLAINTEXT://{broker},CONTROLLER://{controller}",
         "advertised.listeners": f"PLAINTEXT://{broker}",
-        "controller.quorum.voters": f"1@{controller}",
+        "controller.quorum.voters": ",".join(voters),
         "log.dirs": "data",
     }
     home.mkdir(exist_ok=True)

@@ -24,7 +24,7 @@ class Server:
     prepare: Callable[[Path, Sequence[int]], Launch]
     is_ready: Callable[[str], bool]
     # A running server of which this is true is started again.
-    is_outdated: Callable[[str], bool] = lambda _: False
+    is_outdated: Callable[[str], bool] | None = None
 
 
 SERVERS = {
@@ -50,6 +50,7 @@ class Stack:
     def __init__(self, folder: Path | str, env: Mapping[str, str] | None = None) -> None:
         """`env` is added to the environment of each server that it starts."""
         self.folder = Path(folder).resolve()
+        self.servers = SERVERS
         self._env = env or {}
         self._ports_file = self.folder / "ports.json"
 
@@ -59,30 +60,34 @@ class Stack:
         # Stacks start one at a time, or two could choose the same free port.
         with FileLock(cache() / "up.lock"):
             self._choose_ports()
-            _for_each_server(self.start)
+            self._for_each(self.start)
             lines = [f"{name}={value}\n" for name, value in self.settings().items()]
             (self.folder / "env").write_text("".join(lines))
 
     def down(self) -> None:
         """Stop this stack's servers, keeping their data."""
-        _for_each_server(lambda name: self._daemon(name).stop())
+        self._for_each(lambda name: self._daemon(name).stop())
         (self.folder / "env").unlink(missing_ok=True)
 
     def erase(self) -> None:
-        """Stop the servers and delete their data, including any kept outside the folder."""
+        """End the servers and delete their data, including any kept outside the folder."""
+        self._for_each(self.lose)
         self.down()
-        for name in SERVERS:
-            home = self.folder / name
-            if home.exists():
-                shutil.rmtree(home.resolve())
-            home.unlink(missing_ok=True)
+
+    def lose(self, name: str) -> None:
+        """Kill a server and delete its data."""
+        self.kill(name)
+        home = self.folder / name
+        if home.exists():
+            shutil.rmtree(home.resolve())
+        home.unlink(missing_ok=True)
 
     def settings(self) -> dict[str, str]:
         """Return the environment variables that point Trawline at these servers."""
-        return {server.variable: self._address(name) for name, server in SERVERS.items()}
+        return {server.variable: self._address(name) for name, server in self.servers.items()}
 
     def is_up(self) -> bool:
-        return all(self.pid(name) for name in SERVERS)
+        return all(self.pid(name) for name in self.servers)
 
     def pid(self, name: str) -> int | None:
         """Return a server's process id, or None if it is not running."""
@@ -95,10 +100,10 @@ class Stack:
 
     def start(self, name: str) -> None:
         """Start a server on its earlier data and ports, and return when it is ready."""
-        daemon, server = self._daemon(name), SERVERS[name]
+        daemon, server = self._daemon(name), self.servers[name]
         ready = partial(server.is_ready, self._address(name))
         with FileLock(self.folder / f"{name}.lock"):
-            if daemon.find() and server.is_outdated(self._address(name)):
+            if daemon.find() and server.is_outdated and server.is_outdated(self._address(name)):
                 daemon.stop()
             if daemon.find():
                 daemon.await_ready(ready, exited=lambda: not daemon.find())
@@ -106,16 +111,19 @@ class Stack:
             own_ports = self._ports()[name]
             if taken := [port for port in own_ports if not ports.is_free(port)]:
                 raise StackError(f"Cannot start {name}: port {taken[0]} is in use.")
-            launch = server.prepare(self.folder / name, own_ports)
+            launch = self._prepare(name)
             daemon.start(replace(launch, env={**launch.env, **self._env}), ready)
 
+    def _prepare(self, name: str) -> Launch:
+        return self.servers[name].prepare(self.folder / name, self._ports()[name])
+
     def _daemon(self, name: str) -> Daemon:
-        if name not in SERVERS:
-            raise StackError(f"No server is named {name!r}. Choose from {', '.join(SERVERS)}.")
+        if name not in self.servers:
+            raise StackError(f"No server is named {name!r}. Choose from {', '.join(self.servers)}.")
         return Daemon(name, self.folder)
 
     def _address(self, name: str) -> str:
-        return f"{SERVERS[name].scheme}127.0.0.1:{self._ports()[name][0]}"
+        return f"{self.servers[name].scheme}127.0.0.1:{self._ports()[name][0]}"
 
     def _ports(self) -> dict[str, list[int]]:
         if not self._ports_file.exists():
@@ -125,7 +133,7 @@ class Stack:
 
     def _choose_ports(self) -> None:
         chosen = self._ports() if self._ports_file.exists() else {}
-        for name, server in SERVERS.items():
+        for name, server in self.servers.items():
             if not self.pid(name):
                 preferred = chosen.get(name, server.standard_ports)
                 chosen[name] = [ports.choose(port) for port in preferred]
@@ -133,7 +141,6 @@ class Stack:
         draft.write_text(json.dumps(chosen))
         draft.replace(self._ports_file)
 
-
-def _for_each_server(action: Callable[[str], None]) -> None:
-    with ThreadPoolExecutor(len(SERVERS)) as threads:
-        list(threads.map(action, SERVERS))
+    def _for_each(self, action: Callable[[str], None]) -> None:
+        with ThreadPoolExecutor(len(self.servers)) as threads:
+            list(threads.map(action, self.servers))
