@@ -131,6 +131,16 @@ def test_a_consumer_names_a_missing_topic_until_it_is_back(own_namespace):
         assert wait_until(lambda: consumer.poll(1, 0.1))[0].value == b"back"
 
 
+def test_more_replicas_than_there_are_brokers_or_copies_are_named(own_namespace):
+    replicated = own_namespace.open(TRAWLINE_REPLICAS="3").log
+    with pytest.raises(Misconfigured, match="start more brokers, or lower TRAWLINE_REPLICAS"):
+        replicated.check()
+    single = own_namespace.open().log
+    wait_until(lambda: "1 of 1 replica(s) in sync" in single.check())
+    with pytest.raises(Misconfigured, match="replication factor of 1, and TRAWLINE_REPLICAS is 3"):
+        replicated.check()
+
+
 def test_a_consumer_reports_that_no_broker_answers(own_namespace):
     settings = own_namespace.open(TRAWLINE_KAFKA=f"127.0.0.1:{ports.spare()}").settings
     with closing(GroupMember(settings, "indexer")) as consumer:

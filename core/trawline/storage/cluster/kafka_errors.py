@@ -54,6 +54,7 @@ _REMEDIES = {
     KafkaError.TOPIC_AUTHORIZATION_FAILED: "allow this user the namespace's topics",
     KafkaError.GROUP_AUTHORIZATION_FAILED: "allow this user the namespace's groups",
     KafkaError.INVALID_SESSION_TIMEOUT: "TRAWLINE_LEASE_SECONDS is outside the broker's range",
+    KafkaError.INVALID_REPLICATION_FACTOR: "start more brokers, or lower TRAWLINE_REPLICAS",
     KafkaError.INVALID_TIMESTAMP: "set this machine's clock",
     **dict.fromkeys(MISSING_TOPIC, "a topic is missing; restart a service to create it"),
 }

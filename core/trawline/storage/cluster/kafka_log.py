@@ -17,7 +17,12 @@ from trawline.storage.cluster.kafka_config import TIMEOUT
 from trawline.storage.cluster.kafka_consumer import GroupMember, record_of
 from trawline.storage.cluster.kafka_errors import translated
 from trawline.storage.cluster.kafka_producer import KafkaProducer
-from trawline.storage.cluster.kafka_topics import TOPICS_WITH_TEXT, TopicSetup, prepare_topics
+from trawline.storage.cluster.kafka_topics import (
+    TOPICS_WITH_TEXT,
+    TopicSetup,
+    describe_copies,
+    prepare_topics,
+)
 from trawline.storage.ports.log import KEPT_TOPICS, Message, Record, Topic, group_of
 
 # Reading past this many unwanted records is quicker than asking the broker to seek.
@@ -176,10 +181,11 @@ class KafkaLog:
     def check(self) -> str:
         with translated(self._settings):
             setups = self._topics(reread=True)
-            brokers = self._admin.list_topics(self._names[Topic.DEAD], timeout=3).brokers
+            cluster = self._admin.list_topics(self._names[Topic.PAGES], timeout=3)
         if problems := [setup.problem for setup in setups.values() if setup.problem]:
             raise Misconfigured(problems[0])
-        return f"Kafka at {self._settings.kafka}, {len(brokers)} broker(s)"
+        copies = describe_copies(cluster.topics[self._names[Topic.PAGES]])
+        return f"Kafka at {self._settings.kafka}, {len(cluster.brokers)} broker(s), {copies}"
 
     def close(self) -> None:
         while self._observers:

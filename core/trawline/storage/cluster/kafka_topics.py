@@ -11,6 +11,7 @@ from confluent_kafka.admin import (  # type: ignore[attr-defined]
     ConfigResource,
     ConfigSource,
     NewTopic,
+    TopicMetadata,
 )
 
 from trawline.errors import Misconfigured
@@ -22,6 +23,8 @@ from trawline.storage.version import check_format
 
 TOPICS_WITH_TEXT = frozenset(Topic) - {Topic.SUBMIT, Topic.FRONTIER}
 _DAY = 86_400_000
+# Where Kafka keeps each group's place. A group stops if its partition of this is lost.
+_OFFSETS_TOPIC = "__consumer_offsets"
 
 log = logging.getLogger("trawline")
 
@@ -43,16 +46,19 @@ def prepare_topics(admin: AdminClient, settings: Settings) -> dict[Topic, TopicS
     found = _describe(admin, [new.topic for new in wanted.values() if new.topic in existing])
     setups = {}
     for topic, new in wanted.items():
-        config, unread = _defaults(topic), ""
+        made = existing.get(new.topic)
+        config, unread = _defaults(topic, _copies(made) or settings.replicas), ""
         try:
             if new.topic in found:
-                config |= _mend(admin, topic, new.topic, found[new.topic].result())
+                config |= _mend(admin, topic, new.topic, found[new.topic].result(), config)
         except KafkaException as error:
             if error.args[0].code() != KafkaError.TOPIC_AUTHORIZATION_FAILED:
                 raise
             unread = error.args[0].str()
-        partitions = existing.get(new.topic) or new.num_partitions
+        partitions = len(made.partitions if made else ()) or new.num_partitions
         problem = _problem(topic, new.topic, config, unread)
+        for each in (made, existing.get(_OFFSETS_TOPIC)):
+            problem = problem or _too_few_copies(each, settings)
         setups[topic] = TopicSetup(partitions, int(config["segment.ms"]), problem)
     return setups
 
@@ -71,6 +77,26 @@ def _problem(topic: Topic, name: str, config: dict[str, str], unread: str) -> st
     return ""
 
 
+def _copies(made: TopicMetadata | None) -> int:
+    """The fewest that any partition is meant to have, or 0 if that is not known."""
+    partitions = made.partitions.values() if made else ()
+    return min((len(partition.replicas) for partition in partitions), default=0)
+
+
+def _too_few_copies(made: TopicMetadata | None, settings: Settings) -> str:
+    if made and 0 < (copies := _copies(made)) < settings.replicas:
+        return (
+            f"the Kafka topic {made.topic} has a replication factor of {copies}, and "
+            f"TRAWLINE_REPLICAS is {settings.replicas}; add replicas with kafka-reassign-partitions"
+        )
+    return ""
+
+
+def describe_copies(made: TopicMetadata) -> str:
+    in_sync = min((len(partition.isrs) for partition in made.partitions.values()), default=0)
+    return f"{in_sync} of {_copies(made)} replica(s) in sync"
+
+
 def _required(topic: Topic) -> dict[str, str]:
     """With any other value, Kafka would drop messages that are needed, or keep deleted ones."""
     if topic in KEPT_TOPICS:
@@ -79,20 +105,20 @@ def _required(topic: Topic) -> dict[str, str]:
     return {"cleanup.policy": "delete", "retention.ms": "-1", "retention.bytes": "-1"}
 
 
-def _defaults(topic: Topic) -> dict[str, str]:
+def _defaults(topic: Topic, copies: int) -> dict[str, str]:
     """An operator may give a topic other values."""
     values = {
         "max.message.bytes": MAX_MESSAGE_BYTES,
         "segment.ms": _DAY,
         "segment.bytes": 128 << 20,
+        "min.insync.replicas": copies // 2 + 1,
     }
     if topic in KEPT_TOPICS:
         values |= {"min.compaction.lag.ms": 7 * _DAY, "max.compaction.lag.ms": 14 * _DAY}
     return {name: str(value) for name, value in values.items()}
 
 
-def _existing_topics(admin: AdminClient, settings: Settings) -> dict[str, int]:
-    """Each one's number of partitions."""
+def _existing_topics(admin: AdminClient, settings: Settings) -> dict[str, TopicMetadata]:
     try:
         existing = admin.list_topics(timeout=TIMEOUT / 2).topics
     except KafkaException:
@@ -102,7 +128,7 @@ def _existing_topics(admin: AdminClient, settings: Settings) -> dict[str, int]:
         stem, _, version = name.rpartition(".v")
         if stem.startswith(f"{settings.namespace}.") and version.isdecimal():
             check_format(int(version), f"the Kafka topic {name}")
-    return {name: len(found.partitions) for name, found in existing.items()}
+    return dict(existing)
 
 
 def _new_topic(settings: Settings, topic: Topic) -> NewTopic:
@@ -111,12 +137,11 @@ def _new_topic(settings: Settings, topic: Topic) -> NewTopic:
         Topic.SUBMIT: 1,
         Topic.DEAD: 1,
     }.get(topic, settings.partitions)
-    quorum = {"min.insync.replicas": str(settings.replicas // 2 + 1)}
     return NewTopic(
         topic_name(settings, topic),
         num_partitions=partitions,
         replication_factor=settings.replicas,
-        config=_defaults(topic) | _required(topic) | quorum,
+        config=_defaults(topic, settings.replicas) | _required(topic),
     )
 
 
@@ -136,14 +161,16 @@ def _describe(admin: AdminClient, names: list[str]) -> dict[str, Any]:
     return {resource.name: answer for resource, answer in answers.items()}
 
 
-def _mend(admin: AdminClient, topic: Topic, name: str, found: dict[str, Any]) -> dict[str, str]:
+def _mend(
+    admin: AdminClient, topic: Topic, name: str, found: dict[str, Any], defaults: dict[str, str]
+) -> dict[str, str]:
     """Returns the settings that the topic has afterwards."""
     values = {key: entry.value for key, entry in found.items()}
     own = {key for key, e in found.items() if e.source == ConfigSource.DYNAMIC_TOPIC_CONFIG.value}
     wrong = {
         key: value for key, value in _required(topic).items() if values.get(key, value) != value
     }
-    unset = {key: value for key, value in _defaults(topic).items() if key in found.keys() - own}
+    unset = {key: value for key, value in defaults.items() if key in found.keys() - own}
     if wrong and (refusal := _alter(admin, name, wrong)):
         raise Misconfigured(
             f"the Kafka topic {name} would lose messages, and Trawline may not change it "
