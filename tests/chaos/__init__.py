@@ -1,1 +1,1 @@
-"""Crawls under seeded faults, compared with undisturbed ones. `make chaos` runs it."""
+"""Work under seeded faults, compared with the same work undisturbed. `make chaos` runs it."""

@@ -1,69 +1,93 @@
 import argparse
+import multiprocessing
 import shutil
 import sys
 import tempfile
 import time
-import traceback
-from collections import Counter
-from functools import partial
+from collections import Counter, defaultdict
+from concurrent.futures import FIRST_COMPLETED, ProcessPoolExecutor, wait
+from itertools import islice
 from pathlib import Path
 
 from deploy.stack import Stack
-from tests.chaos.runs import cluster_run, embedded_run
-from tests.deployment import Deployment
+from tests.chaos.scenarios import SCENARIOS
+from tests.chaos.schedule import DEPLOYMENTS, attempt, plans
+from tests.dashboard.chromium import install_if_missing
+from tests.migration.releases import unpack_format_1
+from tests.servers import SHORT_LIVED
 
 
 def _arguments():
     parser = argparse.ArgumentParser(
-        prog="make chaos ARGS=", description="Crawl under faults; compare with undisturbed crawls."
+        prog="make chaos ARGS=", description="Work under faults; compare with undisturbed runs."
     )
-    parser.add_argument("--seed", type=int, default=1, help="the first run's seed (default: 1)")
-    parser.add_argument("--cluster", type=int, default=10, help="runs of 13 faults (default: 10)")
-    parser.add_argument("--embedded", type=int, default=5, help="runs of 10 kills (default: 5)")
+    add = parser.add_argument
+    add("--faults", type=int, default=1000, help="start runs until so many (default: 1000)")
+    add("--runs", type=int, default=200, help="or until so many runs (default: 200)")
+    add("--seed", type=int, default=1, help="the first run's seed (default: 1)")
+    add("--scenario", nargs="+", choices=SCENARIOS, default=SCENARIOS, help="(default: all)")
+    add("--deployment", nargs="+", choices=DEPLOYMENTS, default=DEPLOYMENTS, help="(default: both)")
+    add("--at-once", type=int, default=4, help="runs side by side (default: 4)")
+    add("--keep", action="store_true", help="keep the logs even if every run passes")
     return parser.parse_args()
 
 
-def _series(name, run, seeds, folder):
-    """Returns the number of runs that failed."""
-    faults, failed, began = Counter(), 0, time.monotonic()
-    for seed in seeds:
-        started = time.monotonic()
-        try:
-            report = run(seed, folder / f"{name}-{seed}")
-        except Exception:
-            failed += 1
-            print(f"{name} seed {seed}: FAILED\n{traceback.format_exc()}", flush=True)
-            continue
-        faults.update(report.faults)
-        print(
-            f"{name} seed {seed}: same result; {report.urls} URLs, {len(report.faults)} faults, "
-            f"{report.repeated} repeated requests, {time.monotonic() - started:.0f} s",
-            flush=True,
-        )
-    print(
-        f"{name}: {len(seeds) - failed} of {len(seeds)} runs passed, with {faults.total()} faults, "
-        f"in {time.monotonic() - began:.0f} s"
-    )
-    print("".join(f"{n:5} {fault}\n" for fault, n in sorted(faults.items())), flush=True)
-    return failed
+def _has_room(arguments, counts, running):
+    """`counts` has the faults of each run that has ended. Those under way will add theirs."""
+    expected = sum(counts) + running * sum(counts) / (len(counts) + 1)
+    return running < arguments.at_once and expected < arguments.faults
+
+
+def _outcomes(waiting, arguments):
+    """As each run ends."""
+    running, counts = set(), []
+    spawn = multiprocessing.get_context("spawn")
+    with ProcessPoolExecutor(arguments.at_once, spawn, max_tasks_per_child=1) as pool:
+        while True:
+            while _has_room(arguments, counts, len(running)) and (plan := next(waiting, None)):
+                running.add(pool.submit(attempt, plan))
+            if not running:
+                return
+            ended, running = wait(running, return_when=FIRST_COMPLETED)
+            for outcome in (each.result() for each in ended):
+                counts.append(len(outcome.report.faults))
+                yield outcome
+
+
+def _print_table(outcomes):
+    rows = defaultdict(list)
+    for outcome in sorted(outcomes, key=lambda each: each.title):
+        rows[outcome.title].append(outcome)
+    print(f"\n{'':24}{'Same result':>12}{'Faults':>8}{'URLs':>8}{'Repeated requests':>19}")
+    for title, own in (rows | {"all": outcomes}).items():
+        same = f"{sum(not each.failure for each in own)} of {len(own)}"
+        reports = [each.report for each in own]
+        faults, urls = sum(len(r.faults) for r in reports), sum(r.urls for r in reports)
+        print(f"{title:24}{same:>12}{faults:8}{urls:8}{sum(r.repeated for r in reports):19}")
+    kinds = Counter(fault for each in outcomes for fault in each.report.faults)
+    print("\n" + ", ".join(f"{fault} {count}" for fault, count in sorted(kinds.items())))
 
 
 def main():
-    arguments = _arguments()
-    folder, failed = Path(tempfile.mkdtemp(prefix="trawline-chaos-")), 0
-    with Deployment(folder / "calm") as calm:
-        if seeds := range(arguments.seed, arguments.seed + arguments.cluster):
-            stack = Stack(folder / "stack")
-            try:
-                stack.up()
-                run = partial(cluster_run, calm=calm, stack=stack)
-                failed += _series("cluster", run, seeds, folder)
-            finally:
-                stack.erase()
-        if seeds := range(arguments.seed, arguments.seed + arguments.embedded):
-            failed += _series("embedded", partial(embedded_run, calm=calm), seeds, folder)
-    if failed:
-        sys.exit(f"The logs are in {folder}.")
+    arguments, began, outcomes = _arguments(), time.monotonic(), []
+    folder = Path(tempfile.mkdtemp(prefix="trawline-chaos-"))
+    install_if_missing()
+    stack, format_1 = Stack(folder / "stack", SHORT_LIVED), unpack_format_1(folder / "format-1")
+    try:
+        if "cluster" in arguments.deployment:
+            stack.up()
+        chosen = arguments.scenario, arguments.deployment, arguments.seed
+        waiting = islice(plans(*chosen, folder, stack, format_1), arguments.runs)
+        for outcome in _outcomes(waiting, arguments):
+            outcomes.append(outcome)
+            print(outcome, flush=True)
+    finally:
+        stack.erase()
+        _print_table(outcomes)
+        print(f"It took {time.monotonic() - began:.0f} s.")
+    if (has_failed := any(each.failure for each in outcomes)) or arguments.keep:
+        print(f"The logs are in {folder}.")
+        sys.exit(int(has_failed))
     shutil.rmtree(folder)
 
 

@@ -1,58 +1,111 @@
-"""The faults that a cluster suffers. Each one mends itself, as a supervisor would."""
+"""The faults that a deployment suffers. Each one mends itself, as a supervisor would."""
 
 import signal
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 import psutil
+from filelock import FileLock
 
-from tests.deployment import SERVICES
+from tests.chaos.deployments import LEASE_SECONDS, PATIENCE
 
-LEASE_SECONDS = 3
-SERVER_FAULTS = [("crash", name) for name in ("kafka", "redis", "opensearch")]
-SERVICE_FAULTS = [
-    *((kind, name) for kind in ("kill", "freeze", "terminate") for name in SERVICES),
-    *((kind, name) for kind in ("add", "remove") for name in SERVICES[1:]),
-]
+# Processes that a service or a command starts, by a part of their command line.
+CHILDREN = {"child": "python", "browser": "--remote-debugging-pipe", "tab": "--type=renderer"}
 
 
 class Faults:
-    def __init__(self, deployment, stack):
-        self._deployment, self._stack = deployment, stack
-        self._troubled = set()
+    """A fault is a kind and a target, such as `("freeze", "indexer")`."""
 
-    def strike(self, kind, name, rng):
-        """Lands the fault, and returns the function that mends it, which may be slow."""
-        return getattr(self, f"_{kind}")(name, rng)
+    def __init__(self, deployment, rng, stack=None, brokers=None):
+        self._deployment, self._rng, self._stack, self._brokers = deployment, rng, stack, brokers
+        self._troubled, self._starting = set(), set()
+        self._menders, self._mending = ThreadPoolExecutor(64), []
 
-    def can_strike(self, kind, name):
-        if kind == "crash":
-            return name not in self._troubled
-        return kind == "add" or bool(self._untroubled(name))
+    def strike(self, kind, name):
+        """Lands the fault and starts to mend it. False if it has no target just now."""
+        if mend := getattr(self, f"_{kind}")(name):
+            self._mending.append(self._menders.submit(mend))
+        return bool(mend)
+
+    def check(self):
+        """Raises if a process has ended by itself, or in the wrong way."""
+        for mended in self._mending:
+            if mended.done():
+                mended.result()
+        for name in list(self._deployment.processes):
+            for process in self._untroubled(name):
+                is_well = process.poll() is None or self._deployment.may_exit(process)
+                assert is_well, f"{name} {process.pid} exited by itself, with {process.returncode}"
+
+    def wait_until_mended(self):
+        for mended in self._mending:
+            mended.result()
+        self.check()
+
+    def close(self):
+        """Waits, so that no process is left frozen, and none starts afterwards."""
+        self._menders.shutdown()
 
     def _untroubled(self, name):
-        return [p for p in self._deployment.processes[name] if p not in self._troubled]
+        return [p for p in self._deployment.processes[name][:] if p not in self._troubled]
 
-    def _victim(self, name, rng):
-        process = rng.choice(self._untroubled(name))
-        assert process.poll() is None, f"a {name} exited by itself, with {process.returncode}"
-        self._troubled.add(process)
-        return process
+    def _is_at_work(self, process):
+        if process in self._starting and self._deployment.has_started(process):
+            self._starting.remove(process)
+        return process not in self._starting and process.poll() is None
 
-    def _crash(self, name, _):
-        self._troubled.add(name)
+    def _victim(self, name):
+        """Mostly one that is at work, and sometimes one that is still starting."""
+        if name in CHILDREN:
+            found = self._children(CHILDREN[name])
+        else:
+            is_any = self._rng.random() < 0.1
+            found = [p for p in self._untroubled(name) if is_any or self._is_at_work(p)]
+        if found:
+            self._troubled.add(victim := self._rng.choice(found))
+            return victim
+        return None
+
+    def _children(self, sign):
+        parents = [p for name in list(self._deployment.processes) for p in self._untroubled(name)]
+        found = []
+        for child in (child for parent in parents for child in _descendants(parent)):
+            with suppress(psutil.Error):
+                if sign in " ".join(child.cmdline()) and child not in self._troubled:
+                    found.append(child)
+        return found
+
+    def _start(self, name):
+        self._starting.add(self._deployment.start(name))
+
+    def _crash(self, name):
+        # Other runs crash the same servers.
+        turn = FileLock(self._stack.folder / f"{name}.crash", thread_local=False)
+        try:
+            turn.acquire(blocking=False)
+        except TimeoutError:
+            return None
         self._stack.kill(name)
 
         def mend():
-            self._stack.start(name)
-            self._troubled.remove(name)
+            try:
+                self._stack.start(name)
+            finally:
+                turn.release()
 
         return mend
 
-    def _freeze(self, name, rng):
-        process, seconds = self._victim(name, rng), LEASE_SECONDS * rng.uniform(1.3, 2)
-        process.send_signal(signal.SIGSTOP)
-        children = psutil.Process(process.pid).children(recursive=True)
+    def _lose(self, _):
+        self._brokers.lose(self._rng.choice(list(self._brokers.servers)))
+        return lambda: None
+
+    def _freeze(self, name):
+        if not (process := self._victim(name)):
+            return None
+        seconds = LEASE_SECONDS * self._rng.uniform(1.3, 2)
+        _signal_each([process], signal.SIGSTOP)
+        children = _descendants(process)
         _signal_each(children, signal.SIGSTOP)
 
         def mend():
@@ -62,32 +115,47 @@ class Faults:
 
         return mend
 
-    def _end(self, name, rng, how, replace=True):
-        process, pause = self._victim(name, rng), rng.uniform(0, 1)
-        process.send_signal(how)
+    def _end(self, name, how, replace=True):
+        if not (process := self._victim(name)):
+            return None
+        pause = self._rng.uniform(0, 0.5)
+        _signal_each([process], how)
 
         def mend():
+            if name in CHILDREN:
+                return  # Its parent starts another.
             # One that is still starting has no handler yet.
-            assert process.wait(90) in (0, -how), f"a {name} ended with {process.returncode}"
+            status = process.wait(PATIENCE)
+            assert status in (0, -how), f"{name} {process.pid} ended with {status}"
             time.sleep(pause)
             self._deployment.processes[name].remove(process)
             if replace or not self._deployment.processes[name]:
-                self._deployment.start(name)
+                self._start(name)
 
         return mend
 
-    def _kill(self, name, rng):
-        return self._end(name, rng, signal.SIGKILL)
+    def _kill(self, name):
+        return self._end(name, signal.SIGKILL)
 
-    def _terminate(self, name, rng):
-        return self._end(name, rng, signal.SIGTERM)
+    def _terminate(self, name):
+        return self._end(name, signal.SIGTERM)
 
-    def _remove(self, name, rng):
-        return self._end(name, rng, rng.choice([signal.SIGKILL, signal.SIGTERM]), replace=False)
+    def _remove(self, name):
+        if len(self._untroubled(name)) < 2:
+            return None
+        return self._end(name, self._rng.choice([signal.SIGKILL, signal.SIGTERM]), replace=False)
 
-    def _add(self, name, _):
-        self._deployment.start(name)
+    def _add(self, name):
+        if len(self._deployment.processes[name]) > 2:
+            return None
+        self._start(name)
         return lambda: None
+
+
+def _descendants(process):
+    with suppress(psutil.NoSuchProcess):
+        return psutil.Process(process.pid).children(recursive=True)
+    return []
 
 
 def _signal_each(processes, how):

@@ -1,66 +1,68 @@
-"""What a crawl left behind, in a form that two crawls of one web must share."""
-
-from dataclasses import dataclass, field
+"""What work has left behind, in a form that any two runs on one web must share."""
 
 from tests.deployment import Crawl
-from trawline.v1.crawl_pb2 import Field, Rule
-
-# Given to a replay, so that every document has to change.
-RULES = [Rule(fields=[Field(name="name", css="title::text")])]
-# The held page may wait for as long as the faults last.
-OPTIONS = {"scope": "any", "timeout_seconds": 600}
 
 
-@dataclass
-class Report:
-    urls: int
-    # Requests beyond those of the undisturbed crawl.
-    repeated: int = 0
-    faults: list[str] = field(default_factory=list)
+def result(run):
+    client = run.deployment.client
+    jobs = client.jobs()
+    found = documents(client, run.collection) | _searches(client, jobs[0])
+    for number, job in enumerate(reversed(jobs)):
+        found |= _job(client, number, job)
+    return found | (_vectors(run) if run.scenario.semantic else {})
+
+
+def content(page):
+    return page.title, page.text, page.fields_json
 
 
 def documents(client, collection):
     pages = client.pages(collection, duplicates=True)
-    found = client.search("herring", collection=collection, limit=10_000)
+    held = client.held(collection=collection)
     return {
-        **{("page", p.url): (p.title, p.text, p.fields_json, list(p.aliases)) for p in pages},
-        **{("change", c.page.url): c.page.title for c in client.changes(collection)},
-        **{("hit", hit.url): hit.title for hit in found.hits},
+        **{("page", page.url): (*content(page), list(page.aliases)) for page in pages},
+        **{("change", c.page.url): content(c.page) for c in client.changes(collection)},
+        **{("held", change.url): (change.action, change.reason) for change in held},
     }
 
 
-def result(client, job):
+def _searches(client, job):
+    hits = client.search("herring", collection=job.collection, limit=10_000).hits
+    words = client.words(job_id=job.id, limit=1000).words
+    return {("hit", h.url): h.title for h in hits} | {("word", w.word): w.count for w in words}
+
+
+def _job(client, number, job):
     crawl = Crawl(client, job)
     # Without a depth limit, a page's depth is that of whichever route came first.
     rows = {
-        ("row", url): (row.outcome, row.reason, row.status, job.options.depth > 0 and row.depth)
+        ("row", number, url): (
+            row.outcome,
+            row.reason,
+            row.status,
+            job.options.depth > 0 and row.depth,
+        )
         for url, row in crawl.rows.items()
     }
-    totals = {("job", ""): (crawl.state, job.counts, list(job.reasons), job.changes)}
-    return rows | totals | documents(client, job.collection)
+    since = {("since", number, page.url): page.removed for page in client.pages(since=job.id)}
+    totals = crawl.state, job.verdict, job.counts, list(job.reasons), job.changes
+    return rows | since | {("job", number): totals}
 
 
-def check_same(actual, expected):
-    differing = sorted(
-        k for k in actual.keys() | expected.keys() if actual.get(k) != expected.get(k)
-    )
-    shown = [f"{k}: {actual.get(k)!s:.200} is not {expected.get(k)!s:.200}" for k in differing[:5]]
-    assert not differing, "\n".join([f"{len(differing)} differences", *shown])
+def _vectors(run):
+    stores = run.deployment.stores
+    vector_set = stores.catalog.vector_sets.get(stores.catalog.collection(run.collection).id)
+    stored = stores.vectors.get(vector_set.id, run.web.every_url())
+    vectors = {("vectors", page.url): page.vectors for page in stored if page and page.vectors}
+    assert vectors
+    return vectors
 
 
-class Undisturbed:
-    """The web as a deployment that nothing troubles sees it."""
-
-    def __init__(self, calm, web):
-        web.gate.set()
-        crawl = calm.crawl(*web.seeds, depth=web.depth, connections=16, **OPTIONS)
-        assert crawl.state == "finished"
-        self.urls, self.served, self.requests = len(crawl.rows), web.served(), web.requests()
-        self.result = result(calm.client, crawl.job)
-        calm.client.replay(crawl.collection, rules=RULES)
-        self.replayed = documents(calm.client, crawl.collection)
-        web.start_over()
-
-    def moments(self, rng, count):
-        """Points in the crawl, as numbers of pages served."""
-        return sorted(rng.randrange(1, self.served * 9 // 10) for _ in range(count))
+def differences(actual, expected):
+    """Empty if there are none."""
+    keys = [k for k in actual.keys() | expected.keys() if actual.get(k) != expected.get(k)]
+    shown = [
+        f"{key}: {actual.get(key)!r:.300} is not {expected.get(key)!r:.300}"
+        for key in sorted(keys)[:: len(keys) // 12 + 1]
+    ]
+    return "\n".join([f"{len(keys)} differences", *shown]) if keys else ""

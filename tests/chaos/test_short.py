@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from dataclasses import replace
 from ipaddress import ip_address
 
 import psutil
@@ -9,8 +10,8 @@ import pytest
 
 from deploy.stack import Stack
 from deploy.stack.stack import SERVERS
-from tests.chaos.faults import SERVER_FAULTS
-from tests.chaos.runs import cluster_run, embedded_run
+from tests.chaos.runs import Plan, Report, carry_out
+from tests.chaos.scenarios import SCENARIOS
 from tests.deployment import environment
 from tests.servers import SHORT_LIVED
 
@@ -35,15 +36,29 @@ def stack(own_stack):
     return own_stack
 
 
-def test_faults_change_nothing_in_a_clusters_result(stack, embedded, tmp_path):
+def short_run(name, deployment, folder, required, stack=None, **changes):
+    """Only the required faults are sure to land, so the others are few."""
+    scenario, report = replace(SCENARIOS[name], pages=100, most_faults=1, **changes), Report()
+    carry_out(Plan(scenario, deployment, 2, folder, stack, required), report)
+    assert report.urls > 80
+    assert len(report.faults) >= len(required)
+
+
+def test_faults_change_nothing_in_a_clusters_result(stack, tmp_path):
     before = {name: stack.pid(name) for name in SERVERS}
-    report = cluster_run(2, tmp_path, embedded, stack, pages=200, servers=SERVER_FAULTS, services=5)
-    assert report.urls > 150
+    services = [
+        ("kill", "fetcher"),
+        ("freeze", "parser"),
+        ("terminate", "indexer"),
+        ("kill", "api"),
+    ]
+    required = [*services, *(("crash", name) for name in SERVERS)]
+    short_run("crawl", "cluster", tmp_path, required, stack, follows=True)
     assert all(stack.pid(name) not in (None, pid) for name, pid in before.items())
 
 
-def test_kills_change_nothing_in_an_embedded_result(embedded, tmp_path):
-    assert embedded_run(1, tmp_path, embedded, pages=200, kills=5).urls > 100
+def test_kills_change_nothing_in_an_embedded_result(tmp_path):
+    short_run("command", "command", tmp_path, [("kill", "child"), ("kill", "command")] * 2)
 
 
 @pytest.mark.parametrize("name", SERVERS)
