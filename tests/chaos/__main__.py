@@ -1,6 +1,7 @@
 import argparse
 import multiprocessing
 import shutil
+import signal
 import sys
 import tempfile
 import time
@@ -70,6 +71,9 @@ def _print_table(outcomes):
 
 def main():
     arguments, began, outcomes = _arguments(), time.monotonic(), []
+    # When the shell that started a run ends, a frozen service is sent a hang-up, and would exit
+    # with no message. Every service inherits this.
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)
     folder = Path(tempfile.mkdtemp(prefix="trawline-chaos-"))
     install_if_missing()
     stack, format_1 = Stack(folder / "stack", SHORT_LIVED), unpack_format_1(folder / "format-1")
