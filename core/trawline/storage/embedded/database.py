@@ -1,5 +1,6 @@
 """One SQLite file, shared between threads and processes."""
 
+import os
 import sqlite3
 import threading
 from collections.abc import Iterator, Sequence
@@ -124,9 +125,16 @@ class Database:
         the file (sqlite.org/wal.html, "The WAL-Reset Bug").
         """
         # The caller's write has succeeded, and the next one tries this again.
-        with suppress(Unavailable, sqlite3.OperationalError), _locked(writer):  # noqa: SIM117
-            with self._connection() as other:
+        with suppress(Unavailable, sqlite3.OperationalError):
+            self._flush_wal()
+            with _locked(writer), self._connection() as other:
                 other.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
+
+    def _flush_wal(self) -> None:
+        """A checkpoint starts with this, and other processes need not wait for it."""
+        # SQLite has no lock on this file, which closing it would drop.
+        with suppress(OSError), self._wal.open("rb") as wal:
+            os.fsync(wal)
 
     @contextmanager
     def _connection(self) -> Iterator[sqlite3.Connection]:
