@@ -101,3 +101,14 @@ async def test_idle_connections_are_bounded_however_many_jobs_run(sim, monkeypat
     assert 0 < sum(site.connections for site in sites) <= 6
     assert [await crawl.finish() for crawl in crawls] == [{"ok": 3}] * 12
     await until(lambda: not any(site.connections for site in sites), seconds=10)
+
+
+@simulated
+async def test_many_small_sites_get_few_connections_while_a_large_one_gets_its_limit(sim):
+    sim.start_fetcher(concurrency=16)
+    large, *small = [await slow_site(sim, 1) for _ in range(17)]
+    urls = [url for site in small for url in site.pages(4)]
+    crawl = sim.crawl([*urls, *large.pages(250)], connections=4)
+    assert await crawl.finish() == {"ok": 314}
+    assert sum(site.most_connections for site in small) < 2 * len(small)
+    assert large.most_connections == 4

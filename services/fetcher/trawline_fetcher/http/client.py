@@ -30,13 +30,13 @@ BodyLimit = Callable[[int, CIMultiDictProxy[str]], int | IfDocument | None]
 
 
 class Connections:
-    """A pool of about `size` connections to one origin. `trusted` lifts the address guard."""
+    """A pool of connections to one origin. `trusted` lifts the address guard."""
 
-    def __init__(self, network: Network, origin: str, trusted: bool, size: int) -> None:
+    def __init__(self, network: Network, origin: str, trusted: bool) -> None:
         self._network = network
         self._origin = URL(origin, encoded=True)
-        self._size = size
-        self._keeps_alive = False
+        # No more connections are open than the greater of these.
+        self._in_flight = self._kept_alive = 0
         self._proxy = network.proxy_for(self._origin)
         self._check_by_name = bool(self._proxy) and not trusted
         guard = None if trusted or self._proxy else network.guard
@@ -72,6 +72,7 @@ class Connections:
         body: bytes | None = None,
     ) -> Answer:
         status, connection = 0, None
+        self._in_flight += 1
         try:
             async with asyncio.timeout(seconds):
                 if self._check_by_name:
@@ -89,10 +90,11 @@ class Connections:
             self._connector.clear_dns_cache()  # The host may come back at another address.
             return replace(failure_for(error, seconds), status=status)
         finally:
-            if connection:  # One that is released is closed too, if its body has not all come.
-                connection.release() if status else connection.close()
-            if not self._keeps_alive:
-                self._keep_alive_if_room()
+            if connection and status and self._make_room_to_keep_alive():
+                connection.release()  # Which closes it, if its body has not all come.
+            elif connection:
+                connection.close()
+            self._in_flight -= 1
 
     async def _connect(self) -> Connection:
         try:
@@ -100,12 +102,13 @@ class Connections:
         except TimeoutError as error:
             raise aiohttp.ConnectionTimeoutError from error
 
-    def _keep_alive_if_room(self) -> None:
-        if self._network.keep_alive_room >= self._size and not self._connector.closed:
-            self._network.keep_alive_room -= self._size
-            self._keeps_alive = True
-        else:
-            self.close_idle(self.idle())
+    def _make_room_to_keep_alive(self) -> bool:
+        needed = max(0, self._in_flight - self._kept_alive)
+        if needed > self._network.keep_alive_room or self._connector.closed:
+            return False
+        self._network.keep_alive_room -= needed
+        self._kept_alive += needed
+        return True
 
     async def _check_address(self) -> None:
         """A proxy makes the connection, so the best that can be checked is what the name gives."""
@@ -126,7 +129,6 @@ class Connections:
         return [connection for own in pooled for connection, _ in own if connection.is_connected()]
 
     async def close(self) -> None:
-        if self._keeps_alive:
-            self._network.keep_alive_room += self._size
-            self._keeps_alive = False
+        self._network.keep_alive_room += self._kept_alive
+        self._kept_alive = 0
         await self._connector.close()

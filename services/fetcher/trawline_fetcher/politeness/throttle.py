@@ -182,9 +182,9 @@ class Throttle:
 
     def connections(self, origin: str, trusted: bool) -> Connections:
         """The pool for a request whose turn it is."""
-        key, limit = (origin, trusted), self._strictest.connections
+        key = (origin, trusted)
         if key not in self._pools:
-            self._pools[key] = Connections(self._network, origin, trusted, limit)
+            self._pools[key] = Connections(self._network, origin, trusted)
         if len(self._pools) > 1:
             self._make_room(self._pools[key])
         return self._pools[key]

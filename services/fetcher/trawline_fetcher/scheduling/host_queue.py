@@ -39,6 +39,7 @@ class HostQueue:
         self._ready: deque[Queued] = deque()
         self._tasks: set[asyncio.Task[None]] = set()
         self._sleeping = 0
+        self._fair_share = 1
         # Entries that are in the window, from loading until State knows that they are fetched.
         self.entries: set[bytes] = set()
         # State may hold entries that the window does not.
@@ -65,8 +66,16 @@ class HostQueue:
             self.entries.update(item.entry for item in queued)
             self._start_workers()
 
+    def set_fair_share(self, requests: int) -> None:
+        """Where many hosts keep the fetcher busy, a few URLs are not worth a connection each."""
+        has_grown, self._fair_share = requests > self._fair_share, requests
+        if has_grown and not self._is_at_limit():
+            self._start_workers()
+
     def _start_workers(self) -> None:
-        wanted = self.downloader.session.options.connections + self._sleeping - len(self._tasks)
+        most = self.downloader.session.options.connections
+        most = most if self.has_more else min(most, self._fair_share)
+        wanted = most + self._sleeping - len(self._tasks)
         for _ in range(min(wanted, len(self._ready))):
             task = asyncio.create_task(self._work())
             self._tasks.add(task)

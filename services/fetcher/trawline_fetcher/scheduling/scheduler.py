@@ -5,6 +5,7 @@ being published and its leaving the queue.
 """
 
 import asyncio
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
@@ -224,6 +225,8 @@ class Scheduler:
         if not job.running or job.counters.get("fetched", 0) > _MAX_UNCLOSED:
             return
         await self._rescan(job)
+        for queue in job.queues.values():
+            queue.set_fair_share(math.ceil(self._throttles.network.max_requests / len(job.queues)))
         size = _ENTRIES_PER_JOB // max(1, len(job.queues))
         size = min(max(size, _WINDOW_SIZES[0]), _WINDOW_SIZES[1])
         windows = {
