@@ -1,4 +1,5 @@
 import argparse
+import math
 import multiprocessing
 import shutil
 import signal
@@ -7,7 +8,7 @@ import tempfile
 import time
 from collections import Counter, defaultdict
 from concurrent.futures import FIRST_COMPLETED, ProcessPoolExecutor, wait
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
 
 from deploy.stack import Stack
@@ -25,6 +26,7 @@ def _arguments():
     add = parser.add_argument
     add("--faults", type=int, default=1000, help="start runs until so many (default: 1000)")
     add("--runs", type=int, default=200, help="or until so many runs (default: 200)")
+    add("--minutes", type=float, default=math.inf, help="or for so long (default: no limit)")
     add("--seed", type=int, default=1, help="the first run's seed (default: 1)")
     add("--scenario", nargs="+", choices=SCENARIOS, default=SCENARIOS, help="(default: all)")
     add("--deployment", nargs="+", choices=DEPLOYMENTS, default=DEPLOYMENTS, help="(default: both)")
@@ -82,6 +84,7 @@ def main():
             stack.up()
         chosen = arguments.scenario, arguments.deployment, arguments.seed
         waiting = islice(plans(*chosen, folder, stack, format_1), arguments.runs)
+        waiting = takewhile(lambda _: time.monotonic() < began + 60 * arguments.minutes, waiting)
         for outcome in _outcomes(waiting, arguments):
             outcomes.append(outcome)
             print(outcome, flush=True)

@@ -19,11 +19,12 @@ class Faults:
 
     def __init__(self, deployment, rng, stack=None, brokers=None):
         self._deployment, self._rng, self._stack, self._brokers = deployment, rng, stack, brokers
-        self._troubled, self._starting = set(), set()
+        self._troubled, self._starting, self._takes_any = set(), set(), False
         self._menders, self._mending = ThreadPoolExecutor(64), []
 
-    def strike(self, kind, name):
+    def strike(self, kind, name, while_starting=False):
         """Lands the fault and starts to mend it. False if it has no target just now."""
+        self._takes_any = while_starting
         if mend := getattr(self, f"_{kind}")(name):
             self._mending.append(self._menders.submit(mend))
         return bool(mend)
@@ -56,12 +57,10 @@ class Faults:
         return process not in self._starting and process.poll() is None
 
     def _victim(self, name):
-        """Mostly one that is at work, and sometimes one that is still starting."""
         if name in CHILDREN:
             found = self._children(CHILDREN[name])
         else:
-            is_any = self._rng.random() < 0.1
-            found = [p for p in self._untroubled(name) if is_any or self._is_at_work(p)]
+            found = [p for p in self._untroubled(name) if self._takes_any or self._is_at_work(p)]
         if found:
             self._troubled.add(victim := self._rng.choice(found))
             return victim

@@ -41,8 +41,9 @@ class Strikes:
             self._strike(work, fault)
 
     def _strike(self, work, fault, is_held=False):
+        while_starting = self._rng.random() < work.share_while_starting
         with suppress(Unavailable):
-            if self._faults.strike(*fault):
+            if self._faults.strike(*fault, while_starting):
                 # One that came too late still has to do no harm, but is not counted.
                 if is_held or not self._ask(work.is_done):
                     self.landed.append(" ".join(fault))

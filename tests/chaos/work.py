@@ -19,6 +19,8 @@ class Work:
     fetches = False
     # Whether faults may land on it, and whether its end is a result to compare.
     is_troubled = has_result = True
+    # Of its faults, those that may hit a process that is still starting.
+    share_while_starting = 0.1
 
     def __init__(self, run):
         self._run, self._deployment = run, run.deployment
@@ -149,6 +151,7 @@ class Migration(Work):
     """Stops the old release and starts this one. Each attempt gets longer than the last."""
 
     name = "migration"
+    share_while_starting = 1
 
     def __init__(self, run):
         super().__init__(run)
@@ -158,7 +161,7 @@ class Migration(Work):
             deployment.stop(name, signal.SIGTERM)
         deployment.settings = run.settings_after_upgrade
         self._attempts = dict.fromkeys(counts, 0)
-        self._migrator, self._seconds, self._due, self._number = "", 0.02, 0.0, 0
+        self._migrator, self._seconds, self._due, self._number = "", 0.04, 0.0, 0
         for name in counts:  # One of each, so that a log names its process.
             deployment.start(name)
 
@@ -167,15 +170,16 @@ class Migration(Work):
             log = (self._deployment.folder / f"{name}.log").read_text()
             if (attempts := log.count("upgrading to format 2: jobs")) > known:
                 self._attempts[name], self._migrator = attempts, name
-                self._seconds *= 1.3
+                self._seconds *= 1.4
                 self._due = time.monotonic() + self._seconds * self._run.rng.uniform(0.5, 1)
         if self._due and time.monotonic() > self._due:
             self._due, self._number = 0, self._number + 1
         return self._number
 
     def aim(self, faults):
-        ends = [("kill", self._migrator)] * 4
-        return ends + [(kind, self._migrator) for kind in ("terminate", "freeze")]
+        # Only in a cluster does another process take over from a frozen one.
+        kinds = ["kill"] * 4 + ["terminate"] + ["freeze"] * bool(self._deployment.servers)
+        return [(kind, self._migrator) for kind in kinds]
 
     def is_done(self):
         return is_current(self._deployment.stores)
