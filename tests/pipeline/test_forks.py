@@ -17,7 +17,7 @@ import os, sys, time
 from trawline.runtime.forks import child_context
 
 def start(target, *arguments):
-    modules = ("trawline_cli.pipeline_child", "trawline_parser.pool")
+    modules = ("trawline_cli.pipeline_child", "trawline_parser.reader")
     child = child_context(*modules).Process(target=target, args=arguments)
     child.start()
     return child

@@ -42,12 +42,15 @@ class _OwnServer:
         self._requests: socket.socket | None = None
         atexit.register(self._stop)
 
-    def requests(self, failed: socket.socket | None) -> socket.socket:
+    def send(self, request: bytes, files: Sequence[int]) -> None:
         with self._lock:
-            if self._requests is None or self._requests is failed:
-                self._stop()
-                self._requests = self._start()
-            return self._requests
+            if self._requests:
+                with suppress(ConnectionError):  # The server has ended.
+                    socket.send_fds(self._requests, [request], files)
+                    return
+            self._stop()
+            self._requests = self._start()
+            socket.send_fds(self._requests, [request], files)
 
     def _start(self) -> socket.socket:
         incoming, outgoing = socket.socketpair(type=socket.SOCK_SEQPACKET)
@@ -63,12 +66,19 @@ class _OwnServer:
         return outgoing
 
     def _stop(self) -> None:
-        if self._process:
-            with self._process:
+        if self._process and self._requests:
+            with self._process, self._requests:
                 self._process.kill()
 
 
 _own_server = _OwnServer()
+
+
+def _send(request: bytes, files: Sequence[int]) -> None:
+    if fork_server.inherited_requests:
+        socket.send_fds(fork_server.inherited_requests, [request], files)
+    else:
+        _own_server.send(request, files)
 
 
 class _InheritedFile:
@@ -85,11 +95,10 @@ class _Popen(popen_forkserver.Popen):
 
     def _launch(self, process: "_Process") -> None:
         """A server may end between one request and the next, or in the middle of one."""
-        pickled, requests = self._pickled(process), None
+        pickled = self._pickled(process)
         for _ in range(_ATTEMPTS):
-            requests = fork_server.inherited_requests or _own_server.requests(failed=requests)
             with suppress(ConnectionError, EOFError):
-                return self._ask(requests, process.modules, pickled)
+                return self._ask(process.modules, pickled)
         raise Unavailable("a child process could not start")
 
     def _pickled(self, process: "_Process") -> bytes:
@@ -102,12 +111,11 @@ class _Popen(popen_forkserver.Popen):
             context.set_spawning_popen(None)
         return file.getvalue()
 
-    def _ask(self, requests: socket.socket, modules: Sequence[str], pickled: bytes) -> None:
+    def _ask(self, modules: Sequence[str], pickled: bytes) -> None:
         channel, far_end = socket.socketpair()
         with channel:
             with far_end:
-                files = [far_end.fileno(), *self._fds]
-                socket.send_fds(requests, [json.dumps(modules).encode()], files)
+                _send(json.dumps(modules).encode(), [far_end.fileno(), *self._fds])
             self.pid = forkserver.read_signed(channel.fileno())
             with suppress(ConnectionError):  # It has died, which its exit code will show.
                 channel.sendall(pickled)
