@@ -1,12 +1,14 @@
 """Which queued URL is requested when, and by which fetcher."""
 
 import asyncio
+import random
 
 from tests.fetcher.simulation import simulated
 from tests.fetcher.virtual_time import now, until
 from tests.site import Reply
 from trawline.v1.crawl_pb2 import Job
 from trawline.v1.pipeline_pb2 import Seeds
+from trawline_fetcher.scheduling import scheduler
 
 
 async def slow_site(sim, seconds):
@@ -112,3 +114,18 @@ async def test_many_small_sites_get_few_connections_while_a_large_one_gets_its_l
     assert await crawl.finish() == {"ok": 314}
     assert sum(site.most_connections for site in small) < 2 * len(small)
     assert large.most_connections == 4
+
+
+@simulated
+async def test_requests_wait_while_results_pile_up_unpublished(sim, monkeypatch):
+    monkeypatch.setattr(scheduler, "_MAX_UNPUBLISHED_BYTES", 10_000)
+    site, may_publish = await sim.site(), asyncio.Event()
+    site.trouble = lambda _: Reply(random.Random(1).randbytes(4000).hex(), delay=1)
+    crawl = sim.crawl(site.pages(100), connections=8)
+    fetcher = sim.fetchers[0].scheduler
+    await until(site.hits)
+    monkeypatch.setattr(fetcher, "_look_for_guests", may_publish.wait)
+    await asyncio.sleep(10)
+    assert len(site.hits()) < 30  # 80 at the full pace.
+    may_publish.set()
+    assert await crawl.finish() == {"ok": 100}

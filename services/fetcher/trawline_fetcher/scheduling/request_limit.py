@@ -9,14 +9,26 @@ class RequestLimit:
 
     def __init__(self, size: int) -> None:
         self._free = size
+        self._is_held = False
         self._used: Counter[str] = Counter()
         self._waiting: dict[str, deque[asyncio.Future[None]]] = {}
 
     def is_unused(self) -> bool:
         return not self._used
 
+    def hold(self) -> None:
+        """Behave as if full, until `resume`."""
+        self._is_held = True
+
+    def resume(self) -> None:
+        self._is_held = False
+        self._admit_waiting()
+
+    def _is_full(self) -> bool:
+        return self._is_held or self._free <= 0
+
     def try_take(self, job: str) -> bool:
-        if self._used[job] and (self._free <= 0 or self._waiting):
+        if self._used[job] and (self._is_full() or self._waiting):
             return False
         self._free -= 1
         self._used[job] += 1
@@ -39,9 +51,12 @@ class RequestLimit:
         self._used[job] -= 1
         if not self._used[job]:
             del self._used[job]
+        self._admit_waiting()
+
+    def _admit_waiting(self) -> None:
         while self._waiting:
             neediest = min(self._waiting, key=self._used.__getitem__)
-            if self._free <= 0 and self._used[neediest]:
+            if self._is_full() and self._used[neediest]:
                 return
             turn = self._waiting[neediest].popleft()
             if not self._waiting[neediest]:

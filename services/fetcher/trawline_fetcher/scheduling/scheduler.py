@@ -38,6 +38,8 @@ _ENTRIES_PER_JOB = 4096
 _WINDOW_SIZES = (8, 512)
 # A job whose results wait in the log gets no new work, so that other jobs never wait long there.
 _MAX_UNCLOSED = 3000
+# Past this, new requests wait. They would slow the cycle that sends these results to the parser.
+_MAX_UNPUBLISHED_BYTES = 4 << 20
 _SURVEY_SECONDS = 0.1
 _RESCAN_SECONDS = 1.0
 _GATHER_SECONDS = 0.08
@@ -60,10 +62,11 @@ class Scheduler:
         self._throttles = Throttles(network, worker.settings.host_patience_seconds, clock, shared)
         self._jobs: dict[str, ActiveJob] = {}
         self._done: list[Done] = []
+        self._done_bytes = 0
         self._arrivals: list[Arrival] = []
         self._wake = asyncio.Event()
-        # There is news, and no request is in flight that could add to it.
-        self._idle = asyncio.Event()
+        # There is news, and to wait for more would only hold it up.
+        self._urgent = asyncio.Event()
         self._usable: frozenset[int] = frozenset()
         self._leaving_since: dict[int, float] = {}
         self._surveyed = self._tidied = 0.0
@@ -75,7 +78,7 @@ class Scheduler:
     def _note_news(self, more_follows: bool = False) -> None:
         self._wake.set()
         if not more_follows and self._throttles.request_limit.is_unused():
-            self._idle.set()
+            self._urgent.set()
 
     async def run(self) -> None:
         """Returns once the worker has been told to stop and every partition is handed over."""
@@ -83,7 +86,7 @@ class Scheduler:
         while not self._worker.stop.is_set() or self._leases.leaving():
             await _wait(self._wake, _SURVEY_SECONDS * (1 if self._jobs else 3))
             self._wake.clear()
-            self._idle.clear()
+            self._urgent.clear()
             started = self._clock()
             is_due = started > self._surveyed + _SURVEY_SECONDS or self._worker.stop.is_set()
             if is_due or self._has_arrival_of_new_job():
@@ -94,7 +97,7 @@ class Scheduler:
             for job in list(self._jobs.values()):
                 await self._refill(job)
             if results > 4:  # Fuller batches cost less a page.
-                await _wait(self._idle, _GATHER_SECONDS - (self._clock() - started))
+                await _wait(self._urgent, _GATHER_SECONDS - (self._clock() - started))
 
     async def _blocking(self, step: Callable[..., T], *arguments: Any) -> T:
         return await asyncio.to_thread(self._worker.patiently, partial(step, *arguments))
@@ -193,12 +196,17 @@ class Scheduler:
     def _report(self, done: Done) -> None:
         self._done.append(done)
         self._note_news(more_follows=done.queue.has_ready())
+        self._done_bytes += len(done.fetched.body)
+        if self._done_bytes > _MAX_UNPUBLISHED_BYTES:
+            self._throttles.request_limit.hold()
+            self._urgent.set()
 
     async def _publish_results(self) -> int:
         """An entry leaves its queue only once its result is confirmed in the log."""
-        done, self._done = self._done, []
+        done, self._done, self._done_bytes = self._done, [], 0
         # A redirect's cookies must be stored before another fetcher can get its target.
         await self._save_notes({item.queue for item in done})
+        self._throttles.request_limit.resume()
         if results := [item.fetched for item in done]:
             await self._blocking(storage.publish, self._stores, results)
             await self._blocking(storage.dequeue, self._stores, results)
