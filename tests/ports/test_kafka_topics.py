@@ -4,6 +4,7 @@ import random
 from contextlib import closing
 
 import pytest
+from confluent_kafka import KafkaError
 from confluent_kafka.admin import AdminClient, ConfigResource, NewTopic
 
 from deploy.stack import ports
@@ -12,8 +13,10 @@ from tests.ports.conftest import Namespace
 from trawline.errors import MessageRefused, Misconfigured, Unavailable
 from trawline.runtime.dead_letters import dead_letter, waiting_letters
 from trawline.runtime.refusals import publish_or_replace
+from trawline.settings import Settings
 from trawline.storage.cluster.kafka_config import topic_name
 from trawline.storage.cluster.kafka_consumer import GroupMember
+from trawline.storage.cluster.kafka_errors import translate
 from trawline.storage.ports.log import Message, Record, Topic
 from trawline.v1.crawl_pb2 import FAILED, INDEXED
 from trawline.v1.pipeline_pb2 import Document, Entry, Fetched, FrontierBatch, Link, Row, SlowPage
@@ -148,6 +151,11 @@ def test_a_consumer_reports_that_no_broker_answers(own_namespace):
             for _ in range(300):
                 consumer.poll(1, 0.1)
         assert not isinstance(raised.value, Misconfigured)
+
+
+def test_a_broker_that_has_no_leaders_yet_is_an_outage():
+    error = translate(KafkaError(KafkaError._NOENT, "No leaders found"), Settings())
+    assert not isinstance(error, Misconfigured)
 
 
 def test_deleted_text_leaves_partitions_that_nothing_writes_to(own_namespace):

@@ -29,6 +29,7 @@ _OUTAGES = {
     KafkaError._WAIT_COORD,
     KafkaError._MAX_POLL_EXCEEDED,
     KafkaError._DESTROY_BROKER,
+    KafkaError._NOENT,  # No partition that was asked about has a leader yet.
     # Those that the protocol calls retriable (kafka.apache.org/protocol, "Error Codes").
     KafkaError.INVALID_MSG,
     KafkaError.LEADER_NOT_AVAILABLE,
