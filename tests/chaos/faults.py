@@ -1,5 +1,6 @@
 """The faults that a deployment suffers. Each one mends itself, as a supervisor would."""
 
+import re
 import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -10,8 +11,12 @@ from filelock import FileLock
 
 from tests.chaos.deployments import LEASE_SECONDS, PATIENCE
 
-# Processes that a service or a command starts, by a part of their command line.
-CHILDREN = {"child": "python", "browser": "--remote-debugging-pipe", "tab": "--type=renderer"}
+# Processes that a service or a command starts, by their command lines.
+CHILDREN = {
+    "child": re.compile(r"\S*python"),
+    "browser": re.compile(r"(?!.*--type=)\S*chrom"),
+    "tab": re.compile(r".*--type=renderer"),
+}
 
 
 class Faults:
@@ -66,12 +71,12 @@ class Faults:
             return victim
         return None
 
-    def _children(self, sign):
+    def _children(self, pattern):
         parents = [p for name in list(self._deployment.processes) for p in self._untroubled(name)]
         found = []
         for child in (child for parent in parents for child in _descendants(parent)):
             with suppress(psutil.Error):
-                if sign in " ".join(child.cmdline()) and child not in self._troubled:
+                if pattern.match(" ".join(child.cmdline())) and child not in self._troubled:
                     found.append(child)
         return found
 
