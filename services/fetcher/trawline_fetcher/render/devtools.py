@@ -17,7 +17,9 @@ Fields = dict[str, Any]
 # Takes an event's name and its fields.
 Listener = Callable[[str, Fields], None]
 
-_TAB_ENDED = ("Inspector.targetCrashed", "Inspector.detached")
+# A listener's last event, however its tab ends.
+DETACHED = "Inspector.detached"
+_TAB_ENDED = ("Inspector.targetCrashed", DETACHED)
 
 
 class DevTools:
@@ -36,7 +38,8 @@ class DevTools:
         self._listeners[session] = listener
 
     def forget(self, session: str, why: str) -> None:
-        self._listeners.pop(session, None)
+        if listener := self._listeners.pop(session, None):
+            listener(DETACHED, {})
         for own, reply in self._calls.values():
             if own == session and not reply.done():
                 reply.set_exception(TabLost(why))
@@ -70,7 +73,7 @@ class DevTools:
                     self._receive(json.loads(message[:-1].decode(errors="replace")))
         finally:
             self._writer.close()
-            for session in {session for session, _ in self._calls.values()}:
+            for session in {*self._listeners, *(session for session, _ in self._calls.values())}:
                 self.forget(session, "the browser stopped")
 
     def _receive(self, message: Fields) -> None:

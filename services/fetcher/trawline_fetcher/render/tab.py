@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Self
 from trawline.crawl.reasons import Reason
 from trawline.crawl.urls import origin_of, request_url
 from trawline_fetcher.render.applications import Facts
-from trawline_fetcher.render.devtools import DevTools, Fields
+from trawline_fetcher.render.devtools import DETACHED, DevTools, Fields
 from trawline_fetcher.render.errors import CommandRefused, RenderError, TabLost
 from trawline_fetcher.render.traffic import Serve, Traffic
 
@@ -104,6 +104,8 @@ class Tab:
         if event == "Page.frameNavigated" and "parentId" not in fields["frame"]:
             self._url = fields["frame"]["url"]
             self._navigated.set()
+        elif event == DETACHED:
+            self._navigated.set()  # No document will come, and the next call says why.
         elif event == "Page.navigatedWithinDocument":
             self._url = fields["url"]
         elif event == "Page.javascriptDialogOpening":
