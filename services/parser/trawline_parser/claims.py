@@ -119,12 +119,14 @@ class Claimer:
         return sum(counters.get(name, 0) for name in (*STAGES, *OUTCOME_NAMES.values()))
 
     def _remember(self, learned: dict[str, set[str]]) -> None:
-        for job_id, links in learned.items():
-            if links and (job := self._jobs.get(job_id)):
-                job.discovered = max(job.discovered, self._discovered(job_id))
+        # Counted first: an outage halfway would leave links in the cache that were never sent.
+        counts = {id_: self._discovered(id_) for id_, links in learned.items() if links}
+        for job_id, count in counts.items():
+            if job := self._jobs.get(job_id):
+                job.discovered = max(job.discovered, count)
                 if len(job.known) > _KNOWN_LINKS // len(self._jobs):
                     job.known.clear()
-                job.known |= links
+                job.known |= learned[job_id]
 
 
 def _claims(
