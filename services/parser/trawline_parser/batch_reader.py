@@ -9,6 +9,7 @@ from trawline.storage.stores import Stores
 from trawline.v1.pipeline_pb2 import Collection, Fetched, Position
 from trawline_parser.outlinks import Outlinks, packed_rules
 from trawline_parser.pool import Died, ReaderPool, Result, Task
+from trawline_parser.stored_bodies import StoredBodies
 from trawline_parser.unread import interpret_unread
 
 # After one of its pages kills a quick reader, a collection's pages go to the slow topic so long.
@@ -34,6 +35,7 @@ class BatchReader:
         self.final = final
         self._stores = stores
         self._pool = pool
+        self._bodies = StoredBodies(stores)
         self._suspects: dict[str, float] = {}
 
     def settle_unread(self, pages: Sequence[Page]) -> tuple[list[tuple[Page, Result]], list[Page]]:
@@ -45,7 +47,7 @@ class BatchReader:
             fetched, unread = page.fetched, None
             if not fetched.is_check and (own := rules.get(fetched.collection_id)) is not None:
                 unread = interpret_unread(fetched, page.position, own, has_processors)
-            if unread:
+            if unread and not (fetched.not_modified and self._bodies.may_be_lost(fetched)):
                 entry, outlinks = unread
                 settled.append(
                     (page, Result(entry.SerializeToString(), _sharing(outlinks, shared)))
