@@ -12,11 +12,15 @@ from deploy.stack import Stack
 from deploy.stack.stack import SERVERS
 from tests.chaos.runs import Plan, Report, carry_out
 from tests.chaos.scenarios import SCENARIOS
-from tests.deployment import environment
+from tests.deployment import environment, wait_until
 from tests.servers import SHORT_LIVED
+from trawline.settings import Settings
+from trawline.storage.cluster.kafka_log import KafkaLog
+from trawline.storage.ports.log import Topic
 
 # The first run downloads the servers.
 pytestmark = pytest.mark.timeout(900)
+ONE_PARTITION = {"TRAWLINE_PARTITIONS": "1", "TRAWLINE_FRONTIER_PARTITIONS": "1"}
 
 
 @pytest.fixture(scope="module")
@@ -53,7 +57,10 @@ def test_faults_change_nothing_in_a_clusters_result(stack, tmp_path):
         ("kill", "api"),
     ]
     required = [*services, *(("crash", name) for name in SERVERS)]
+    onlooker = KafkaLog(Settings.from_environment(stack.settings() | ONE_PARTITION))
+    bounds = wait_until(lambda: onlooker.bounds(Topic.CHANGES))
     short_run("crawl", "cluster", tmp_path, required, stack, follows=True)
+    assert onlooker.bounds(Topic.CHANGES) == bounds  # It learns of the new leader by itself.
     assert all(stack.pid(name) not in (None, pid) for name, pid in before.items())
 
 
@@ -89,7 +96,7 @@ input()
 kafka_log.TIMEOUT = 1
 log.consumed(kafka_log.Topic.PAGES)
 """
-    env = environment(**stack.settings(), TRAWLINE_PARTITIONS=1, TRAWLINE_FRONTIER_PARTITIONS=1)
+    env = environment(**stack.settings(), **ONE_PARTITION)
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
     with subprocess.Popen([sys.executable, "-c", script], env=env, text=True, **pipes) as asker:
         asker.stdout.readline()

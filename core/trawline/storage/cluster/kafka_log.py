@@ -68,6 +68,14 @@ class KafkaLog:
         ]
 
     def _offsets(self, topic: Topic, spec: Any) -> list[int]:
+        try:
+            return self._ask_leaders(topic, spec)
+        except KafkaException:
+            # After a leader has changed, the admin client goes on naming the old one for minutes.
+            self._admin.list_topics(self._names[topic], timeout=3)
+            return self._ask_leaders(topic, spec)
+
+    def _ask_leaders(self, topic: Topic, spec: Any) -> list[int]:
         partitions = self._all_partitions(topic)
         results = self._admin.list_offsets(dict.fromkeys(partitions, spec), request_timeout=TIMEOUT)
         return [results[partition].result().offset for partition in partitions]
