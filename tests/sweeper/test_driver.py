@@ -8,10 +8,11 @@ from trawline.crawl.accounting import settle
 from trawline.crawl.documents import page_key
 from trawline.crawl.links import new_row
 from trawline.crawl.scope import claim, claim_for
+from trawline.crawl.writes import revision_at
 from trawline.errors import Unavailable
 from trawline.storage.ports.log import Message, Topic
 from trawline.v1.crawl_pb2 import FAILED, INDEXED, Job
-from trawline.v1.pipeline_pb2 import JobRecord, Link
+from trawline.v1.pipeline_pb2 import Document, JobRecord, Link
 from trawline_api.jobs.control import change_state, status
 from trawline_api.sweeper.driver import Driver
 from trawline_api.sweeper.refresh import judge
@@ -87,6 +88,23 @@ def test_a_url_whose_result_waits_in_a_topic_is_left_alone(job, stores, topic):
     job.publish_result(topic)
     job.wait(3600)
     assert [link.url for link in open_links(stores, job.id, ["fetched"])] == [SEED]
+
+
+def test_a_refresh_fails_if_the_log_no_longer_reaches_its_documents(job, stores, clock):
+    [(_, offset)] = stores.log.publish([Message(Topic.INDEX, b"key", b"")])
+    job.cancel()
+    job.wait(2)
+    states = []
+    for revision in (revision_at(offset), revision_at(offset + 1)):
+        document = Document(collection_id=job.record.collection_id, url=SEED, revision=revision)
+        stores.index.documents.write([document])
+        refresh = Driven(stores, clock)
+        seen = refresh.wait(0)
+        states.append((seen.state, seen.counts.discovered, "TRAWLINE_DATA" in seen.error))
+        if not seen.end_time:
+            refresh.cancel()
+            refresh.wait(2)
+    assert states == [(Job.RUNNING, 1, False), (Job.FAILED, 0, True)]
 
 
 def test_cancelling_closes_a_lost_url_with_the_row_that_it_has(job, stores):

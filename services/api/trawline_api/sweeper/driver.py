@@ -15,6 +15,7 @@ from trawline.v1.crawl_pb2 import Job
 from trawline.v1.pipeline_pb2 import JobRecord
 from trawline_api.sweeper import finish, seeding
 from trawline_api.sweeper.idle_hosts import IdleHosts
+from trawline_api.sweeper.lost_log import lost_log_error
 from trawline_api.sweeper.open_urls import OpenUrls, count_active, room_left
 from trawline_api.sweeper.runs import start_run
 from trawline_api.sweeper.stall import Stall
@@ -166,7 +167,12 @@ class Driver:
         return min(max(wanted, _SHORTEST_PAUSE), _LONGEST_PAUSE)
 
     def _claim_seeds(self, record: JobRecord) -> None:
-        seeding.claim_seeds(self._stores, record)
+        stores = self._stores
+        if record.refresh and (error := lost_log_error(stores, record.collection_id)):
+            stores.state.begin(self._job_id)
+            stores.catalog.live_jobs.update(self._job_id, lambda r: setattr(r.job, "error", error))
+        else:
+            seeding.claim_seeds(stores, record)
         self._end_phase(record)
 
     def _claim_unlinked_pages(self, record: JobRecord) -> None:

@@ -35,7 +35,7 @@ def last_step(stores: Stores, record: JobRecord) -> None:
     if counters.get(REVISITS):
         counters = verdict.recount(stores, job)
     if job.state != Job.CANCELLED:
-        has_begun = counters.get(READ) or record.retry_of
+        has_begun = counters.get(READ) or (record.retry_of and not job.error)
         job.state = Job.FINISHED if has_begun and not counters.get(LOGIN_FAILED) else Job.FAILED
     if collection := catalog.collections.get(record.collection_id):
         if record.proposals_judged or judge.has_anything_to_judge(stores, record, collection):

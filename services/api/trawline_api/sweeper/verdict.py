@@ -31,7 +31,7 @@ def conclude(stores: Stores, job: Job, counters: Mapping[str, int]) -> None:
     if job.state == Job.FAILED and counters.get(LOGIN_FAILED):
         rows, _ = stores.index.ledger.page(job.id, RowFilter(FAILED, Reason.LOGIN_FAILED), "", 1)
         job.error = f"could not sign in: {''.join(row.record.detail for row in rows)}"
-    elif job.state == Job.FAILED:
+    elif job.state == Job.FAILED and not job.error:
         job.error = "no seed could be read" + _first_cause(stores, job.id)
     give_verdict(stores, job, counters)
 
