@@ -28,6 +28,14 @@ def counts(state, job):
     return {name: value for name, value in state.counters(job).items() if value}
 
 
+def test_each_of_many_swaps_succeeds_or_fails_alone(state, name):
+    state.put(name, dict.fromkeys("abcd", b"1"))
+    swaps = {"a": (b"1", b"2"), "b": (b"0", b"2"), "c": (b"1", None), "d": (b"0", b"1")}
+    assert state.swap_many(name, swaps | {"e": (None, b"")}) == [True, False, True, True, True]
+    assert state.scan(name) == {"a": b"2", "b": b"1", "d": b"1", "e": b""}
+    state.drop(name)
+
+
 def test_records_are_stored_swapped_and_dropped(state, name):
     state.put(name, {"a": b"1", "é": b""})
     assert state.get(name, ["é", "x", "a"]) == [b"", None, b"1"]

@@ -63,9 +63,8 @@ class Table(Generic[M]):
                     waiting[firsts[key]][1](value)
                     if (new := value.SerializeToString()) != old:
                         swaps[key] = old, new
-            lost = {
-                key for key, pair in swaps.items() if not self._records.swap(self._name, key, *pair)
-            }
+            done = self._records.swap_many(self._name, swaps) if swaps else []
+            lost = {key for key, is_done in zip(swaps, done, strict=True) if not is_done}
             for key in firsts.keys() - lost:
                 del waiting[firsts[key]]
         return results

@@ -16,17 +16,23 @@ from trawline.errors import InvalidInput, Misconfigured, WrongState
 from trawline.runtime.batches import batched
 from trawline.settings import Settings
 from trawline.storage.cluster.redis_errors import CLUSTER_MODE, prefix_of, translate
-from trawline.storage.ports.state import STAGES, Claim, Stage, Waiting
+from trawline.storage.ports.state import STAGES, Claim, Stage, Swaps, Waiting
 from trawline.storage.version import FORMAT_VERSION, check_format
 
 # Each value comes with a mark, to tell an absent one from an empty one.
 _SWAP = """
-local current = redis.call('HGET', KEYS[1], ARGV[1])
-current = current and '+' .. current or '-'
-if current ~= ARGV[2] then return current == ARGV[3] and 1 or 0 end
-if ARGV[3] == '-' then redis.call('HDEL', KEYS[1], ARGV[1])
-else redis.call('HSET', KEYS[1], ARGV[1], string.sub(ARGV[3], 2)) end
-return 1
+local swapped = {}
+for i = 1, #ARGV, 3 do
+  local key, old, new = ARGV[i], ARGV[i + 1], ARGV[i + 2]
+  local current = redis.call('HGET', KEYS[1], key)
+  current = current and '+' .. current or '-'
+  if current == old then
+    if new == '-' then redis.call('HDEL', KEYS[1], key)
+    else redis.call('HSET', KEYS[1], key, string.sub(new, 2)) end
+  end
+  swapped[#swapped + 1] = (current == old or current == new) and 1 or 0
+end
+return swapped
 """
 _LEASE = """
 local taken = {}
@@ -108,9 +114,15 @@ class RedisState:
                 server.hset(self._table(table), mapping=values)
 
     def swap(self, table: str, key: str, old: bytes | None, new: bytes | None) -> bool:
-        marked = [b"-" if value is None else b"+" + value for value in (old, new)]
+        return self.swap_many(table, {key: (old, new)})[0]
+
+    def swap_many(self, table: str, swaps: Swaps) -> list[bool]:
+        swapped = []
         with self._server():
-            return bool(self._swap([self._table(table)], [key, *marked]))
+            for part in batched(swaps.items(), _PER_SCRIPT):
+                triples = ((key.encode(), _marked(old), _marked(new)) for key, (old, new) in part)
+                swapped += self._swap([self._table(table)], list(chain.from_iterable(triples)))
+        return list(map(bool, swapped))
 
     def delete(self, table: str, keys: Sequence[str]) -> None:
         with self._server() as server:
@@ -218,3 +230,8 @@ class RedisState:
         with self._server() as server:
             entry: bytes | None = server.hget(self._key(job, "entries"), ticket)
         return entry
+
+
+def _marked(value: bytes | None) -> bytes:
+    """A script's arguments cannot be absent."""
+    return b"-" if value is None else b"+" + value

@@ -8,7 +8,16 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from trawline.storage.embedded.database import LISTED, Database
-from trawline.storage.ports.state import ACTIVE, KEPT, OVERFLOW, STAGES, Claim, Stage, Waiting
+from trawline.storage.ports.state import (
+    ACTIVE,
+    KEPT,
+    OVERFLOW,
+    STAGES,
+    Claim,
+    Stage,
+    Swaps,
+    Waiting,
+)
 from trawline.storage.version import FORMAT_VERSION
 
 _SCHEMA = """
@@ -44,15 +53,16 @@ class SqliteState:
         self._db.query_rows("REPLACE INTO records {rows}", [(table, *v) for v in values.items()])
 
     def swap(self, table: str, key: str, old: bytes | None, new: bytes | None) -> bool:
+        return self.swap_many(table, {key: (old, new)})[0]
+
+    def swap_many(self, table: str, swaps: Swaps) -> list[bool]:
         with self._db.transaction():
-            [current] = self.get(table, [key])
-            if current != old:
-                return current == new
-            if new is None:
-                self.delete(table, [key])
-            else:
-                self.put(table, {key: new})
-            return True
+            values = dict(zip(swaps, self.get(table, list(swaps)), strict=True))
+            due = {key: new for key, (old, new) in swaps.items() if values[key] == old}
+            if gone := [key for key, new in due.items() if new is None]:
+                self.delete(table, gone)
+            self.put(table, {key: new for key, new in due.items() if new is not None})
+        return [values[key] in pair for key, pair in swaps.items()]
 
     def delete(self, table: str, keys: Sequence[str]) -> None:
         sql = f"DELETE FROM records WHERE tab = ? AND key IN {LISTED}"

@@ -39,6 +39,10 @@ class Waiting(NamedTuple):
     partition: int
 
 
+# By key, the old value and the new one.
+Swaps = Mapping[str, tuple[bytes | None, bytes | None]]
+
+
 class Records(Protocol):
     """Tables of keyed values."""
 
@@ -50,6 +54,9 @@ class Records(Protocol):
 
     def swap(self, table: str, key: str, old: bytes | None, new: bytes | None) -> bool:
         """Replace `old` with `new`; None is absence. True if the value is now `new`."""
+
+    def swap_many(self, table: str, swaps: Swaps) -> list[bool]:
+        """`swap` for each key."""
 
     def delete(self, table: str, keys: Sequence[str]) -> None: ...
 
