@@ -86,9 +86,11 @@ async def test_a_job_that_always_renders_asks_conditionally_for_other_files(sim,
 
 WORDS = page("tide " * 200).encode()
 GZIPPED = gzip.compress(WORDS)
+TWO_MEMBERS = gzip.compress(WORDS[:300]) + gzip.compress(WORDS[300:])
 GZIP_FORMS = {
     "/one-member": GZIPPED,
-    "/two-members": gzip.compress(WORDS[:300]) + gzip.compress(WORDS[300:]),
+    "/two-members": TWO_MEMBERS,
+    "/two-members-that-end-like-one": TWO_MEMBERS + GZIPPED[-8:],
     "/empty-member-first": gzip.compress(b"") + GZIPPED,
     "/bytes-after-it": GZIPPED + b"\r\n",
     "/not-compressed": gzip.compress(WORDS, 0),

@@ -8,6 +8,8 @@ from typing import Protocol, cast
 import brotli  # type: ignore[import-untyped]
 from zlib_ng import zlib_ng as zlib
 
+from trawline_fetcher.byte_search import find
+
 if sys.version_info >= (3, 14):
     from compression import zstd
 else:
@@ -20,6 +22,7 @@ _ZlibError = cast(type[Exception], zlib.error)
 _COMPACT_RATIO = 2
 _STEP = 8 * 1024
 _GZIP_MAGIC = (b"\x1f\x8b",)
+_GZIP_MEMBER_START = b"\x1f\x8b\x08"
 _ZSTD_MAGIC = (b"\x28\xb5\x2f\xfd", *(bytes([n]) + b"\x2a\x4d\x18" for n in range(0x50, 0x60)))
 _GZIP_OR_ZLIB_HEADER = 32 + zlib.MAX_WBITS
 _NO_HEADER = -zlib.MAX_WBITS
@@ -79,9 +82,9 @@ def is_compact_gzip(raw: bytes, content_encoding: str, body: bytes) -> bool:
         content_encoding.lower() == "gzip"
         and raw.startswith(_GZIP_MAGIC)
         and len(raw) * _COMPACT_RATIO < len(body)
-        # The last member gives the length of all, and no empty one comes before it.
+        # It ends with the body's length, and no second member starts in it.
         and int.from_bytes(raw[-4:], "little") == len(body)
-        and bool(decode_start(raw, "gzip", 1))
+        and find(raw, _GZIP_MEMBER_START, 1) < 0
     )
 
 
