@@ -70,8 +70,8 @@ def read_seed_file(data: bytes) -> SeedFile:
     """Read UTF-8 seeds. Raises InvalidInput when it is unclear where the URLs are."""
     if b"\0" in data:
         raise InvalidInput("the seed file is not UTF-8 text; save it as a UTF-8 list or CSV")
-    lines = _lines(data.decode("utf-8-sig", "replace"))
-    layout = _find_layout(lines)
+    lines, is_list = _lines(data.decode("utf-8-sig", "replace"))
+    layout = _list_layout(lines) if is_list else _find_layout(lines)
     urls: dict[str, None] = {}
     problems = []
     for row in _rows(lines, layout.delimiter, start=layout.header.line if layout.header else 0):
@@ -82,14 +82,17 @@ def read_seed_file(data: bytes) -> SeedFile:
     return SeedFile(list(urls), problems)
 
 
-def _lines(text: str) -> list[str]:
+def _lines(text: str) -> tuple[list[str], bool]:
+    """Also whether the format shows that it is no table, so that a comma is part of its URL."""
     if _MARKUP.match(text):
         raise InvalidInput(
             "the seed file is XML or HTML, not a list; give a sitemap's or a page's URL as a seed"
         )
     if _JSON.match(text):
-        return _json_list(text)
-    return [_without_markdown(line) for line in re.split(r"\r\n|\r|\n", text)]
+        return _json_list(text), True
+    items = [_LIST_MARKER.sub("", line) for line in re.split(r"\r\n|\r|\n", text)]
+    links = list(map(_MARKDOWN_LINK.fullmatch, items))
+    return [link[1] if link else item for link, item in zip(links, items, strict=True)], any(links)
 
 
 def _json_list(text: str) -> list[str]:
@@ -98,12 +101,6 @@ def _json_list(text: str) -> list[str]:
         if isinstance(values, list) and all(isinstance(value, str) for value in values):
             return values
     raise InvalidInput('a seed file in JSON must be one list of URLs, as in ["a.org", "b.org"]')
-
-
-def _without_markdown(line: str) -> str:
-    item = _LIST_MARKER.sub("", line)
-    link = _MARKDOWN_LINK.fullmatch(item)
-    return link[1] if link else item
 
 
 def _seed(row: _Row, layout: _Layout) -> str:
@@ -161,17 +158,21 @@ def _quoted_cells(lines: list[str], delimiter: str) -> tuple[list[str], int]:
 
 def _find_layout(lines: list[str]) -> _Layout:
     samples = {mark: list(islice(_rows(lines, mark), _SAMPLE_ROWS)) for mark in _DELIMITERS}
-    listed = list(islice(_rows(lines, None), _SAMPLE_ROWS))
     for delimiter, rows in samples.items():
         if layout := _layout_named_url(rows, delimiter):
             return layout
-    header = next((r for r in _leading(listed) if _LIKELY_HEADING.fullmatch(r.cells[0])), None)
     delimiter = max(samples, key=lambda mark: _table_evidence(samples[mark], mark))
     if _table_evidence(samples[delimiter], delimiter) >= 0.5:
         return _layout_by_content(samples[delimiter], delimiter)
-    if header is None:
+    if (listed := _list_layout(lines)).header is None:
         for delimiter, rows in samples.items():
             _refuse_if_evenly_split(rows, delimiter)
+    return listed
+
+
+def _list_layout(lines: list[str]) -> _Layout:
+    leading = _leading(list(islice(_rows(lines, None), _SAMPLE_ROWS)))
+    header = next((row for row in leading if _LIKELY_HEADING.fullmatch(row.cells[0])), None)
     return _Layout(None, 0, header)
 
 

@@ -60,6 +60,12 @@ def test_a_scheme_is_optional(row):
     assert read("\n".join(map(row.format, hosts))) == SeedFile(list(map(seed_url, hosts)), [])
 
 
+@pytest.mark.parametrize("form", ['["{}", "{}"]', "Links:\n- [One]({})\n- [Two]({})"])
+@pytest.mark.parametrize("end", ["?ids=1,2", "/;v=2"])
+def test_a_url_in_a_json_or_markdown_list_is_never_cut_into_cells(form, end):
+    assert read(form.format(A + end, B + end)) == SeedFile([A + end, B + end], [])
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
