@@ -4,10 +4,11 @@ import random
 
 from trawline.v1.api_pb2 import ExplainRequest
 from trawline.v1.crawl_pb2 import INDEXED, Job, UrlRecord
-from trawline.v1.pipeline_pb2 import Collection, Document, JobRecord, Row
+from trawline.v1.pipeline_pb2 import Collection, Document, JobRecord, PrunedJobs, Row
 from trawline_api.collections.listing import list_collections
 from trawline_api.jobs.explain import explain
 from trawline_api.jobs.prefixes import whole_id
+from trawline_api.migration.run import is_current, migrate
 from trawline_api.schedules import pruned_jobs
 from trawline_api.search.hidden import hidden_collections
 
@@ -50,6 +51,20 @@ def test_listings_follow_any_order_of_endings_updates_and_deletions(stores):
         listed = [(c.last_job, c.refresh_time, c.held_back) for c in list_collections(stores)]
         expected = (own[0] if own else Job(), max(with_pages, default=0), held)
         assert listed == ([] if own and not with_pages else [expected])
+
+
+def test_jobs_that_were_stored_without_lists_are_listed_at_the_start(stores):
+    catalog = stores.catalog
+    add_collection(stores, "site")
+    job = Job(id="abcd", submit_time=1, end_time=2)
+    record = JobRecord(job=job, collection_id="site")
+    stores.state.put("ended-jobs", {"abcd": record.SerializeToString()})
+    catalog.pruned_jobs.put("site", PrunedJobs(jobs=[JobRecord(job=Job(id="cdef"))]))
+    stores.state.put("format", {"ready": b"2"})
+    migrate(stores, print)
+    assert is_current(stores)
+    assert catalog.jobs() == catalog.notable_jobs(["site"])["site"] == [record]
+    assert pruned_jobs.find_pruned(catalog, "cdef").collection_id == "site"
 
 
 def test_common_calls_read_few_of_many_jobs(stores, monkeypatch):

@@ -10,22 +10,30 @@ from trawline.errors import Unavailable
 from trawline.runtime.heartbeats import SILENCE_SECONDS
 from trawline.storage.stores import Stores
 from trawline.storage.version import FORMAT_VERSION
+from trawline_api.migration.job_lists import list_jobs
 
 # Told of progress often. It may raise to stop the migration.
 Report = Callable[[str], None]
 
-_TABLE, _KEY = "format", "ready"
+_TABLE, _READY = "format", "ready"
+# Data may be in this format and lack the lists through which jobs are found.
+_JOBS_LISTED = "jobs-listed"
+_DONE = b"%d" % FORMAT_VERSION
 _LOOK_SECONDS = 0.1
 
 
 def is_current(stores: Stores) -> bool:
-    return stores.state.get(_TABLE, [_KEY]) == [b"%d" % FORMAT_VERSION]
+    return stores.state.get(_TABLE, [_READY, _JOBS_LISTED]) == [_DONE, _DONE]
 
 
 def migrate(stores: Stores, report: Report) -> None:
     """Returns once the data is current, by this process or another."""
     catalog = stores.catalog
     if is_current(stores):
+        return
+    if stores.state.get(_TABLE, [_READY]) == [_DONE]:
+        list_jobs(catalog)
+        _mark_current(stores)
         return
     if not (catalog.collections.all() or _old_heartbeats(stores)):
         stores.state.raise_format()
@@ -45,7 +53,7 @@ def migrate(stores: Stores, report: Report) -> None:
 
 
 def _mark_current(stores: Stores) -> None:
-    stores.state.put(_TABLE, {_KEY: b"%d" % FORMAT_VERSION})
+    stores.state.put(_TABLE, {_READY: _DONE, _JOBS_LISTED: _DONE})
 
 
 @contextmanager

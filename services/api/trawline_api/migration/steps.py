@@ -3,14 +3,14 @@
 from trawline.storage.stores import Stores
 from trawline_api.migration import documents, in_flight, jobs
 from trawline_api.migration.changes import write_history
+from trawline_api.migration.job_lists import list_jobs
 from trawline_api.migration.run import Report
 from trawline_api.sweeper.statistics import update_statistics
 
 
 def take_steps(stores: Stores, report: Report) -> None:
     report("jobs")
-    for ended in stores.catalog.ended_jobs.all().values():
-        stores.catalog.ended_jobs.add_to_lists(ended)
+    list_jobs(stores.catalog)
     runs = jobs.number_runs(stores)
     report("pages that were on their way")
     in_flight.index_entries(stores, runs)

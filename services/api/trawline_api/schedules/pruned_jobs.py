@@ -24,7 +24,12 @@ def remember_pruned(catalog: Catalog, record: JobRecord) -> None:
 
     table.create(record.collection_id, PrunedJobs())
     table.update(record.collection_id, add)
-    catalog.records.put(_list_starting(job.id), {job.id: record.collection_id.encode()})
+    list_pruned(catalog, record.collection_id, [record])
+
+
+def list_pruned(catalog: Catalog, collection_id: str, records: Iterable[JobRecord]) -> None:
+    for table, ids in _by_list(records).items():
+        catalog.records.put(table, dict.fromkeys(ids, collection_id.encode()))
 
 
 def find_pruned(catalog: Catalog, job_id: str) -> JobRecord | None:
@@ -49,11 +54,15 @@ def forget_pruned(catalog: Catalog, collection_id: str) -> None:
 
 
 def _unlist(catalog: Catalog, records: Iterable[JobRecord]) -> None:
+    for table, ids in _by_list(records).items():
+        catalog.records.delete(table, ids)
+
+
+def _by_list(records: Iterable[JobRecord]) -> dict[str, list[str]]:
     lists = defaultdict(list)
     for record in records:
         lists[_list_starting(record.job.id)].append(record.job.id)
-    for table, ids in lists.items():
-        catalog.records.delete(table, ids)
+    return lists
 
 
 def _list_starting(start: str) -> str:
