@@ -1,17 +1,20 @@
 """A job's last step works out again what the writes may have changed, and nothing else."""
 
 import threading
+from copy import copy
 
 import pytest
 
-from trawline.crawl.writes import index_message
+from trawline.crawl.writes import index_message, revision_at
 from trawline.runtime.worker import Worker
 from trawline.storage.compression import compress
+from trawline.storage.embedded import documents as embedded_documents
 from trawline.storage.ports.log import Record
 from trawline.v1.page_pb2 import Content
-from trawline.v1.pipeline_pb2 import Collection, Document, Entry, Position
+from trawline.v1.pipeline_pb2 import Collection, Document, Entry, Position, ReplayTask, Task
 from trawline_api.search import vocabulary_store
 from trawline_api.sweeper import vocabulary
+from trawline_api.sweeper.tasks import do_task
 from trawline_api.sweeper.whole_collection import conclude_collection
 from trawline_indexer.stage import Store
 
@@ -67,6 +70,21 @@ def test_a_repeated_message_has_everything_counted_again(index):
     index(1, page("red herring"))
     index(2, page("red herring", "2027"))
     assert index(2, page("red herring", "2027")) == {"duplicates", "links", "words"}
+
+
+def test_a_page_that_was_stored_without_word_lists_keeps_its_words(stores, index, monkeypatch):
+    monkeypatch.setattr(embedded_documents, "as_stored", copy)
+    index(1, page("red herring"))
+    assert words(stores) == {"red", "herring"}
+
+
+def test_a_replay_counts_again_when_state_is_older_than_the_index(stores, index):
+    index(1, page("red herring"))
+    stores.index.documents.write([page("blue whale", revision=revision_at(2))])
+    index(3, page("blue whale"))
+    stores.catalog.tasks.put("replay", Task(replay=ReplayTask(collection_id="c")))
+    do_task(stores, "replay", lambda: True)
+    assert words(stores) == {"blue", "whale"}
 
 
 def test_a_full_vocabulary_keeps_the_commonest_words(stores, index, monkeypatch):

@@ -4,10 +4,11 @@ from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 
 from trawline.crawl.conclusions import Conclusion, concluding, delete_versions
-from trawline.crawl.documents import is_searchable
+from trawline.crawl.documents import content_of, is_searchable, pack_word_lists
 from trawline.crawl.link_targets import unpack_targets
+from trawline.runtime.batches import batched
 from trawline.storage.catalog import Catalog
-from trawline.storage.ports.index import Selection
+from trawline.storage.ports.index import Documents, Selection
 from trawline.storage.stores import Stores
 from trawline.v1.pipeline_pb2 import Document, LinkCounts
 from trawline_api.search import vocabulary_store
@@ -16,6 +17,7 @@ from trawline_api.sweeper.vocabulary import vocabulary_of
 
 # Bounds the record, and the memory of counting. The targets with the fewest links are left out.
 _MOST_TARGETS, _TARGETS_KEPT = 345_000, 250_000
+_BATCH = 100
 
 
 def update_statistics(stores: Stores, collection_id: str) -> None:
@@ -28,14 +30,26 @@ def update_statistics(stores: Stores, collection_id: str) -> None:
 
 
 def _count(stores: Stores, collection_id: str, with_words: bool) -> None:
-    stores.index.documents.refresh_scans()
+    documents = stores.index.documents
+    documents.refresh_scans()
     selection = Selection(collection_id, with_content=False, with_word_lists=with_words)
-    searchable = filter(is_searchable, stores.index.documents.scan(selection))
+    searchable = filter(is_searchable, documents.scan(selection))
     pages = _counting_links(stores.catalog, collection_id, searchable)
     if with_words:
-        vocabulary_store.save(stores.state, collection_id, vocabulary_of(pages))
+        vocabulary = vocabulary_of(_with_word_lists(documents, pages))
+        vocabulary_store.save(stores.state, collection_id, vocabulary)
     else:
         deque(pages, maxlen=0)
+
+
+def _with_word_lists(documents: Documents, pages: Iterable[Document]) -> Iterator[Document]:
+    """A page that was stored without them has them made from its content."""
+    for batch in batched(pages, _BATCH):
+        if lacking := [page for page in batch if not page.word_lists]:
+            stored = documents.get([(page.collection_id, page.url) for page in lacking])
+            for page, whole in zip(lacking, stored, strict=True):
+                page.word_lists = pack_word_lists(content_of(whole or page))
+        yield from batch
 
 
 def _counting_links(

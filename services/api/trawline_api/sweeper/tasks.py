@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 
+from trawline.crawl.conclusions import Conclusion, make_stale
 from trawline.storage.ports.log import Topic
 from trawline.storage.stores import Stores
 from trawline.v1.pipeline_pb2 import ReplayTask, Task
@@ -95,6 +96,8 @@ def _follow_replay(stores: Stores, task_id: str, task: Task) -> bool:
         return False
     stores.index.documents.refresh()
     for id_ in _replayed_collections(stores, replay):
+        # State may be older than the index, where the replay then found nothing to change.
+        make_stale(catalog, [(id_, kind) for kind in Conclusion])
         conclude_collection(stores, id_)
         rewind(catalog, id_)  # The index of vectors may have lost pages too.
     delete_unused_vectors(stores)
