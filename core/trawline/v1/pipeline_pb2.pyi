@@ -422,7 +422,7 @@ class Document(_message.Message):
     markdown_hash: _builtins.bytes
     """Empty until a refresh has had to compare the page's Markdown."""
     word_lists: _builtins.bytes
-    """WordLists, in zstd. Read it through `trawline.crawl.documents.word_lists_of`."""
+    """WordLists, in zstd. Read it through `trawline.crawl.documents.unpack_word_lists`."""
     @_builtins.property
     def position(self) -> Global___Position:
         """Its stored page. A document from an earlier position never replaces this one."""
