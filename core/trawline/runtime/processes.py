@@ -8,6 +8,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
 from functools import partial
 from typing import TypeVar
 
@@ -19,6 +20,8 @@ R = TypeVar("R")
 CORES = min(os.cpu_count() or 1, 8)
 # About what it takes to start the processes.
 _SECONDS_HERE = 0.2
+# With no result between them. An item may itself be what kills its process.
+_MOST_FAILURES = 5
 
 
 def follow_parent() -> None:
@@ -43,9 +46,35 @@ def map_on_cores(function: Callable[[A], R], items: Iterable[A]) -> Iterator[R]:
         yield result
         if seconds > _SECONDS_HERE:
             break
+    yield from _despite_kills(function, rest)
+
+
+def _despite_kills(function: Callable[[A], R], items: Iterator[A]) -> Iterator[R]:
+    """One process that is killed breaks its pool, so a new one does what was unfinished."""
+    unfinished, failures = deque[A](), 0
+
+    def remaining() -> Iterator[A]:
+        yield from list(unfinished)
+        for item in items:
+            unfinished.append(item)
+            yield item
+
+    while True:
+        try:
+            for result in _in_pool(function, remaining()):
+                unfinished.popleft()
+                failures = 0
+                yield result
+            return
+        except BrokenProcessPool:
+            if (failures := failures + 1) == _MOST_FAILURES:
+                raise
+
+
+def _in_pool(function: Callable[[A], R], items: Iterable[A]) -> Iterator[R]:
     pool, running = None, deque[Future[R]]()
     try:
-        for item in rest:
+        for item in items:
             pool = pool or _pool_for(function)
             running.append(pool.submit(function, item))
             if len(running) > 4 * CORES:
