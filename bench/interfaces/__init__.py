@@ -10,11 +10,11 @@ from pathlib import Path
 from secrets import token_hex
 from typing import Any
 
-from bench import new_features_inputs as inputs
 from bench import report
 from bench.features import seconds
-from bench.new_features_migration import migration_times
-from bench.new_features_ways import Commands, Http, Mcp, Python
+from bench.interfaces import inputs
+from bench.interfaces.migration import migration_times
+from bench.interfaces.ways import Commands, Http, Mcp, Python
 from bench.running import Running, add_deployment_option, running
 from bench.sites import serve_folders
 from bench.tools import scratch

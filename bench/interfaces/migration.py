@@ -1,7 +1,5 @@
 """Times the first use of data that the release of format 1 wrote."""
 
-import compileall
-import os
 import shutil
 from collections.abc import Iterator
 from functools import partial
@@ -11,8 +9,8 @@ import psutil
 from bench.cluster import cluster
 from bench.features import seconds
 from bench.running import has_workers
-from bench.tools import SOURCES, TRAWLINE, WORK, Server, output, scratch
-from tests.migration.conftest import FORMAT_1
+from bench.tools import TRAWLINE, Server, output, scratch
+from tests.migration.releases import unpack_format_1
 from tests.servers import servers
 from trawline import Client
 
@@ -21,19 +19,9 @@ _CRAWL = ["--depth", "all", "--rate", "max", "--connections", "16", "--max-pages
 
 def migration_times(deployment: str, seed: str) -> Iterator[tuple[str, float]]:
     """By interface."""
-    return (_on_cluster if deployment == "cluster" else _embedded)(seed, _old_code())
-
-
-def _old_code() -> dict[str, str]:
-    folder = WORK / "format-1"
-    if not folder.exists():
-        with scratch() as new:
-            output(["git", "-C", SOURCES.parent, "archive", "-o", new / "code.tar", FORMAT_1])
-            shutil.unpack_archive(new / "code.tar", new / "code")
-            (new / "code").rename(folder)
-        compileall.compile_dir(folder, quiet=1)
-    packages = [folder / "core", folder / "cli", *folder.glob("services/*")]
-    return {"PYTHONPATH": os.pathsep.join(map(str, packages))}
+    times = _on_cluster if deployment == "cluster" else _embedded
+    with scratch() as folder:
+        yield from times(seed, unpack_format_1(folder))
 
 
 def _embedded(seed: str, old_code: dict[str, str]) -> Iterator[tuple[str, float]]:
