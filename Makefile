@@ -64,7 +64,7 @@ deploy/.env:
 	@umask 077 && for name in TRAWLINE_TOKEN TRAWLINE_UI_PASSWORD GRAFANA_PASSWORD; do \
 	echo "$$name=$$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n')"; done > $@
 
-chaos: install ## Kill services and servers during a crawl; options go in ARGS
+chaos: install ## Compare runs under 1,000 faults with undisturbed ones; options go in ARGS
 	$(BIN)/python -m tests.chaos $(ARGS)
 
 bench: install ## Run the benchmarks; options go in ARGS

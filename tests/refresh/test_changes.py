@@ -1,12 +1,16 @@
 """The feed of changes."""
 
 import json
+from contextlib import closing
 
 import pytest
 
-from tests.refresh.magazine import last_line, prose
+from tests.operations.helpers import stores_of
+from tests.refresh.magazine import Magazine, last_line, prose
 from tests.site import Reply
+from trawline.crawl.changes import change_message
 from trawline.errors import InvalidInput
+from trawline.storage.ports.index import Selection
 from trawline.v1.api_pb2 import Change, PageParts
 
 
@@ -92,3 +96,17 @@ def test_a_change_of_markup_alone_is_told_once_and_survives_a_replay(magazine):
     site.client.replay(site.collection)
     assert news("code", 3) == []
     assert news("span", 4) == ["Noon"]
+
+
+def test_a_change_that_an_indexer_repeats_after_a_job_is_not_one_since_that_job(cluster, serve):
+    site = Magazine(cluster, serve(), 2)
+    first = site.crawl()
+    edited = site.paths[0]
+    with closing(stores_of(site.deployment)) as stores:
+        collection_id = stores.catalog.collection(site.collection).id
+        documents = list(stores.index.documents.scan(Selection(collection_id)))
+        site.articles[edited] = prose("new")
+        site.crawl()
+        stores.log.publish([change_message(stores.log, document) for document in documents])
+    pages = site.client.pages(site.collection, since=first.id)
+    assert [site.path(page.url) for page in pages] == [edited]

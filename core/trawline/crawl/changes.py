@@ -22,7 +22,8 @@ def changes_partition(log: Log, collection_id: str) -> int:
 
 def change_message(log: Log, document: Document) -> Message:
     collection_id, url = document.collection_id, document.url
-    value = ChangeRecord(collection_id=collection_id, url=url).SerializeToString()
+    change = ChangeRecord(collection_id=collection_id, url=url, revision=document.change_revision)
+    value = change.SerializeToString()
     partition = changes_partition(log, collection_id)
     return Message(Topic.CHANGES, page_key(collection_id, url), value, partition)
 

@@ -11,7 +11,7 @@ from trawline.storage.ports.index import Selection
 from trawline.storage.stores import Stores
 from trawline.v1 import api_pb2 as api
 from trawline.v1.pipeline_pb2 import Collection, Document, JobRecord
-from trawline_api.pages.feed import changed_documents, cursor_at, offset_of
+from trawline_api.pages.feed import changed_documents, cursor_at, offset_of, told_before
 from trawline_api.pages.lookup import chosen_collection
 from trawline_api.pages.streaming import pages_of, within_size
 from trawline_api.schedules.old_jobs import job_for_since
@@ -33,7 +33,10 @@ def export(stores: Stores, request: api.ExportRequest) -> Iterator[api.ExportRes
 def _changed_since(stores: Stores, job: JobRecord, duplicates: bool) -> Iterator[Document]:
     """A page that has become a duplicate is a removal, unless the job never had it."""
     span = range(job.changes_end, changes_end(stores.log, job.collection_id))
+    told = told_before(stores, job.collection_id, span.start) if span else set()
     for _, document in changed_documents(stores, job.collection_id, span):
+        if (document.url, document.change_revision) in told:
+            continue
         is_hidden = bool(document.duplicate_of) and not duplicates
         document.absent |= is_hidden
         if not (is_hidden and document.first_run > job.run):

@@ -11,6 +11,8 @@ from trawline.storage.stores import Stores
 from trawline.v1.pipeline_pb2 import ChangeRecord, Collection, Document
 
 _BATCH = 200
+# Well above what all of a cluster's indexers can have published and not yet committed.
+_REPEATABLE_RECORDS = 20_000
 
 
 def changed_documents(
@@ -22,6 +24,15 @@ def changed_documents(
     for batch in batched(last_changes(records), _BATCH):
         found = stores.index.documents.get([(collection_id, url) for _, url in batch])
         yield from ((at, d) for (at, _), d in zip(batch, found, strict=True) if d)
+
+
+def told_before(stores: Stores, collection_id: str, offset: int) -> set[tuple[str, int]]:
+    """The URLs and revisions of the last changes, which a crashed or frozen indexer may repeat."""
+    partition = changes_partition(stores.log, collection_id)
+    span = range(max(0, offset - _REPEATABLE_RECORDS), offset)
+    records = stores.log.scan(Topic.CHANGES, partition, span, collection_id.encode())
+    changes = (ChangeRecord.FromString(record.value) for record in records if record.value)
+    return {(change.url, change.revision) for change in changes if change.revision}
 
 
 def last_changes(records: Iterable[Record]) -> Iterator[tuple[int, str]]:
