@@ -172,10 +172,16 @@ class TermIndex:
     def _segments(self) -> list[dict[str, Any]]:
         return list(json.loads((self._folder / "meta.json").read_text())["segments"])
 
+    def _new_writer(self) -> tantivy.IndexWriter:
+        writer = self._index.writer(_HEAP_BYTES, _THREADS)
+        # A commit that was cut short leaves files whose names the same commit would need again.
+        writer.garbage_collect_files()
+        return writer
+
     @contextmanager
     def _writing(self) -> Iterator[tantivy.IndexWriter]:
         try:
-            self._writer = self._writer or self._index.writer(_HEAP_BYTES, _THREADS)
+            self._writer = self._writer or self._new_writer()
             yield self._writer
         except (ValueError, OSError) as error:
             # A failed writer has lost what it held, so start again from the last commit.
