@@ -131,3 +131,15 @@ def test_a_seed_files_bad_line_is_named_and_the_rest_are_crawled(embedded, serve
     assert 'line 4: "soon" is not a URL' in result.stderr
     assert json.loads(result.stdout)["state"] == "finished"
     assert set(site.hits()) == {"/a", "/b;c"}
+
+
+def test_a_short_name_is_found_in_unfollowed_links_however_they_are_written(embedded, serve):
+    def linking(href):
+        return f'<p>Close most posts <a href="/">home</a> <img src="{href}">'
+
+    routes = {"/plain": linking("a,os.png"), "/escaped": linking("a%2Cos.png#x")}
+    site = serve({"/": '<a href="/plain">a</a> <a href="/escaped">b</a>', **routes})
+    embedded.crawl(site.url())
+    for name, path in (("a,os.png", "/plain"), ("a%2Cos.png", "/escaped")):
+        referrers = embedded.client.explain(site.url(f"/{name}")).referrers
+        assert site.url(path) in [referrer.page for referrer in referrers]

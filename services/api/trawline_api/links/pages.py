@@ -42,7 +42,7 @@ class StoredLinks:
         self._stores = stores
         self._collection_id = collection_id
         self._checksums = {crc32(url.encode()) for url in urls}
-        words = set(map(_word_of, urls))
+        words = {_standing_alone(_word_of(url)) for url in urls}
         self._words = re.compile(b"|".join(words) if len(words) <= _MOST_WORDS else b"")
         self._searched = 0
 
@@ -73,6 +73,11 @@ def _word_of(url: str) -> bytes:
     last = unquote(target_of(url)).rstrip("/").rpartition("/")[2]
     word: str = max(_WORD.findall(last.rpartition(".")[0] or last), key=len, default="")
     return word.encode()
+
+
+def _standing_alone(word: bytes) -> bytes:
+    """A short name such as `os` is within some word of every page. An escape may come before it."""
+    return word and rb"%b(?![\w-])(?:(?<![\w-]%b)|(?<=%%..%b))" % (word, word, word)
 
 
 def _links_in(stored: Fetched, body: bytes) -> FoundLinks:
