@@ -130,8 +130,5 @@ def _status_under_load(up: Running, seeds: list[str]) -> str:
 
 
 def _idle(up: Running) -> Figures:
-    processes = up.processes()
-    before = [measure.cpu_seconds([process]) for process in processes]
-    time.sleep(_IDLE_SECONDS)
-    used = [measure.cpu_seconds([p]) - old for p, old in zip(processes, before, strict=True)]
-    yield "Idle, the busiest process", f"{max(used) / _IDLE_SECONDS:.1%} of a core"
+    busiest = max(measure.idle_shares(up.processes(), _IDLE_SECONDS))
+    yield "Idle, the busiest process", f"{busiest:.1%} of a core"

@@ -92,10 +92,7 @@ def _figures(up: Running, stores: Stores, job: Job, semantic: bool) -> Iterator[
 
 
 def _idle(up: Running) -> Figure:
-    processes = up.processes()
-    before = measure.cpu_seconds(processes)
-    time.sleep(_IDLE_SECONDS)
-    return Figure(100 * (measure.cpu_seconds(processes) - before) / _IDLE_SECONDS, "% of a core")
+    return Figure(100 * sum(measure.idle_shares(up.processes(), _IDLE_SECONDS)), "% of a core")
 
 
 def _submissions(up: Running, seed: str, semantic: bool = False) -> Iterator[tuple[str, Figure]]:

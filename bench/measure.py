@@ -69,6 +69,21 @@ def cpu_seconds(processes: Iterable[psutil.Process]) -> float:
     return sum(times.user + times.system for times in (each.cpu_times() for each in processes))
 
 
+def idle_shares(processes: Sequence[psutil.Process], seconds: float) -> list[float]:
+    """The share of a core that each uses for so long. A fork server with no work ends meanwhile."""
+
+    def used() -> dict[psutil.Process, float]:
+        times = {}
+        for process in processes:
+            with suppress(psutil.NoSuchProcess):
+                times[process] = cpu_seconds([process])
+        return times
+
+    before = used()
+    time.sleep(seconds)
+    return [(now - before[process]) / seconds for process, now in used().items()]
+
+
 def run(
     commands: Sequence[Command], settings: Settings, services: Sequence[psutil.Process] = ()
 ) -> Finished:
