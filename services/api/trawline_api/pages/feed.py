@@ -19,20 +19,21 @@ def changed_documents(
     stores: Stores, collection_id: str, span: range
 ) -> Iterator[tuple[int, Document]]:
     """Each page that changed in a span, once and as it is now, with its last change's offset."""
-    partition = changes_partition(stores.log, collection_id)
-    records = stores.log.scan(Topic.CHANGES, partition, span, collection_id.encode())
-    for batch in batched(last_changes(records), _BATCH):
+    for batch in batched(last_changes(_records(stores, collection_id, span)), _BATCH):
         found = stores.index.documents.get([(collection_id, url) for _, url in batch])
         yield from ((at, d) for (at, _), d in zip(batch, found, strict=True) if d)
 
 
 def told_before(stores: Stores, collection_id: str, offset: int) -> set[tuple[str, int]]:
     """The URLs and revisions of the last changes, which a crashed or frozen indexer may repeat."""
-    partition = changes_partition(stores.log, collection_id)
-    span = range(max(0, offset - _REPEATABLE_RECORDS), offset)
-    records = stores.log.scan(Topic.CHANGES, partition, span, collection_id.encode())
+    records = _records(stores, collection_id, range(max(0, offset - _REPEATABLE_RECORDS), offset))
     changes = (ChangeRecord.FromString(record.value) for record in records if record.value)
     return {(change.url, change.revision) for change in changes if change.revision}
+
+
+def _records(stores: Stores, collection_id: str, span: range) -> Iterator[Record]:
+    partition = changes_partition(stores.log, collection_id)
+    return stores.log.scan(Topic.CHANGES, partition, span, collection_id.encode())
 
 
 def last_changes(records: Iterable[Record]) -> Iterator[tuple[int, str]]:
