@@ -16,6 +16,7 @@ CHILDREN = {
     "child": re.compile(r"\S*python"),
     "browser": re.compile(r"(?!.*--type=)\S*chrom"),
     "tab": re.compile(r".*--type=renderer"),
+    "browser's helper": re.compile(r".*--type=(?!renderer)"),
 }
 
 

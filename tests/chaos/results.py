@@ -1,5 +1,8 @@
 """What work has left behind, in a form that any two runs on one web must share."""
 
+from itertools import chain, groupby, islice
+from operator import itemgetter
+
 from tests.deployment import Crawl
 
 
@@ -61,8 +64,10 @@ def _vectors(run):
 def differences(actual, expected):
     """Empty if there are none."""
     keys = [k for k in actual.keys() | expected.keys() if actual.get(k) != expected.get(k)]
+    # One wrong page changes hundreds of words, so a few of each kind are shown.
+    kinds = (islice(own, 3) for _, own in groupby(sorted(keys), itemgetter(0)))
     shown = [
         f"{key}: {actual.get(key)!r:.300} is not {expected.get(key)!r:.300}"
-        for key in sorted(keys)[:: len(keys) // 12 + 1]
+        for key in chain.from_iterable(kinds)
     ]
     return "\n".join([f"{len(keys)} differences", *shown]) if keys else ""

@@ -34,7 +34,8 @@ class Scenario:
 
     def faults(self, deployment):
         """To choose from. One that is listed twice comes twice as often."""
-        browser = [("kill", "browser"), ("kill", "tab")] if self.scripts else []
+        parts = ("browser", "tab", "browser's helper") if self.scripts else ()
+        browser = [("kill", part) for part in parts]
         if deployment != "cluster":
             top = "up" if deployment == "embedded" else "command"
             children = [("kill", "child")] * 3 + [("freeze", "child")]
@@ -48,7 +49,7 @@ class Scenario:
             ),
             *((kind, name) for kind in ("add", "remove") for name in names[1:]),
             ("kill", "child"),
-            *browser * 6,
+            *browser * 4,
         ]
 
 

@@ -5,16 +5,20 @@ import threading
 from contextlib import suppress
 
 import psutil
+import pytest
 
 from tests.deployment import Deployment, wait_until
 from tests.render.pages import app, data, fetch_here
 from tests.site import Reply, page
 from tests.web.crawling import crawl_each, in_turn, texts
+from trawline.runtime.chromium import find_chromium
+from trawline.settings import Settings
 
 
-def browser_processes(deployment, flag=""):
-    found = []
-    for process in psutil.Process(deployment.processes["up"][0].pid).children(recursive=True):
+def browser_processes(deployment=None, flag=""):
+    """With no deployment, those of this process."""
+    found, parent = [], psutil.Process(deployment and deployment.processes["up"][0].pid)
+    for process in parent.children(recursive=True):
         with suppress(psutil.Error):
             if "chrom" in process.name() and flag in " ".join(process.cmdline()):
                 found.append(process)
@@ -75,6 +79,28 @@ def test_killing_a_tab_the_browser_or_everything_loses_no_page_and_leaves_no_bro
         answer.set()
         running.start("up")
         assert texts(running, running.finish(job), site) == {"/": "home", "/app": "complete"}
+
+
+@pytest.mark.parametrize("flags", [["--type=renderer"] * 4, ["--type="]])
+def test_a_page_outlasts_kills_of_the_browsers_own_processes(serve, flags):
+    waiting = list(flags)
+
+    def kill_first(_):
+        for process in browser_processes(flag=waiting.pop(0)) if waiting else ():
+            with suppress(psutil.Error):
+                process.kill()
+        return data("complete")
+
+    site = serve({"/": app('get("/data").then(show)'), "/data": kill_first})
+    assert ">complete<" in fetch_here(site.url())[1] and not waiting
+
+
+def test_a_browser_that_is_killed_as_it_starts_is_started_again(serve, tmp_path):
+    program, real = tmp_path / "chromium", find_chromium(Settings(render_unsandboxed=True))
+    program.write_text(f'#!/bin/sh\nmkdir "$0.killed" && kill -9 $$\nexec "{real}" "$@"\n')
+    program.chmod(0o755)
+    _, html = fetch_here(serve({"/": app('show("shown")')}).url(), chromium=str(program))
+    assert ">shown<" in html and (tmp_path / "chromium.killed").exists()
 
 
 def test_with_no_browser_a_shell_says_what_to_install(serve, monkeypatch, tmp_path):

@@ -35,6 +35,8 @@ _UNUSED_FEATURES = (
 _FLAGS = (
     *_NO_NETWORK,
     f"--disable-features={','.join(_UNUSED_FEATURES)}",
+    # If it had a process of its own, that one's end would fail a page's requests with no sign.
+    "--enable-features=NetworkServiceInProcess,NetworkServiceInProcess2",
     *("--headless", "--remote-debugging-pipe", "--no-first-run", "--no-startup-window"),
     *("--disable-gpu", "--disable-3d-apis", "--disable-dev-shm-usage", "--disable-breakpad"),
     *("--disable-extensions", "--disable-sync", "--password-store=basic", "--use-mock-keychain"),
@@ -52,6 +54,8 @@ _INHERITED = ("PATH", "LANG", "LD_LIBRARY_PATH", "FONTCONFIG_PATH", "CHROME_DEVE
 _LONGEST_TEMPORARY_PATH = 55
 _LONGEST_MESSAGE = 400 << 20
 _START_SECONDS = 60
+# One that is killed as it starts looks like one that cannot start.
+_START_ATTEMPTS = 5
 _EXIT_SECONDS = 5
 
 
@@ -64,17 +68,20 @@ class Browser:
 
     @classmethod
     async def start(cls, program: str, sandboxed: bool) -> Self:
-        browser = cls(await _spawn(program, sandboxed))
-        try:
-            async with asyncio.timeout(_START_SECONDS):
-                await browser.devtools.call("", "Browser.getVersion")
-        except (TabLost, TimeoutError):
-            await browser.close()
-            raise NoBrowser(_why_not_started(await browser._complaints, sandboxed)) from None
-        except asyncio.CancelledError:
-            browser._commands.close()
-            raise
-        return browser
+        for _ in range(_START_ATTEMPTS):
+            browser = cls(await _spawn(program, sandboxed))
+            try:
+                async with asyncio.timeout(_START_SECONDS):
+                    await browser.devtools.call("", "Browser.getVersion")
+                return browser
+            except (TabLost, TimeoutError) as error:
+                await browser.close()
+                if isinstance(error, TimeoutError):
+                    break
+            except asyncio.CancelledError:
+                browser._commands.close()
+                raise
+        raise NoBrowser(_why_not_started(await browser._complaints, sandboxed))
 
     async def close(self) -> None:
         self._commands.close()

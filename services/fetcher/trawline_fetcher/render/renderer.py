@@ -21,6 +21,7 @@ _PAGES_PER_TAB = 200
 _MAX_APPLICATIONS = 100
 _IDLE_SECONDS = 20
 _NEW_TAB_SECONDS = 60
+_NEW_TAB_ATTEMPTS = 4
 _RETRY_SECONDS = 30
 
 
@@ -99,12 +100,15 @@ class Renderer:
         return None
 
     async def _new_tab(self) -> Tab:
-        with suppress(TabLost, CommandRefused):  # A browser that has just died still looks open.
-            return await self._create_tab()
-        return await self._create_tab()
+        for attempt in range(_NEW_TAB_ATTEMPTS - 1):
+            browser = await self._running_browser()
+            with suppress(TabLost, CommandRefused):
+                return await self._create_tab(browser)
+            if attempt:  # It may have lost the process that its tabs are forked from.
+                await browser.close()
+        return await self._create_tab(await self._running_browser())
 
-    async def _create_tab(self) -> Tab:
-        browser = await self._running_browser()
+    async def _create_tab(self, browser: Browser) -> Tab:
         try:
             # Not cancelled half-way, which would leave a context that nobody closes.
             creating = asyncio.ensure_future(

@@ -23,8 +23,8 @@ from trawline_fetcher.render.storage import restore_storage
 from trawline_fetcher.render.tab import Snapshot, Tab
 from trawline_fetcher.render.traffic import DATA
 
-# A tab may be lost to its last page, or with the whole browser.
-_ATTEMPTS = 3
+# A tab may be lost to its last page, to a kill, or with the whole browser.
+_ATTEMPTS = 6
 _NOT_FOUND = re.compile(r"\b404\b|not found", re.IGNORECASE)
 
 
