@@ -7,14 +7,13 @@ from functools import partial
 import psutil
 
 from bench.cluster import cluster
+from bench.contestants import CRAWL_OPTIONS
 from bench.features import seconds
 from bench.running import has_workers
 from bench.tools import TRAWLINE, Server, output, scratch
 from tests.migration.releases import unpack_format_1
 from tests.servers import servers
 from trawline import Client
-
-_CRAWL = ["--depth", "all", "--rate", "max", "--connections", "16", "--max-pages", "10000000"]
 
 
 def migration_times(deployment: str, seed: str) -> Iterator[tuple[str, float]]:
@@ -27,7 +26,7 @@ def migration_times(deployment: str, seed: str) -> Iterator[tuple[str, float]]:
 def _embedded(seed: str, old_code: dict[str, str]) -> Iterator[tuple[str, float]]:
     with scratch() as folder:
         settings = {"TRAWLINE_DATA": str(folder / "data")}
-        output([TRAWLINE, "crawl", seed, *_CRAWL], settings | old_code)
+        output([TRAWLINE, "crawl", seed, *CRAWL_OPTIONS.split()], settings | old_code)
         copy = shutil.copytree(folder / "data", folder / "copy")
 
         def through_python() -> None:
@@ -42,7 +41,7 @@ def _on_cluster(seed: str, old_code: dict[str, str]) -> Iterator[tuple[str, floa
     """From the start of the new API to its first answer."""
     allowed = {"TRAWLINE_ALLOW_NETWORKS": "127.0.0.0/8"}
     with servers() as stack, cluster(stack, extra=old_code | allowed) as old, scratch() as folder:
-        output([TRAWLINE, "crawl", seed, *_CRAWL], old.settings)
+        output([TRAWLINE, "crawl", seed, *CRAWL_OPTIONS.split()], old.settings)
         for process in old.processes:
             process.terminate()
         psutil.wait_procs(old.processes)
