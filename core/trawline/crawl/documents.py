@@ -56,6 +56,11 @@ def text_hash(content: Content, fetched: Fetched) -> str:
     return digest.hexdigest()[:24]
 
 
+def page_hash(packed_content: bytes, content_hash: bytes) -> bytes:
+    """Covers all that was read, the frame too."""
+    return hashlib.sha256(packed_content + content_hash).digest()[:12]
+
+
 def is_searchable(document: Document) -> bool:
     return not (document.absent or document.duplicate_of)
 

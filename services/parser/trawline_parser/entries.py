@@ -1,8 +1,6 @@
 """The entry for a page that was read: its document, or the proposal to replace a stored one."""
 
-import hashlib
-
-from trawline.crawl.documents import header, pack_word_lists, text_hash
+from trawline.crawl.documents import header, pack_word_lists, page_hash, text_hash
 from trawline.crawl.link_targets import pack_targets
 from trawline.crawl.reasons import Reason
 from trawline.crawl.urls import host_of
@@ -27,13 +25,13 @@ def page_entry(
 ) -> Entry:
     version = version_of(fetched, reading, content)
     packed, own_hash = content.SerializeToString(), version.content_hash
-    page_hash = hashlib.sha256(packed + own_hash).digest()[:12]
+    whole_hash = page_hash(packed, own_hash)
     entry = page_row(fetched, own_hash)
     if content.field_errors:
         entry.row.record.reason = Reason.FIELD_TYPE
         entry.row.record.detail = summary(content.field_errors)
         outlinks = b""  # Each job's row must say it, which takes reading the page.
-    if is_as_stored := fetched.not_modified and fetched.prior.page_hash == page_hash:
+    if is_as_stored := fetched.not_modified and fetched.prior.page_hash == whole_hash:
         if outlinks in (b"", fetched.prior.outlinks):
             return entry
         # As after an upgrade. Without new outlinks, every refresh would read the page again.
@@ -42,7 +40,7 @@ def page_entry(
     document = entry.seen.proposal.document if is_new_body else entry.document
     document.position.CopyFrom(position)
     document.content, document.text_hash = compress(packed), text_hash(content, fetched)
-    document.page_hash, document.content_hash = page_hash, own_hash
+    document.page_hash, document.content_hash = whole_hash, own_hash
     document.edition, document.markdown_hash = version.edition, version.markdown_hash
     if fetched.collection_id:  # A link check indexes nothing.
         document.word_lists = pack_word_lists(content)

@@ -1,10 +1,9 @@
 """Gives documents their sections, hashes and revision, and leaves their words as they are."""
 
-import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
-from trawline.crawl.documents import content_of, pack_word_lists, stored_pages, text_hash
+from trawline.crawl.documents import content_of, pack_word_lists, page_hash, stored_pages, text_hash
 from trawline.crawl.link_targets import pack_targets
 from trawline.crawl.writes import revision_at
 from trawline.errors import WrongState
@@ -77,7 +76,7 @@ def _upgrade(document: Document, stored: Fetched | None) -> None:
     packed = content.SerializeToString()
     document.content = compress(packed)
     document.word_lists = pack_word_lists(content)
-    document.page_hash = hashlib.sha256(packed + document.content_hash).digest()[:12]
+    document.page_hash = page_hash(packed, document.content_hash)
     document.has_password_field = reading.has_password_field
     document.link_targets = pack_targets(reading, document.url)
     if stored or content.text:
