@@ -1,5 +1,6 @@
 """The link report and `explain` for an ordinary crawl."""
 
+from tests.content.test_model import PDF
 from tests.links.checking import codes, not_checked, places, problems
 from tests.site import Reply, page, redirect
 from trawline.v1.links_pb2 import IMAGE
@@ -54,3 +55,23 @@ def test_explain_knows_assets_nofollow_links_and_what_a_retry_left_to_its_first_
     assert ("an image" in logo.summary, logo.referrers[0].kind) == (True, IMAGE)
     found = problems(embedded, job, site)
     assert {url: places(p, site) for url, p in found.items()} == {"/gone": {"/a": ""}}
+
+
+def test_explain_finds_a_link_that_does_not_name_its_target(embedded, serve):
+    others = [f"https://elsewhere.example/{number}" for number in range(600)]
+    site = serve({"/guide/": page("guide", "list", "tides"), "/guide/tides": page("no links")})
+    site.routes["/guide/list"] = page("a long list", *others, "./")
+    job = embedded.crawl(site.url("/guide/")).job
+    answer = embedded.client.explain(site.url("/guide/"), job.id)
+    assert [link.page for link in answer.referrers] == [site.url("/guide/list")]
+    brief = embedded.client.explain(site.url("/guide/"), job.id, brief=True)
+    assert (brief.summary, len(brief.referrers)) == (answer.summary, 0)
+
+
+def test_explain_finds_a_pdfs_link(embedded, serve):
+    # With an escape, no search of the body can find it.
+    body = PDF.replace(b"sea.example/a", rb"sea.example/e\142b")
+    site = serve({"/tides.pdf": Reply(body, type="application/pdf")})
+    job = embedded.crawl(site.url("/tides.pdf")).job
+    answer = embedded.client.explain("https://sea.example/ebb", job.id)
+    assert [link.page for link in answer.referrers] == [site.url("/tides.pdf")]

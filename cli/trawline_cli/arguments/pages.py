@@ -48,6 +48,7 @@ def add_pages(command: Any) -> None:
     add("url", metavar="URL")
     add("--job", default="")
     add("--collection", metavar="NAME", default="")
+    add("--brief", action="store_true", help="do not look for every page that links to it")
 
     add = command("export", "data:export", "write a collection's pages out")
     add_collection(add, "needed if there are several")

@@ -103,7 +103,8 @@ def words(arguments: Namespace, settings: Settings) -> None:
 
 
 def explain(arguments: Namespace, settings: Settings) -> None:
-    response = Session(settings).client.explain(arguments.url, arguments.job, arguments.collection)
+    where = arguments.job, arguments.collection
+    response = Session(settings).client.explain(arguments.url, *where, brief=arguments.brief)
     if arguments.json:
         print_json(response)
         return

@@ -1,7 +1,7 @@
 """A page's links in the form that a check keeps, and that reports read."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
@@ -29,10 +29,12 @@ class Target(NamedTuple):
     written: str
 
 
-def links_in_tree(document: Document, url: str) -> FoundLinks:
-    """Changes the document as it reads."""
+def links_in_tree(document: Document, url: str, wanted: Container[str] = ()) -> FoundLinks:
+    """Changes the document as it reads. If any URLs are `wanted`, others may be left out."""
     resolver = Resolver(document, url)
-    return _collect((_in_page(resolver, url, each), each) for each in references_in(document))
+    is_wanted = (lambda href: resolver.page_of(href.strip()) in wanted) if wanted else None
+    references = references_in(document, is_wanted)
+    return _collect((_in_page(resolver, url, each), each) for each in references)
 
 
 def links_in_css(css: str, url: str) -> FoundLinks:

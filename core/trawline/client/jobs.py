@@ -115,8 +115,12 @@ class JobMethods:
         for response in responses(self.calls.ListUrls, request):
             yield from response.urls
 
-    def explain(self, url: str, job_id: str = "", collection: str = "") -> api.ExplainResponse:
-        return self.calls.Explain(api.ExplainRequest(url=url, job_id=job_id, collection=collection))
+    def explain(
+        self, url: str, job_id: str = "", collection: str = "", *, brief: bool = False
+    ) -> api.ExplainResponse:
+        """`brief` looks for the pages that link to it only if the answer depends on them."""
+        request = api.ExplainRequest(url=url, job_id=job_id, collection=collection, brief=brief)
+        return self.calls.Explain(request)
 
     def pause(self, job_id: str) -> Job:
         return self.calls.PauseJob(api.PauseJobRequest(job_id=job_id)).job

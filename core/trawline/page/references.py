@@ -1,7 +1,7 @@
 """Everything that an HTML page links to or loads, as it is written."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple, TypeAlias
 
 from turbohtml import Document, Element
@@ -52,11 +52,16 @@ _SHARED_IMAGES = "meta[content]:is([property='og:image'], [name='twitter:image']
 _DESCRIBES_VOCABULARY = re.compile(r"schema\.|https?:")
 
 
-def references_in(document: Document) -> Iterator[Reference]:
-    """Changes the document: a template is a pattern for scripts, so its links are left out."""
+def references_in(
+    document: Document, is_wanted: Callable[[str], bool] | None = None
+) -> Iterator[Reference]:
+    """Changes the document: a template is a pattern for scripts, so its links are left out.
+
+    `is_wanted` chooses among `a` and `area` elements by their `href`, before their text is read.
+    """
     for template in document.select("template:not([shadowrootmode])"):
         template.extract()
-    yield from _links(document)
+    yield from _links(document, is_wanted)
     for selector, name, kind in _WITH_ATTRIBUTE:
         for element in document.select(selector):
             yield from _in_attribute(element, name, kind)
@@ -75,10 +80,11 @@ def references_in_css(css: str) -> Iterator[Reference]:
     return (Reference(href, STYLE_SHEET if imports else FILE) for href, imports in css_urls(css))
 
 
-def _links(document: Document) -> Iterator[Reference]:
+def _links(document: Document, is_wanted: Callable[[str], bool] | None) -> Iterator[Reference]:
     worded: set[str] = set()
     for link in document.select("a[href], area[href]"):
-        if (href := link.attr("href") or "") not in worded:
+        href = link.attr("href") or ""
+        if href not in worded and (is_wanted is None or is_wanted(href)):
             if text := link_text(link):
                 worded.add(href)
             yield Reference(href, PAGE, text, is_nofollow(link))

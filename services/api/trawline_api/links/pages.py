@@ -9,7 +9,7 @@ from zlib import crc32
 
 from trawline.check.found import links_in_pdf, links_in_tree
 from trawline.crawl.documents import header, stored_pages
-from trawline.crawl.link_targets import unpack_targets
+from trawline.crawl.link_targets import may_link_to
 from trawline.crawl.urls import target_of
 from trawline.page.markup import parse_markup
 from trawline.page.media_types import readable_type
@@ -41,6 +41,7 @@ class StoredLinks:
     def __init__(self, stores: Stores, collection_id: str, urls: Collection[str]) -> None:
         self._stores = stores
         self._collection_id = collection_id
+        self._urls = urls
         self._checksums = {crc32(url.encode()) for url in urls}
         words = {_standing_alone(_word_of(url)) for url in urls}
         self._words = re.compile(b"|".join(words) if len(words) <= _MOST_WORDS else b"")
@@ -60,12 +61,11 @@ class StoredLinks:
             ):
                 body = decompress(stored.body) if stored and stored.body else b""
                 if stored and body and (self._is_likely(document) or self._words.search(body)):
-                    yield document.url, _links_in(stored, body)
+                    yield document.url, _links_in(stored, body, self._urls)
 
     def _is_likely(self, document: Document) -> bool:
-        """A page that is not indexed, or has very many links, has no list of its targets."""
-        targets = unpack_targets(document.link_targets)
-        return not targets or not self._checksums.isdisjoint(targets)
+        """A crawl does not list a PDF's links, and its body hides them from a search."""
+        return document.media_type == PDF or may_link_to(document.link_targets, self._checksums)
 
 
 def _word_of(url: str) -> bytes:
@@ -80,12 +80,12 @@ def _standing_alone(word: bytes) -> bytes:
     return word and rb"%b(?![\w-])(?:(?<![\w-]%b)|(?<=%%..%b))" % (word, word, word)
 
 
-def _links_in(stored: Fetched, body: bytes) -> FoundLinks:
+def _links_in(stored: Fetched, body: bytes, wanted: Collection[str]) -> FoundLinks:
     url, content_type = stored.link.url, header(stored, "content-type")
     with suppress(Exception):  # A page is stored even if it could not be read.
         media_type = readable_type(content_type, url, body)
         if media_type == PDF:
             return links_in_pdf(body, url)[0]
         if media_type and (tree := parse_markup(body, media_type, content_type)):
-            return links_in_tree(tree, url)
+            return links_in_tree(tree, url, wanted)
     return FoundLinks()

@@ -12,7 +12,7 @@ from collections import defaultdict
 
 from cachetools import LRUCache, cached
 
-from trawline.crawl.link_targets import targets_for, unpack_targets
+from trawline.crawl.link_targets import counted_targets, targets_for
 from trawline.storage.catalog import Catalog
 from trawline.storage.stores import Stores
 from trawline.v1.pipeline_pb2 import LinkCounts
@@ -47,7 +47,7 @@ def _votes(ranked: list[Ranked], targets: list[set[int]]) -> list[float]:
     wanted, votes = set[int]().union(*targets), defaultdict[int, float](float)
     for hit in ranked:
         weight = (hit.score / ranked[0].score) ** _MATCH_POWER
-        for target in wanted.intersection(unpack_targets(hit.document.link_targets)):
+        for target in wanted.intersection(counted_targets(hit.document.link_targets)):
             votes[target] += weight
     return [sum(votes[target] for target in own) for own in targets]
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from trawline.crawl.conclusions import Conclusion, concluding, delete_versions
 from trawline.crawl.documents import content_of, is_searchable, pack_word_lists
-from trawline.crawl.link_targets import unpack_targets
+from trawline.crawl.link_targets import counted_targets
 from trawline.runtime.batches import batched
 from trawline.storage.catalog import Catalog
 from trawline.storage.ports.index import Documents, Selection
@@ -58,7 +58,7 @@ def _counting_links(
     """Stores the counts after the last document, so that they are gone when words are sorted."""
     links = Counter[int]()
     for document in documents:
-        links.update(unpack_targets(document.link_targets))
+        links.update(counted_targets(document.link_targets))
         if len(links) > _MOST_TARGETS:
             keep_commonest(links, _TARGETS_KEPT)
         yield document
