@@ -3,13 +3,18 @@
 from dataclasses import dataclass
 from functools import partial
 
-from tests.chaos.work import Job, Migration, OldJob, Replay
+from tests.chaos.work import Edit, Job, Migration, OldJob, Replay
 from tests.deployment import SERVICES
 
 CRAWL, EDITS, BAD_DAY, MENDED = (
     partial(Job, day=day) for day in ("first", "edited", "bad", "mended")
 )
 OLD_CRAWL, OLD_EDITS = (partial(OldJob, day=day) for day in ("first", "edited"))
+# Each takes some of the pages, by the last digit of their names.
+DECISIONS = [
+    partial(Edit, name=name, match=[f"*{digit}" for digit in digits])
+    for name, digits in (("confirmation", "0123"), ("drop", "456"), ("deletion", "37"))
+]
 
 
 @dataclass(frozen=True)
@@ -59,6 +64,7 @@ SCENARIOS = {
         Scenario("crawl", (CRAWL, Replay), ("cluster",), pages=400),
         Scenario("command", (CRAWL,), ("command",), pages=400),
         Scenario("refresh", (CRAWL, EDITS, BAD_DAY, MENDED)),
+        Scenario("decisions", (CRAWL, BAD_DAY, *DECISIONS, MENDED), pages=200, follows=True),
         Scenario("rendering", (CRAWL, EDITS), pages=150, scripts=0.5),
         Scenario("vectors", (CRAWL, EDITS), pages=200, words=8, semantic=True),
         Scenario("feed", (CRAWL, EDITS, Replay, MENDED), follows=True),

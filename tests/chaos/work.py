@@ -1,11 +1,15 @@
 """The kinds of work that faults land on. Making one starts it."""
 
+import math
 import signal
 import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 from tests.chaos.deployments import patiently
 from trawline.crawl.accounting import fill_counts
+from trawline.errors import WrongState
 from trawline.v1.api_pb2 import ReplayRequest
 from trawline.v1.crawl_pb2 import Field, Rule
 from trawline_api.migration.run import is_current
@@ -145,6 +149,43 @@ class Replay(Work):
     def is_done(self):
         tasks = self._catalog.tasks.all().values()
         return all(task.replay.done for task in tasks if task.HasField("replay"))
+
+
+class Edit(Work):
+    """A call that changes pages outside any job. It is made again if it fails, as a user would."""
+
+    share_while_starting = 0.5
+
+    def __init__(self, run, name, match):
+        super().__init__(run)
+        self.name, self._catalog = name, self._deployment.stores.catalog
+        client, self._started = self._deployment.client, time.monotonic()
+        job = patiently(client.jobs, "the API")[0]
+        call = {
+            "confirmation": lambda: client.confirm_removals(job.id, match),
+            "drop": lambda: client.drop_held(job.id, match),
+            "deletion": lambda: client.delete_pages(run.collection, match),
+        }[name]
+        thread = ThreadPoolExecutor(1)
+        self._call = thread.submit(patiently, lambda: self._attempt(call), f"the {name}")
+        thread.shutdown(wait=False)
+
+    def _attempt(self, call):
+        with suppress(WrongState):  # An earlier attempt has left nothing to decide.
+            call()
+        return True
+
+    def progress(self):
+        """It has no count, so faults come at growing intervals, and only a few."""
+        return min(int(math.log2(1 + 50 * (time.monotonic() - self._started))), 7)
+
+    def aim(self, faults):
+        return [fault for fault in faults if fault[1] in ("api", "indexer", "up", "child")]
+
+    def is_done(self):
+        if not self._call.done():
+            return False
+        return self._call.result() and not self._catalog.tasks.all()
 
 
 class Migration(Work):
