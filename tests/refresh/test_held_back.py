@@ -1,6 +1,8 @@
 """What a refresh holds back stays until someone decides, and goes when the site is back."""
 
 import threading
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
 
@@ -31,6 +33,16 @@ def test_a_retry_leaves_held_removals_held_and_confirmable(magazine, confirmed_b
     assert site.client.status(crawl.id).verdict == Job.COMPLETE
     site.client.replay(site.collection)
     assert site.stored().keys() == {"/", *site.paths[7:]}
+
+
+def test_decisions_that_are_asked_for_at_once_are_all_counted(magazine):
+    site = magazine(6)
+    site.break_down(Reply(status=410), site.paths)
+    crawl = site.crawl()
+    with ThreadPoolExecutor(4) as threads:
+        list(threads.map(partial(site.client.confirm_removals, crawl.id), site.paths[:4]))
+    changes = site.client.status(crawl.id).changes
+    assert (changes.removed, changes.held_back) == (4, 2)
 
 
 def test_held_changes_are_listed_and_confirmed_or_dropped_by_pattern(magazine):

@@ -42,8 +42,10 @@ class Table(Generic[M]):
 
     def create(self, key: str, value: M) -> M:
         """Store the value unless the key has one. Returns the one that it has now."""
-        self._records.swap(self._name, key, None, value.SerializeToString())
-        return self.get(key) or value
+        while not self._records.swap(self._name, key, None, value.SerializeToString()):
+            if (stored := self.get(key)) is not None:  # It may have been deleted meanwhile.
+                return stored
+        return value
 
     def update(self, key: str, change: Callable[[M], object]) -> M | None:
         """Apply `change` atomically; it may run more than once. None if there is no such key."""

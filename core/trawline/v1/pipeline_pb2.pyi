@@ -1746,7 +1746,7 @@ class DecisionTask(_message.Message):
     job_id: _builtins.str
     confirm: _builtins.bool
     removed: _builtins.int
-    """The job's removals, once this is done."""
+    """The job's removals, once this is done. The sweeper counts them before it applies any."""
     @_builtins.property
     def match(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     def __init__(
@@ -1755,13 +1755,15 @@ class DecisionTask(_message.Message):
         job_id: _builtins.str = ...,
         match: _abc.Iterable[_builtins.str] | None = ...,
         confirm: _builtins.bool = ...,
-        removed: _builtins.int = ...,
+        removed: _builtins.int | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_removed", b"_removed", "removed", b"removed"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["confirm", b"confirm", "job_id", b"job_id", "match", b"match", "removed", b"removed"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_removed", b"_removed", "confirm", b"confirm", "job_id", b"job_id", "match", b"match", "removed", b"removed"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__removed: _TypeAlias = _typing.Literal["removed"]  # noqa: Y015
+    _WhichOneofArgType__removed: _TypeAlias = _typing.Literal["_removed", b"_removed"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__removed) -> _WhichOneofReturnType__removed | None: ...
 
 Global___DecisionTask: _TypeAlias = DecisionTask  # noqa: Y015
 

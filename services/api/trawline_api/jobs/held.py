@@ -1,8 +1,6 @@
 """The changes and removals that jobs hold back: listing them, and asking for a decision."""
 
 from collections.abc import Iterator, Sequence
-from itertools import chain
-from secrets import token_hex
 
 from trawline.crawl.globs import Globs
 from trawline.errors import InvalidInput, WrongState
@@ -13,7 +11,7 @@ from trawline.v1.crawl_pb2 import Job
 from trawline.v1.pipeline_pb2 import DecisionTask, JobRecord, LastSeen, Task
 from trawline_api.jobs.control import status
 from trawline_api.sweeper.refresh.proposals import each_batch, is_removal
-from trawline_api.sweeper.requests import carry_out
+from trawline_api.sweeper.requests import wait_for_task
 from trawline_api.validation import check_patterns, checked_limit
 
 # Each record holds a body.
@@ -68,13 +66,15 @@ def decide(stores: Stores, job_id: str, match: Sequence[str], confirm: bool) -> 
     for other in stores.catalog.live_jobs.all().values():
         if other.collection_id == record.collection_id and other.job.state == Job.RUNNING:
             raise WrongState(f"job {other.job.id} is crawling the collection; see what it finds")
-    held = chain.from_iterable(held_batches(stores, record, match))
-    removals = [is_removal(seen.proposal) for seen in held]
-    if not removals:
+    if not any(held_batches(stores, record, match)):
         raise WrongState(_why_nothing_is_held(stores, record, match))
-    removed = record.job.changes.removed + (sum(removals) if confirm else 0)
-    task = DecisionTask(job_id=job_id, match=match, confirm=confirm, removed=removed)
-    carry_out(stores, f"decide-{token_hex(6)}", Task(decision=task))
+    asked = DecisionTask(job_id=record.job.id, match=match, confirm=confirm)
+    # A collection's decisions take turns, since each starts from the counts that the last left.
+    task_id, under_way = f"decide-{record.collection_id}", None
+    while under_way != asked:
+        under_way = stores.catalog.tasks.create(task_id, Task(decision=asked)).decision
+        under_way.ClearField("removed")
+        wait_for_task(stores, task_id)
     return status(stores, job_id)
 
 

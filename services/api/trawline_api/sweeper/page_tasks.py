@@ -1,6 +1,7 @@
 """The tasks that change a collection's pages outside any job."""
 
 from functools import partial
+from itertools import chain
 
 from trawline.crawl.globs import Globs
 from trawline.crawl.writes import wait_for_indexer
@@ -16,6 +17,7 @@ from trawline.v1.pipeline_pb2 import (
     JobRecord,
     LastSeen,
     RetriedLettersTask,
+    Task,
 )
 from trawline_api.jobs.held import held_batches
 from trawline_api.sweeper import verdict
@@ -25,11 +27,16 @@ from trawline_api.sweeper.requests import matching_pages
 from trawline_api.sweeper.whole_collection import conclude_collection
 
 
-def decide_held(stores: Stores, task: DecisionTask) -> bool:
+def decide_held(stores: Stores, task_id: str, task: DecisionTask) -> bool:
     if stores.catalog.live_jobs.get(task.job_id):
         return False
     if (record := stores.catalog.ended_jobs.get(task.job_id)) is None:
         return True
+    if not task.HasField("removed"):
+        held = chain.from_iterable(held_batches(stores, record, task.match) if task.confirm else ())
+        removals = sum(proposals.is_removal(seen.proposal) for seen in held)
+        task.removed = record.job.changes.removed + removals
+        stores.catalog.tasks.put(task_id, Task(decision=task))
     for batch in held_batches(stores, record, task.match):
         if task.confirm:
             _confirm(stores, batch)
@@ -92,11 +99,11 @@ def _tidy(stores: Stores, collection_id: str) -> None:
 
 def _bring_up_to_date(stores: Stores, record: JobRecord) -> None:
     """The job, and the others of its chain that were holding changes back."""
-    held, chain = judge.count_held(stores, record), chain_id(record)
+    held, own_chain = judge.count_held(stores, record), chain_id(record)
     others = [
         other
         for other in stores.catalog.ended_jobs.newest(record.collection_id).values()
-        if chain_id(other) == chain
+        if chain_id(other) == own_chain
         and other.job.changes.held_back
         and other.job.id != record.job.id
     ]

@@ -40,6 +40,10 @@ def wait_for(done: Callable[[], object], seconds: float = _WAIT_SECONDS) -> None
 
 def carry_out(stores: Stores, task_id: str, task: Task) -> None:
     stores.catalog.tasks.create(task_id, task)
+    wait_for_task(stores, task_id)
+
+
+def wait_for_task(stores: Stores, task_id: str) -> None:
     while stores.catalog.tasks.get(task_id):
         wait_for(lambda: stores.catalog.tasks.get(task_id) is None, _LOOK_SECONDS)
         if current := stores.catalog.tasks.get(task_id):

@@ -53,7 +53,7 @@ def _work_on(stores: Stores, task_id: str, task: Task) -> bool:
     if task.HasField("delete_collection"):
         return delete_collection(stores, task.delete_collection)
     if task.HasField("decision"):
-        return page_tasks.decide_held(stores, task.decision)
+        return page_tasks.decide_held(stores, task_id, task.decision)
     if task.HasField("delete_pages"):
         return page_tasks.delete_pages(stores, task.delete_pages)
     if task.HasField("retried_letters"):
