@@ -1,8 +1,12 @@
 """Forms that need their scripts, and sessions that end under a script's request."""
 
 import json
+from contextlib import suppress
+
+import psutil
 
 from tests.login.members import FORM, PASSWORD, Members, posted
+from tests.render.test_failures import browser_processes
 from tests.site import Reply
 
 APP = """<!doctype html><title>App</title><div id="root"></div><script>
@@ -95,3 +99,30 @@ def test_a_plain_form_to_which_a_script_adds_a_field(embedded, serve):
     own.site.routes["/proof.js"] = Reply(script, type="text/javascript")
     assert embedded.crawl(own.url(), login=own.login()).outcomes(own.site) == own.all_indexed()
     assert [posted(r)["proof"] for r in own.site.requests if r.method == "POST"] == ["42"]
+
+
+def test_a_sign_in_outlasts_a_kill_of_its_tab(embedded, serve):
+    own, killed = Members(serve, pages=0), []
+    login, answer = token_app(own, serve()), own.site.default
+
+    def kill_once(request):
+        for process in () if killed else browser_processes(embedded, "--type=renderer"):
+            with suppress(psutil.Error):
+                process.kill()
+                killed.append(process)
+        return answer(request)
+
+    own.site.routes["/signin"] = lambda request: answer(request) + '<script src="/kill"></script>'
+    own.site.routes["/kill"] = kill_once
+    assert embedded.crawl(own.url(), login=login).outcomes(own.site) == own.all_indexed()
+    assert killed and len(own.attempts) == 1
+
+
+def test_a_sign_in_that_never_gets_as_far_as_the_password_ends(embedded, serve):
+    own = Members(serve)
+    own.site.routes["/login"] = """<div id="root"></div><script>
+      fetch("/api/session", {method: "POST"}).then(() => { location = "/broken" })</script>"""
+    own.site.routes["/api/session"] = Reply("{}")
+    own.site.routes["/broken"] = Reply("no gzip", headers={"Content-Encoding": "gzip"})
+    crawl = embedded.crawl(own.url(), login=own.login())
+    assert crawl.job.error.startswith("could not sign in: in the browser")

@@ -19,7 +19,7 @@ from trawline_fetcher.login.http_tab import check_answered, send_step
 from trawline_fetcher.login.page import Page
 from trawline_fetcher.politeness.downloader import Downloader
 from trawline_fetcher.politeness.retries import may_be_outage
-from trawline_fetcher.render.errors import NoBrowser, RenderError
+from trawline_fetcher.render.errors import NoBrowser, RenderError, TabLost
 from trawline_fetcher.render.form_tab import FormTab, form_tab
 from trawline_fetcher.render.traffic import DATA, PageRequest
 from trawline_fetcher.render.writes import why_not_a_read
@@ -145,7 +145,7 @@ async def browser_tab(downloader: Downloader) -> AsyncIterator[BrowserTab]:
     except NoBrowser:
         raise
     except RenderError as error:
-        if traffic.writes:
+        if traffic.writes or isinstance(error, TabLost):
             raise Unanswered(f"in the browser, {error.detail}") from None
         is_outage = may_be_outage(Failure(error.reason, error.detail))
         raise (Unreachable if is_outage else SignInError)(error.detail) from None

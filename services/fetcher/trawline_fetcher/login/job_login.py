@@ -18,6 +18,8 @@ from trawline_fetcher.politeness.downloader import Downloader
 # Sites commonly lock an account at the third wrong password.
 _MAX_UNANSWERED = 2
 _MAX_UNANSWERED_ONCE_ACCEPTED = 5
+# A browser may fail before the password's turn, and that counts as no attempt.
+_MAX_UNFINISHED = 6
 _PAUSE_SECONDS = 0.5
 _NOT_SENT_AGAIN = "It is not sent again until it changes, or you crawl with --force"
 
@@ -84,6 +86,7 @@ class JobLogin:
         # A site is waited for only once it has let the job in, as with its pages.
         clock = asyncio.get_running_loop().time
         deadline = clock() + (downloader.patience if self.state.sign_ins else 0)
+        unfinished = 0
         while True:
             try:
                 return await SignIn(downloader, self._count_attempt).run()
@@ -91,7 +94,8 @@ class JobLogin:
                 if not self.state.sign_ins or self.state.unanswered >= _MAX_UNANSWERED:
                     raise
             except Unanswered:
-                if self._is_out_of_attempts():
+                unfinished += 1
+                if self._is_out_of_attempts() or unfinished == _MAX_UNFINISHED:
                     raise
             except Unreachable:
                 if clock() >= deadline:
