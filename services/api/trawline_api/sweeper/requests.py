@@ -25,6 +25,7 @@ from trawline.vectors.models import encoder_for
 from trawline.vectors.sets import choose_model, turn_off, turn_on
 from trawline_api.jobs.control import change_state, status
 from trawline_api.jobs.waiting import embedding_trouble, why_vectors_wait
+from trawline_api.sweeper.lost_log import check_log
 from trawline_api.validation import check_patterns
 
 # After this a call returns, and the sweeper carries on without it.
@@ -84,6 +85,7 @@ def delete_pages(stores: Stores, name: str, match: Sequence[str]) -> int:
         raise InvalidInput("give at least one pattern for the pages to delete")
     check_patterns(match)
     collection_id = stores.catalog.collection(name).id
+    check_log(stores, collection_id)
     count = sum(1 for _ in matching_pages(stores, collection_id, Globs(match)))
     task = DeletePagesTask(collection_id=collection_id, match=match)
     carry_out(stores, f"delete-pages-{token_hex(6)}", Task(delete_pages=task))
@@ -128,6 +130,8 @@ def _start_replay(stores: Stores, request: ReplayRequest) -> tuple[str, ReplayTa
     is_of_everything = not (request.collection or request.since_time)
     if not is_of_everything:
         stores.check_index()  # Part of a lost index cannot be rebuilt.
+    if collection_id:
+        check_log(stores, collection_id)
     if request.replace_rules:
         _replace_rules(stores, collection_id, request)
     if request.HasField("semantic"):

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from trawline.crawl.conclusions import Conclusion, concluding
 from trawline.storage.stores import Stores
 from trawline_api.sweeper.duplicates import mark_duplicates
+from trawline_api.sweeper.lost_log import note_log_ends
 from trawline_api.sweeper.statistics import delete_statistics, update_statistics
 from trawline_api.sweeper.vectors import delete_vectors
 
@@ -17,6 +18,7 @@ def conclude_collection(stores: Stores, collection_id: str) -> None:
     with ThreadPoolExecutor(1) as thread:  # The engine does not need the GIL.
         refreshed = thread.submit(stores.index.documents.refresh)
         update_statistics(stores, collection_id)
+        note_log_ends(stores)
     refreshed.result()
 
 
