@@ -24,6 +24,7 @@ from trawline_api.sweeper import verdict
 from trawline_api.sweeper.finish import compact
 from trawline_api.sweeper.refresh import judge, proposals
 from trawline_api.sweeper.requests import matching_pages
+from trawline_api.sweeper.seeding import note_edit
 from trawline_api.sweeper.whole_collection import conclude_collection
 
 
@@ -92,6 +93,7 @@ def follow_retried_letters(stores: Stores, task: RetriedLettersTask) -> bool:
 
 
 def _tidy(stores: Stores, collection_id: str) -> None:
+    note_edit(stores, collection_id)
     stores.index.documents.refresh()
     conclude_collection(stores, collection_id)
     compact(stores, collection_id)

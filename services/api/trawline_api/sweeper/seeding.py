@@ -10,6 +10,7 @@ from trawline.crawl.scope import Scope, claim, claim_for
 from trawline.page.action_urls import action_in_url
 from trawline.runtime.batches import batched
 from trawline.runtime.refusals import publish_or_replace
+from trawline.storage.catalog import scratch_table
 from trawline.storage.ports.index import RowFilter, Selection, all_rows
 from trawline.storage.ports.state import KEPT, NO_LIMIT
 from trawline.storage.stores import Stores
@@ -17,6 +18,7 @@ from trawline.v1.crawl_pb2 import FAILED, Job
 from trawline.v1.pipeline_pb2 import JobRecord, Link, Seeds
 
 _BATCH = 2000
+_EDITED = "collection-edited"
 
 
 def _seeds_of(stores: Stores, job_id: str) -> Seeds:
@@ -90,11 +92,20 @@ def claim_unlinked_pages(stores: Stores, record: JobRecord) -> None:
     _claim_all(stores, record, links)
 
 
+def note_edit(stores: Stores, collection_id: str) -> None:
+    """Tell a running job that pages which it has kept may have been removed."""
+    for job_id, record in stores.catalog.live_jobs.all().items():
+        if record.collection_id == collection_id and record.phase < JobRecord.CLOSING:
+            stores.state.put(scratch_table(job_id), {_EDITED: b"1"})
+
+
 def _has_met_every_page(stores: Stores, record: JobRecord) -> bool:
     """Each URL that the job kept is a page of the collection, so equal numbers leave no other."""
     counters, documents = stores.state.counters(record.job.id), stores.index.documents
     rest = counters.get(KEPT, 0) - documents.sizes().get(record.collection_id, 0)
     if rest < 0 or counters.get(REVISITS):  # A revisit may be counted twice.
+        return False
+    if any(stores.state.get(scratch_table(record.job.id), [_EDITED])):
         return False
     aliases = Selection(record.collection_id, with_content=False, only_aliases=True)
     return rest == sum(bool(document.duplicate_of) for document in documents.scan(aliases))
