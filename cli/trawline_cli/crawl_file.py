@@ -29,11 +29,15 @@ _HINTS = {
 }
 
 
-def read_crawl_file(path: Path) -> SubmitUrlRequest:
+def read_crawl_file(path: Path, *, secrets: bool = True) -> SubmitUrlRequest:
     """What the file leaves out stays unset. A mistake is named with the file and its key."""
     try:
         text = path.read_text("utf-8-sig")
-        return _request(tomllib.loads(text))
+        values = tomllib.loads(text)
+        if not secrets:
+            for name in (*_SECRET_TABLES, "login"):
+                _drop_secrets(values, name)
+        return _request(values)
     except OSError as error:
         raise InvalidInput(f"cannot read {path}: {error.strerror}") from None
     except UnicodeDecodeError:
@@ -46,6 +50,13 @@ def read_crawl_file(path: Path) -> SubmitUrlRequest:
         raise InvalidInput(f"{path}: {misplaced if is_misplaced else error}") from None
     except InvalidInput as error:
         raise InvalidInput(f"{path}: {error}") from None
+
+
+def _drop_secrets(values: dict[str, Any], name: str) -> None:
+    """A key that has slipped under the table, such as `remove`, is still a mistake."""
+    table = values.pop(name, None)
+    if isinstance(table, dict):
+        checked_table(table, name, [key for key in table if key not in _KEYS])
 
 
 def _hint(text: str) -> str:

@@ -144,3 +144,18 @@ def test_the_documented_example(read, monkeypatch):
         "images",
         "reviews",
     ]
+
+
+def test_a_replay_needs_none_of_the_secrets(tmp_path, monkeypatch):
+    monkeypatch.delenv("TOKEN", raising=False)
+    path = tmp_path / "crawl.toml"
+    path.write_text(FILE + '[login]\nfields.password = "${TOKEN}"\n', "utf-8")
+    request = read_crawl_file(path, secrets=False)
+    assert (request.collection, len(request.rules), request.HasField("credentials")) == (
+        "shop",
+        1,
+        False,
+    )
+    path.write_text('[webhook]\nsecret = "${TOKEN}"\nremove = [".ad"]\n')
+    with pytest.raises(InvalidInput, match=r"webhook\.remove is misplaced"):
+        read_crawl_file(path, secrets=False)

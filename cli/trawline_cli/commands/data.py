@@ -78,7 +78,7 @@ def replay(arguments: Namespace, settings: Settings) -> int:
         from trawline.crawl.urls import host_of
         from trawline_cli.crawl_file import read_crawl_file
 
-        crawl = read_crawl_file(Path(arguments.file))
+        crawl = read_crawl_file(Path(arguments.file), secrets=False)
         named = crawl.collection or "".join(map(host_of, crawl.urls[:1]))
         request.collection, request.replace_rules = request.collection or named, True
         request.rules.extend(crawl.rules)
