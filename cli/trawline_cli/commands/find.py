@@ -9,7 +9,7 @@ from trawline.settings import Settings
 from trawline.v1.api_pb2 import Hit, SearchRequest, SearchResponse
 from trawline.wording import plural
 from trawline_cli.link_report import referrer_lines
-from trawline_cli.output import marked, note, print_json, print_table, say, styled
+from trawline_cli.output import marked, note, print_json, print_table, safe, say, styled
 from trawline_cli.session import Session
 
 # A program that asks for JSON would rather wait than get a lower bound.
@@ -65,8 +65,9 @@ def _gather(client: Client, request: SearchRequest, limit: int) -> SearchRespons
 def print_hits(response: SearchResponse, page: int) -> None:
     if response.corrected_query:
         say(f"Showing results for: {response.corrected_query} (--exact searches as typed)\n")
+    is_mixed = len({hit.collection for hit in response.hits}) > 1
     for hit in response.hits:
-        _print_hit(hit)
+        _print_hit(hit, with_collection=is_mixed)
     for facet in response.facets:
         say(f"{facet.name}: " + ", ".join(f"{v.value} ({v.count:,})" for v in facet.values))
     pages = plural(response.total, "page")
@@ -77,8 +78,9 @@ def print_hits(response: SearchResponse, page: int) -> None:
         say(f"{pages} found." + (f" Add --page {page + 1} for more." if response.cursor else ""))
 
 
-def _print_hit(hit: Hit) -> None:
-    print(marked(hit.title or "(no title)", hit.title_ranges, "1"))
+def _print_hit(hit: Hit, with_collection: bool) -> None:
+    collection = f"  (in {safe(hit.collection)})" if with_collection else ""
+    print(marked(hit.title or "(no title)", hit.title_ranges, "1") + collection)
     print(styled(hit.section.url or hit.url, "32"))
     if headings := [heading for heading in hit.section.headings if heading != hit.title]:
         say(f"  {' > '.join(headings)}")
