@@ -124,3 +124,4 @@ def test_the_command_succeeds_only_if_every_seed_answers(embedded, serve):
     assert embedded.cli("check", good, "--rate", "max").returncode == 0
     done = embedded.cli("check", good, dead, "--rate", "max", "--csv")
     assert (done.returncode, done.stdout.count(dead)) == (1, 1)
+    assert done.stdout.startswith('"url",')

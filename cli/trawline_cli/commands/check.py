@@ -1,8 +1,9 @@
 """`check` and `links`."""
 
+import codecs
 import sys
 from argparse import Namespace
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 
@@ -110,7 +111,10 @@ def _write_list(client: Client, job: Job, arguments: Namespace, format: str) -> 
     else:
         from trawline.check.files import report_download  # Slow to import.
 
-        _write(report_download(problems, format).blocks, arguments.output)
+        blocks: Iterator[bytes] = report_download(problems, format).blocks
+        if not arguments.output:  # As in an export: in a pipe, the mark spoils the first name.
+            blocks = chain([next(blocks, b"").removeprefix(codecs.BOM_UTF8)], blocks)
+        _write(blocks, arguments.output)
 
 
 def _write(blocks: Iterable[bytes], output: str | None) -> None:
