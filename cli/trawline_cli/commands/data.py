@@ -5,6 +5,7 @@ from argparse import Namespace
 from contextlib import closing
 from pathlib import Path
 
+from trawline.errors import InvalidInput
 from trawline.export.formats import format_for
 from trawline.rpc.json_format import from_plain, to_plain
 from trawline.runtime.allocation import tune_for_pages
@@ -15,6 +16,9 @@ from trawline.wording import plural
 from trawline_cli.output import Progress, local_minute, note, print_json, print_table, say
 from trawline_cli.session import Session
 from trawline_cli.settings_checks import Superseded
+
+# The default format would make a file that no spreadsheet opens.
+_SPREADSHEETS = (".xlsx", ".xls", ".ods", ".tsv")
 
 
 def collections(arguments: Namespace, settings: Settings) -> None:
@@ -56,6 +60,10 @@ def changes(arguments: Namespace, settings: Settings) -> None:
 
 
 def export(arguments: Namespace, settings: Settings) -> None:
+    if not arguments.format and arguments.output.lower().endswith(_SPREADSHEETS):
+        raise InvalidInput(
+            f"no format fits {arguments.output}; for a spreadsheet, end the name in .csv"
+        )
     format = arguments.format or format_for(arguments.output)
     tune_for_pages()
     count = Session(settings).client.export(
