@@ -167,3 +167,13 @@ def test_kill_9_neither_loses_the_session_nor_shows_a_secret(tmp_path, members):
     assert (len(own.attempts), len(mute.attempts)) == (1, 2)
     for secret in (PASSWORD, "hunter2", cookie(own.site.requests[-1], "session")):
         assert secret.encode() not in stored
+
+
+def test_a_first_step_that_starts_to_lead_back_to_itself_ends_the_job(embedded, members):
+    own = members(lifetime=2)
+    first = '<form method="post" action="/next"><input name="username"><button>Go</button></form>'
+    own.site.routes["/login"] = lambda r: own.check(r) if r.method == "POST" else first
+    own.site.routes["/next"] = lambda _: redirect("/login") if own.attempts else own.form_page()
+    own.refuse = lambda _: redirect("/login")
+    crawl = embedded.crawl(own.url(), login=own.login(), connections=1)
+    assert "refused the login" in crawl.job.error and len(own.attempts) == 1

@@ -18,7 +18,7 @@ from trawline_fetcher.politeness.downloader import Downloader
 # Sites commonly lock an account at the third wrong password.
 _MAX_UNANSWERED = 2
 _MAX_UNANSWERED_ONCE_ACCEPTED = 5
-# A browser may fail before the password's turn, and that counts as no attempt.
+# A sign-in may fail before the password's turn, and that counts as no attempt.
 _MAX_UNFINISHED = 6
 _PAUSE_SECONDS = 0.5
 _NOT_SENT_AGAIN = "It is not sent again until it changes, or you crawl with --force"
@@ -90,17 +90,19 @@ class JobLogin:
         while True:
             try:
                 return await SignIn(downloader, self._count_attempt).run()
-            except SentBack:
-                if not self.state.sign_ins or self.state.unanswered >= _MAX_UNANSWERED:
-                    raise
-            except Unanswered:
+            except (SentBack, Unanswered) as error:
                 unfinished += 1
-                if self._is_out_of_attempts() or unfinished == _MAX_UNFINISHED:
+                if unfinished == _MAX_UNFINISHED or not self._may_send_again(error):
                     raise
             except Unreachable:
                 if clock() >= deadline:
                     raise
             await asyncio.sleep(_PAUSE_SECONDS * 2**self.state.unanswered)
+
+    def _may_send_again(self, error: SentBack | Unanswered) -> bool:
+        if isinstance(error, SentBack):
+            return bool(self.state.sign_ins) and self.state.unanswered < _MAX_UNANSWERED
+        return not self._is_out_of_attempts()
 
     def _is_out_of_attempts(self) -> bool:
         limit = _MAX_UNANSWERED_ONCE_ACCEPTED if self.state.sign_ins else _MAX_UNANSWERED
