@@ -123,3 +123,9 @@ def test_only_requests_that_read_are_let_through(method, target, body, reads):
 def test_a_section_is_linked_to_as_its_page_links_to_it():
     html = '<h2 id=usage><a href="#/?id=usage">Usage</a></h2><p>Text.'
     assert Read(html).reading.sections[0].anchor == "#/?id=usage"
+
+
+@pytest.mark.parametrize(("href", "anchor"), [("#/api#get", "#usage"), ("#/api", "")])
+def test_a_route_gets_a_second_fragment_only_if_its_own_links_have_one(href, anchor):
+    html = f'<h2 id=usage>Usage</h2><p>See <a href="{href}">the API</a>.'
+    assert Read(html, url="https://site.example/#/guide").reading.sections[0].anchor == anchor

@@ -24,7 +24,7 @@ class Routes:
 
     def __init__(self, document: Document) -> None:
         self._document = document
-        self._has_seen_heading_link = False
+        self._has_seen_heading_link = self._has_seen_second_fragment = False
 
     def split(self, href: str) -> tuple[str, str]:
         """A link's route, with its `#`, and the fragment that is left."""
@@ -32,6 +32,7 @@ class Routes:
         if not may_have_route(f"#{fragment[:1]}") or (not address and self._is_anchor(fragment)):
             return "", fragment
         route, _, rest = fragment.partition("#")
+        self._has_seen_second_fragment |= bool(rest)
         if _HEADING_KEY in route and self._names_headings_in_query:
             route, _, rest = route.partition(_HEADING_KEY)
             self._has_seen_heading_link = True
@@ -39,10 +40,13 @@ class Routes:
 
     def anchored(self, url: str, sections: list[SectionStart]) -> list[SectionStart]:
         """The sections, with the anchors that the page's own links would give them."""
-        if not self._has_seen_heading_link:
-            return sections
-        start = _HEADING_KEY if "#" in url else f"#/{_HEADING_KEY}"
-        return [s._replace(anchor=s.anchor and start + s.anchor[1:]) for s in sections]
+        if self._has_seen_heading_link:
+            start = _HEADING_KEY if "#" in url else f"#/{_HEADING_KEY}"
+            return [s._replace(anchor=s.anchor and start + s.anchor[1:]) for s in sections]
+        if "#" in url and not self._has_seen_second_fragment:
+            # Its router might take `#/guide#usage` for an unknown route.
+            return [s._replace(anchor="") for s in sections]
+        return sections
 
     def _is_anchor(self, fragment: str) -> bool:
         return unquote(fragment) in self._ids
