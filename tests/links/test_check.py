@@ -190,6 +190,11 @@ def test_the_report_downloads_as_json_and_as_csv_with_no_formula(deployment, che
     assert [(row["status"], row["text"]) for row in rows] == [("404", "'=Old news")] * 4
 
 
+def test_a_check_has_no_words_to_count(deployment, checked):
+    with pytest.raises(WrongState, match="stores no pages"):
+        deployment.client.words(job_id=checked[-1].id)
+
+
 def test_explain_lists_the_pages_that_have_a_link(deployment, checked):
     site, *_, job = checked
     answer = deployment.client.explain(site.url("/ok.png"), job.id)

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from trawline.crawl.documents import content_of, is_searchable
-from trawline.errors import InvalidInput, NotFound
+from trawline.errors import InvalidInput, NotFound, WrongState
 from trawline.search.analysis import words_of
 from trawline.storage.ports.index import RowFilter, all_rows
 from trawline.storage.stores import Stores
@@ -70,6 +70,8 @@ def _alphabetical(word: str) -> tuple[str, str]:
 
 def _pages_of_job(stores: Stores, job_id: str) -> Iterator[Document]:
     record = stores.catalog.job(job_id)
+    if record.job.HasField("check"):
+        raise WrongState(f"job {record.job.id} is a link check, which stores no pages")
     if not record.job.end_time:
         stores.index.ledger.refresh()
     for rows in all_rows(stores.index.ledger, job_id, RowFilter()):
