@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Hashable
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from typing import NamedTuple
 
 from trawline.errors import WrongState
@@ -100,27 +100,17 @@ class Renderer:
         return None
 
     async def _new_tab(self) -> Tab:
-        for attempt in range(_NEW_TAB_ATTEMPTS - 1):
+        for attempt in range(_NEW_TAB_ATTEMPTS):
             browser = await self._running_browser()
-            with suppress(TabLost, CommandRefused):
-                return await self._create_tab(browser)
-            if attempt:  # It may have lost the process that its tabs are forked from.
+            try:
+                return await _create_tab(browser)
+            except TimeoutError:
                 await browser.close()
-        return await self._create_tab(await self._running_browser())
-
-    async def _create_tab(self, browser: Browser) -> Tab:
-        try:
-            # Not cancelled half-way, which would leave a context that nobody closes.
-            creating = asyncio.ensure_future(
-                asyncio.wait_for(Tab.create(browser.devtools), _NEW_TAB_SECONDS)
-            )
-            return await asyncio.shield(creating)
-        except asyncio.CancelledError:
-            creating.add_done_callback(_close_unwanted)
-            raise
-        except TimeoutError:
-            await browser.close()
-            raise TabLost("the browser does not answer") from None
+                raise TabLost("the browser does not answer") from None
+            except (TabLost, CommandRefused):
+                if attempt:  # It may have lost the process that its tabs are forked from.
+                    await browser.close()
+        raise TabLost("the browser opens no tab")
 
     async def _running_browser(self) -> Browser:
         async with self._starting:
@@ -155,6 +145,18 @@ class Renderer:
             self._tidying.cancel()
             self._tidying = None
         await self._stop_browser()
+
+
+async def _create_tab(browser: Browser) -> Tab:
+    creating = asyncio.ensure_future(
+        asyncio.wait_for(Tab.create(browser.devtools), _NEW_TAB_SECONDS)
+    )
+    try:
+        # Not cancelled half-way, which would leave a context that nobody closes.
+        return await asyncio.shield(creating)
+    except asyncio.CancelledError:
+        creating.add_done_callback(_close_unwanted)
+        raise
 
 
 def _close_unwanted(creating: asyncio.Future[Tab]) -> None:
