@@ -2,11 +2,12 @@
 
 import os
 import signal
-from concurrent.futures.process import BrokenProcessPool
 from functools import partial
+from multiprocessing.connection import Connection
 
 import pytest
 
+from trawline.errors import NotFound
 from trawline.runtime import processes
 
 
@@ -23,14 +24,39 @@ def square(fuse, number):
     return number**2
 
 
-def test_a_killed_process_changes_no_result(tmp_path):
+def square_cut_short(fuse, number):
+    def send_half(pipe, data):
+        os.write(pipe.fileno(), data[: len(data) // 2])
+        os.kill(os.getpid(), signal.SIGKILL)
+
+    if number == 20 and fuse.exists():
+        fuse.unlink()
+        Connection._send = send_half
+    return number**2
+
+
+def refuse_twenty(number):
+    if number == 20:
+        raise NotFound("no such page")
+    return number
+
+
+@pytest.mark.parametrize("function", [square, square_cut_short])
+def test_a_killed_process_changes_no_result(function, tmp_path):
     (fuse := tmp_path / "once").touch()
-    assert list(processes.map_on_cores(partial(square, fuse), range(99))) == [
+    assert list(processes.map_on_cores(partial(function, fuse), range(99))) == [
         number**2 for number in range(99)
     ]
     assert not fuse.exists()
 
 
 def test_an_item_that_kills_every_process_is_given_up(tmp_path):
-    with pytest.raises(BrokenProcessPool):
+    with pytest.raises(RuntimeError, match="died 5 times"):
         list(processes.map_on_cores(partial(square, tmp_path), range(99)))
+
+
+def test_an_error_comes_in_its_item_s_place():
+    results = processes.map_on_cores(refuse_twenty, range(99))
+    assert [next(results) for _ in range(20)] == list(range(20))
+    with pytest.raises(NotFound, match="no such page"):
+        next(results)

@@ -5,12 +5,14 @@ import os
 import signal
 import threading
 import time
+import traceback
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
 from functools import partial
-from typing import TypeVar
+from multiprocessing.connection import Connection, Pipe
+from typing import Generic, TypeVar
 
 from trawline.runtime.forks import child_context
 
@@ -20,8 +22,8 @@ R = TypeVar("R")
 CORES = min(os.cpu_count() or 1, 8)
 # About what it takes to start the processes.
 _SECONDS_HERE = 0.2
-# With no result between them. An item may itself be what kills its process.
-_MOST_FAILURES = 5
+# For each item, which may itself be what kills its process.
+_ATTEMPTS = 5
 
 
 def follow_parent() -> None:
@@ -46,46 +48,92 @@ def map_on_cores(function: Callable[[A], R], items: Iterable[A]) -> Iterator[R]:
         yield result
         if seconds > _SECONDS_HERE:
             break
-    yield from _despite_kills(function, rest)
-
-
-def _despite_kills(function: Callable[[A], R], items: Iterator[A]) -> Iterator[R]:
-    """One process that is killed breaks its pool, so a new one does what was unfinished."""
-    unfinished, failures = deque[A](), 0
-
-    def remaining() -> Iterator[A]:
-        yield from list(unfinished)
-        for item in items:
-            unfinished.append(item)
-            yield item
-
-    while True:
-        try:
-            for result in _in_pool(function, remaining()):
-                unfinished.popleft()
-                failures = 0
-                yield result
-            return
-        except BrokenProcessPool:
-            if (failures := failures + 1) == _MOST_FAILURES:
-                raise
-
-
-def _in_pool(function: Callable[[A], R], items: Iterable[A]) -> Iterator[R]:
-    pool, running = None, deque[Future[R]]()
-    try:
-        for item in items:
-            pool = pool or _pool_for(function)
-            running.append(pool.submit(function, item))
+    with closing(_Pool(function)) as pool:
+        running = deque[Future[R]]()
+        for item in rest:
+            running.append(pool.submit(item))
             if len(running) > 4 * CORES:
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()
-    finally:
-        if pool:
-            pool.shutdown(cancel_futures=True)
 
 
-def _pool_for(function: Callable[[A], R]) -> ProcessPoolExecutor:
-    module = (function.func if isinstance(function, partial) else function).__module__
-    return ProcessPoolExecutor(CORES, child_context(__name__, module), follow_parent)
+class PipedProcess:
+    """Runs `serve(pipe, *arguments)`. Nothing else holds the pipe, so its end shows a death."""
+
+    def __init__(self, module: str, serve: Callable[..., None], *arguments: object) -> None:
+        self.pipe, far_end = Pipe()
+        with far_end:
+            self.process = child_context(module).Process(
+                target=serve, args=(far_end, *arguments), daemon=True
+            )
+            self.process.start()
+
+    def stop(self) -> int | None:
+        """Returns the exit code."""
+        self.pipe.close()
+        self.process.join(1)
+        self.process.kill()
+        self.process.join()
+        return self.process.exitcode
+
+
+class _Pool(Generic[A, R]):
+    """Threads that each lend an item to a process.
+
+    `ProcessPoolExecutor`'s processes share one pipe, and it waits for ever if one of them is
+    killed in the middle of a result.
+    """
+
+    def __init__(self, function: Callable[[A], R]) -> None:
+        self._function = function
+        self._module = (function.func if isinstance(function, partial) else function).__module__
+        self._threads = ThreadPoolExecutor(CORES)
+        self._idle = deque[PipedProcess]()
+
+    def submit(self, item: A) -> Future[R]:
+        return self._threads.submit(self._call, item)
+
+    def close(self) -> None:
+        self._threads.shutdown(cancel_futures=True)
+        while self._idle:
+            self._idle.pop().stop()
+
+    def _call(self, item: A) -> R:
+        result: R
+        for _ in range(_ATTEMPTS):
+            child = self._free_child()
+            try:
+                child.pipe.send(item)
+                result, error = child.pipe.recv()
+            except (EOFError, OSError):
+                code = child.stop()
+                continue
+            self._idle.append(child)
+            if error:
+                raise error
+            return result
+        raise RuntimeError(f"a child process died {_ATTEMPTS} times on the same work ({code})")
+
+    def _free_child(self) -> PipedProcess:
+        try:
+            return self._idle.pop()
+        except IndexError:
+            return PipedProcess(self._module, _answer, self._function)
+
+
+def _answer(pipe: Connection, function: Callable[[A], R]) -> None:
+    follow_parent()
+    try:
+        while True:
+            pipe.send(_outcome(function, pipe.recv()))
+    except (EOFError, OSError):
+        os._exit(0)
+
+
+def _outcome(function: Callable[[A], R], item: A) -> tuple[R | None, Exception | None]:
+    try:
+        return function(item), None
+    except Exception as error:
+        error.add_note(traceback.format_exc())  # Pickling drops the traceback.
+        return None, error

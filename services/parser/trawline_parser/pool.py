@@ -6,11 +6,12 @@ from collections import Counter, deque
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from multiprocessing import RawValue
 from multiprocessing.connection import Connection, wait
 from typing import Any, NamedTuple
 
 from trawline.errors import Unavailable
-from trawline.runtime.forks import child_context
+from trawline.runtime.processes import PipedProcess
 from trawline_parser.freezes import TICK_SECONDS, FreezeTimer, is_stopped
 from trawline_parser.outlinks import Outlinks
 
@@ -42,17 +43,11 @@ class Died(NamedTuple):
     crashed: bool
 
 
-class _Reader:
+class _Reader(PipedProcess):
     def __init__(self, processors: str, seconds: float) -> None:
-        context = child_context("trawline_parser.reader")
-        self.pipe, far_end = context.Pipe()
         # Which of its pages it is reading.
-        self.current = context.RawValue(ctypes.c_int, NOT_STARTED)
-        self.process = context.Process(
-            target=_serve, args=(far_end, self.current, processors, seconds), daemon=True
-        )
-        self.process.start()
-        far_end.close()
+        self.current = RawValue(ctypes.c_int, NOT_STARTED)
+        super().__init__("trawline_parser.reader", _serve, self.current, processors, seconds)
         self.numbers: list[int] = []
         self.freeze = FreezeTimer(self._is_stopped)
 
@@ -69,13 +64,6 @@ class _Reader:
         except (EOFError, OSError):
             return None
         return {number: Result(entry, Outlinks(*outlinks)) for number, (entry, outlinks) in pairs}
-
-    def stop(self) -> int | None:
-        self.pipe.close()
-        self.process.join(1)
-        self.process.kill()
-        self.process.join()
-        return self.process.exitcode
 
     def _is_stopped(self) -> bool:
         return is_stopped(self.process.pid or 0)
