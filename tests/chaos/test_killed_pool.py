@@ -2,11 +2,13 @@
 
 import os
 import signal
+import threading
 from functools import partial
 from multiprocessing.connection import Connection
 
 import pytest
 
+from tests.deployment import wait_until
 from trawline.errors import NotFound
 from trawline.runtime import processes
 
@@ -41,6 +43,19 @@ def refuse_twenty(number):
     return number
 
 
+def break_on_twenty(number):
+    if number == 20:
+        raise ValueError("no such page", threading.Lock())  # It cannot be pickled.
+    return number
+
+
+def meet(folder, number):
+    if number:
+        (folder / str(os.getpid())).touch()
+        wait_until(lambda: len(list(folder.iterdir())) >= 6, "six processes")
+    return number
+
+
 @pytest.mark.parametrize("function", [square, square_cut_short])
 def test_a_killed_process_changes_no_result(function, tmp_path):
     (fuse := tmp_path / "once").touch()
@@ -55,8 +70,24 @@ def test_an_item_that_kills_every_process_is_given_up(tmp_path):
         list(processes.map_on_cores(partial(square, tmp_path), range(99)))
 
 
-def test_an_error_comes_in_its_item_s_place():
-    results = processes.map_on_cores(refuse_twenty, range(99))
+def test_many_processes_may_be_killed_at_once(tmp_path, monkeypatch):
+    monkeypatch.setattr(processes, "CORES", 6)
+
+    def items():
+        yield from range(7)
+        wait_until(lambda: len(list(tmp_path.iterdir())) == 6, "six processes")
+        for file in list(tmp_path.iterdir()):
+            os.kill(int(file.name), signal.SIGKILL)
+        yield 7
+
+    assert list(processes.map_on_cores(partial(meet, tmp_path), items())) == list(range(8))
+
+
+@pytest.mark.parametrize(
+    ("function", "kind"), [(refuse_twenty, NotFound), (break_on_twenty, RuntimeError)]
+)
+def test_an_error_comes_in_its_item_s_place(function, kind):
+    results = processes.map_on_cores(function, range(99))
     assert [next(results) for _ in range(20)] == list(range(20))
-    with pytest.raises(NotFound, match="no such page"):
+    with pytest.raises(kind, match="no such page"):
         next(results)

@@ -14,6 +14,7 @@ from functools import partial
 from multiprocessing.connection import Connection, Pipe
 from typing import Generic, TypeVar
 
+from trawline.errors import TrawlineError
 from trawline.runtime.forks import child_context
 
 A = TypeVar("A")
@@ -101,8 +102,9 @@ class _Pool(Generic[A, R]):
 
     def _call(self, item: A) -> R:
         result: R
-        for _ in range(_ATTEMPTS):
-            child = self._free_child()
+        for attempt in range(_ATTEMPTS):
+            # What killed one process may have killed the idle ones too.
+            child = self._new_child() if attempt else self._free_child()
             try:
                 child.pipe.send(item)
                 result, error = child.pipe.recv()
@@ -119,7 +121,10 @@ class _Pool(Generic[A, R]):
         try:
             return self._idle.pop()
         except IndexError:
-            return PipedProcess(self._module, _answer, self._function)
+            return self._new_child()
+
+    def _new_child(self) -> PipedProcess:
+        return PipedProcess(self._module, _answer, self._function)
 
 
 def _answer(pipe: Connection, function: Callable[[A], R]) -> None:
@@ -134,6 +139,7 @@ def _answer(pipe: Connection, function: Callable[[A], R]) -> None:
 def _outcome(function: Callable[[A], R], item: A) -> tuple[R | None, Exception | None]:
     try:
         return function(item), None
-    except Exception as error:
-        error.add_note(traceback.format_exc())  # Pickling drops the traceback.
+    except TrawlineError as error:
         return None, error
+    except Exception:  # A library's error may not survive pickling, and its traceback never does.
+        return None, RuntimeError(traceback.format_exc())
