@@ -12,7 +12,7 @@ from types import TracebackType
 from typing import IO, Any, NamedTuple, Self
 
 from trawline.crawl.changes import sink_problems
-from trawline.errors import TrawlineError, Unavailable, WrongState, error_for
+from trawline.errors import TrawlineError, Unavailable, WrongState, error_for, one_line
 from trawline.hooks import load_hooks
 from trawline.runtime.forks import child_context
 from trawline.runtime.open_files import allow_many_open_files
@@ -115,8 +115,10 @@ class Pipeline:
             self._keep_children_running()
         except TrawlineError as error:
             self.error = error
-            if self._interrupts:
-                signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGUSR1)
+        except Exception as error:  # Unreported, it would leave the command waiting for ever.
+            self.error = TrawlineError(f"the pipeline could not run: {one_line(error)}")
+        if self.error and self._interrupts:
+            signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGUSR1)
 
     def _keep_children_running(self) -> None:
         while not self._try_to_lead():

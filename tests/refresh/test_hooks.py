@@ -75,3 +75,14 @@ def test_a_hook_that_cannot_be_loaded_is_named(setting, serve, tmp_path):
     result = run_cli({"TRAWLINE_DATA": tmp_path, setting: "absent:hook"}, "crawl", site.url())
     assert result.returncode == 2
     assert f"{setting}: cannot load absent:hook" in result.stderr
+
+
+def test_a_hook_may_set_a_default_timeout_for_sockets(serve, tmp_path):
+    (tmp_path / "hook.py").write_text(
+        "import socket\nsocket.setdefaulttimeout(30)\ndef keep(page): return page"
+    )
+    site = serve({"/": page("home")})
+    settings = {"TRAWLINE_DATA": tmp_path / "data", "PYTHONPATH": tmp_path}
+    result = run_cli(settings | {"TRAWLINE_PROCESSORS": "hook:keep"}, "crawl", site.url())
+    assert result.returncode == 0, result.stderr
+    assert "1 indexed" in result.stdout

@@ -16,6 +16,7 @@ from dataclasses import fields
 
 from trawline.errors import InvalidInput
 from trawline.rpc.json_format import unknown_key
+from trawline.runtime.sockets import socket_pair
 from trawline.settings import Settings
 
 # The caller's paths come last: hooks are found there, and a script named `queue.py` hides nothing.
@@ -32,9 +33,7 @@ _STOP_SECONDS = 180
 class LocalProcess:
     def __init__(self, settings: Mapping[str, object]) -> None:
         environment = _environment(settings)
-        self.channel, theirs = socket.socketpair()
-        for end in (self.channel, theirs):
-            end.setblocking(True)  # Whatever the caller's `socket.setdefaulttimeout`.
+        self.channel, theirs = socket_pair()
         self._owner = os.getpid()
         with theirs:
             self._process = subprocess.Popen(

@@ -17,6 +17,7 @@ from typing import Any, ClassVar
 
 from trawline.errors import Unavailable
 from trawline.runtime import fork_server
+from trawline.runtime.sockets import socket_pair
 
 _ATTEMPTS = 3
 _SERVE = (
@@ -53,7 +54,7 @@ class _OwnServer:
             socket.send_fds(self._requests, [request], files)
 
     def _start(self) -> socket.socket:
-        incoming, outgoing = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        incoming, outgoing = socket_pair(socket.SOCK_SEQPACKET)
         files = [incoming.fileno(), outgoing.fileno()]
         mask = signal.pthread_sigmask(signal.SIG_BLOCK, fork_server.STOP_SIGNALS)
         try:
@@ -112,7 +113,7 @@ class _Popen(popen_forkserver.Popen):
         return file.getvalue()
 
     def _ask(self, modules: Sequence[str], pickled: bytes) -> None:
-        channel, far_end = socket.socketpair()
+        channel, far_end = socket_pair()
         with channel:
             with far_end:
                 _send(json.dumps(modules).encode(), [far_end.fileno(), *self._fds])
