@@ -35,7 +35,10 @@ class Read:
         fetched.prior.content_hash, fetched.prior.body_hash = old.hash, old.fetched.body_hash
         return version_of(fetched, self.reading, self.content).content_hash != old.hash
 
-    def markdown(self):
+    def page(self, **parts):
         document = Document(url=self.fetched.link.url, media_type=self.media_type)
         document.content = compress(self.content.SerializeToString())
-        return to_page(document, "test", self.fetched, PageParts(markdown=True)).markdown
+        return to_page(document, "test", self.fetched, PageParts(**parts))
+
+    def markdown(self):
+        return self.page(markdown=True).markdown

@@ -125,7 +125,12 @@ def test_a_section_is_linked_to_as_its_page_links_to_it():
     assert Read(html).reading.sections[0].anchor == "#/?id=usage"
 
 
-@pytest.mark.parametrize(("href", "anchor"), [("#/api#get", "#usage"), ("#/api", "")])
+@pytest.mark.parametrize(
+    ("href", "anchor"),
+    [("#/api#get", "#usage"), ("#/api", ""), ("https://chat.example/#/#room", "")],
+)
 def test_a_route_gets_a_second_fragment_only_if_its_own_links_have_one(href, anchor):
     html = f'<h2 id=usage>Usage</h2><p>See <a href="{href}">the API</a>.'
-    assert Read(html, url="https://site.example/#/guide").reading.sections[0].anchor == anchor
+    read = Read(html, url="https://site.example/#/guide")
+    assert read.reading.sections[0].anchor == anchor
+    assert read.page(chunks=True).chunks[0].url == f"https://site.example/#/guide{anchor}"

@@ -32,7 +32,7 @@ class Routes:
         if not may_have_route(f"#{fragment[:1]}") or (not address and self._is_anchor(fragment)):
             return "", fragment
         route, _, rest = fragment.partition("#")
-        self._has_seen_second_fragment |= bool(rest)
+        self._has_seen_second_fragment |= bool(rest) and not address
         if _HEADING_KEY in route and self._names_headings_in_query:
             route, _, rest = route.partition(_HEADING_KEY)
             self._has_seen_heading_link = True

@@ -73,12 +73,17 @@ def _sections(
     document: Document, content: Content, stored: Fetched | None
 ) -> list[MarkdownSection]:
     if tree := _tree(document, content, stored):
-        return _as_stored(html_to_sections(tree, document.url, selectors_of(content)), content)
+        sections = html_to_sections(tree, document.url, selectors_of(content))
+        return _as_stored(sections, document.url, content)
     return content_to_sections(content)
 
 
-def _as_stored(sections: list[MarkdownSection], content: Content) -> list[MarkdownSection]:
+def _as_stored(
+    sections: list[MarkdownSection], url: str, content: Content
+) -> list[MarkdownSection]:
     """With anchors in the form that search gives: an application may spell `#a` as `?id=a`."""
+    if "#" in url and not any(content.section_anchors):
+        return [section._replace(anchor="") for section in sections]
     start, key, _ = next(filter(None, content.section_anchors), "").partition(HEADING_KEY)
     if not key or start not in ("", "#/"):
         return sections
