@@ -70,7 +70,7 @@ def refresh(arguments: Namespace, settings: Settings) -> int:
     saved = session.client.saved_crawl(arguments.collection)
     session.prepare()
     if names := [name for name in saved.variables if name in os.environ]:
-        note(f"Using {', '.join(names)} from the environment, for {', '.join(saved.seeds)}.")
+        note(f"Using {', '.join(names)} from the environment, to refresh {', '.join(saved.seeds)}.")
     response = with_confirmation(
         lambda confirmed: session.client.refresh(
             arguments.collection,
