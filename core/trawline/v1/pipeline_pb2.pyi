@@ -659,6 +659,83 @@ class Proposal(_message.Message):
 Global___Proposal: _TypeAlias = Proposal  # noqa: Y015
 
 @_typing.final
+class StoredJudgement(_message.Message):
+    """What a job's last step has found in its proposals, kept while it acts on that."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    @_typing.final
+    class Doubt(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        URLS_FIELD_NUMBER: _builtins.int
+        REASON_FIELD_NUMBER: _builtins.int
+        DETAIL_FIELD_NUMBER: _builtins.int
+        NOTICE_FIELD_NUMBER: _builtins.int
+        reason: _builtins.str
+        detail: _builtins.str
+        @_builtins.property
+        def urls(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+        @_builtins.property
+        def notice(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bytes]: ...
+        def __init__(
+            self,
+            *,
+            urls: _abc.Iterable[_builtins.str] | None = ...,
+            reason: _builtins.str = ...,
+            detail: _builtins.str = ...,
+            notice: _abc.Iterable[_builtins.bytes] | None = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["detail", b"detail", "notice", b"notice", "reason", b"reason", "urls", b"urls"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+    DOUBTED_FIELD_NUMBER: _builtins.int
+    FAILED_FIELD_NUMBER: _builtins.int
+    TARGETS_FIELD_NUMBER: _builtins.int
+    VOID_FIELD_NUMBER: _builtins.int
+    MOVED_FIELD_NUMBER: _builtins.int
+    LOSING_FIELD_NUMBER: _builtins.int
+    NOTICES_FIELD_NUMBER: _builtins.int
+    HOLDS_REMOVALS_FIELD_NUMBER: _builtins.int
+    holds_removals: _builtins.bool
+    @_builtins.property
+    def doubted(self) -> _containers.RepeatedCompositeFieldContainer[Global___StoredJudgement.Doubt]: ...
+    @_builtins.property
+    def failed(self) -> _containers.RepeatedCompositeFieldContainer[Global___StoredJudgement.Doubt]: ...
+    @_builtins.property
+    def targets(self) -> _containers.RepeatedCompositeFieldContainer[Global___StoredJudgement.Doubt]: ...
+    @_builtins.property
+    def void(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def moved(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def losing(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def notices(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bytes]: ...
+    def __init__(
+        self,
+        *,
+        doubted: _abc.Iterable[Global___StoredJudgement.Doubt] | None = ...,
+        failed: _abc.Iterable[Global___StoredJudgement.Doubt] | None = ...,
+        targets: _abc.Iterable[Global___StoredJudgement.Doubt] | None = ...,
+        void: _abc.Iterable[_builtins.str] | None = ...,
+        moved: _abc.Iterable[_builtins.str] | None = ...,
+        losing: _abc.Iterable[_builtins.str] | None = ...,
+        notices: _abc.Iterable[_builtins.bytes] | None = ...,
+        holds_removals: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["doubted", b"doubted", "failed", b"failed", "holds_removals", b"holds_removals", "losing", b"losing", "moved", b"moved", "notices", b"notices", "targets", b"targets", "void", b"void"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___StoredJudgement: _TypeAlias = StoredJudgement  # noqa: Y015
+
+@_typing.final
 class ChangeRecord(_message.Message):
     """The `changes` topic: a page was added, changed or removed. Readers look up what it is now."""
 

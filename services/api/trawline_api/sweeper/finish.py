@@ -79,13 +79,15 @@ def _settle_proposals(stores: Stores, record: JobRecord, collection: Collection)
     changes = record.job.changes
 
     def note(current: JobRecord) -> None:
-        current.proposals_judged, current.job.changes.removed = True, changes.removed
+        if not current.proposals_judged:  # A sweeper that was frozen has counted too few.
+            current.proposals_judged, current.job.changes.removed = True, changes.removed
 
     if not record.proposals_judged:
         stores.index.documents.refresh()
         changes.removed = judge.hold_doubtful(stores, record, collection)
         # Noted before any is applied: after a crash halfway, the rest would look different.
-        stores.catalog.live_jobs.update(record.job.id, note)
+        if noted := stores.catalog.live_jobs.update(record.job.id, note):
+            changes.removed = noted.job.changes.removed
     judge.apply_sound(stores, record)
     changes.held_back = judge.count_held(stores, record)
     stores.index.documents.refresh_scans()

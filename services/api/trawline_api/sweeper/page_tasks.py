@@ -6,6 +6,7 @@ from itertools import chain
 from trawline.crawl.globs import Globs
 from trawline.crawl.writes import wait_for_indexer
 from trawline.runtime.batches import batched
+from trawline.storage.catalog import scratch_table
 from trawline.storage.ended_jobs import chain_id
 from trawline.storage.ports.log import Topic
 from trawline.storage.stores import Stores
@@ -89,6 +90,7 @@ def follow_retried_letters(stores: Stores, task: RetriedLettersTask) -> bool:
             judge.apply_sound(stores, record)
             _tidy(stores, collection.id)
             _bring_up_to_date(stores, record)
+            stores.state.drop(scratch_table(record.job.id))
     return True
 
 

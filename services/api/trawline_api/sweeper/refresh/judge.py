@@ -13,6 +13,7 @@ from trawline.v1.pipeline_pb2 import Collection, JobRecord, LastSeen
 from trawline_api.sweeper.refresh import proposals
 from trawline_api.sweeper.refresh.comparison import whole_fingerprint
 from trawline_api.sweeper.refresh.doubts import Doubt, Findings, find_doubts
+from trawline_api.sweeper.refresh.judgement import Judgement, first_judgement
 from trawline_api.sweeper.refresh.proposals import each_batch, is_removal
 
 # Removals are held back when they and the doubted pages are at least this many, and this share.
@@ -33,17 +34,16 @@ def hold_doubtful(stores: Stores, record: JobRecord, collection: Collection) -> 
     """Applies nothing, so it may be repeated. Returns the number of removals left to apply."""
     if record.job.state == Job.FINISHED and not record.retry_of:
         _drop_earlier_additions(stores, record)
-    findings = find_doubts(stores, collection, chain_id(record))
-    notices = _remember_notices(stores, collection, findings)
-    holds_removals = _are_removals_many(stores, record, findings)
-    if notices or findings.targets:
-        _hold_new_notices(stores, record, notices, findings.targets)
+    judgement = first_judgement(stores.state, record, lambda: _judge(stores, record, collection))
+    _remember_notices(stores, collection, judgement)
+    if judgement.notices or judgement.targets:
+        _hold_new_notices(stores, record, judgement.notices, judgement.targets)
     removals = 0
     for batch in each_batch(stores, collection.id, chain_id(record), LastSeen.PROPOSED):
         if record.job.state == Job.CANCELLED:
-            batch = _without_cancelled(stores, batch, findings)
-        sound = _without_findings(stores, batch, findings)
-        held = [seen for seen in sound if holds_removals and _is_said_gone(seen, findings)]
+            batch = _without_cancelled(stores, batch, judgement.losing)
+        sound = _without_findings(stores, batch, judgement)
+        held = [s for s in sound if judgement.holds_removals and _is_said_gone(s, judgement.moved)]
         proposals.hold(stores, held)
         removals += sum(is_removal(seen.proposal) for seen in sound) - len(held)
     for batch in each_batch(stores, collection.id, chain_id(record), LastSeen.HELD):
@@ -60,13 +60,31 @@ def count_held(stores: Stores, record: JobRecord) -> int:
     return sum(map(len, each_batch(stores, record.collection_id, chain_id(record), LastSeen.HELD)))
 
 
+def _judge(stores: Stores, record: JobRecord, collection: Collection) -> Judgement:
+    findings = find_doubts(stores, collection, chain_id(record))
+    return Judgement(
+        doubted=findings.doubted,
+        failed=findings.failed,
+        targets=findings.targets,
+        void=findings.void,
+        moved=findings.moved,
+        losing=set(findings.losses),
+        notices={*collection.notices, *_notices_in(findings.doubted)},
+        holds_removals=_are_removals_many(stores, record, findings),
+    )
+
+
+def _notices_in(doubted: dict[str, Doubt]) -> list[bytes]:
+    return sorted({each for doubt in doubted.values() for each in doubt.notice})
+
+
 def _is_addition(seen: LastSeen) -> bool:
     return not seen.proposal.fetched.HasField("prior")
 
 
-def _is_said_gone(seen: LastSeen, findings: Findings) -> bool:
+def _is_said_gone(seen: LastSeen, moved: set[str]) -> bool:
     """By the site, where a page that a processor drops is the operator's own choice."""
-    is_lost = is_removal(seen.proposal) and seen.url not in findings.moved
+    is_lost = is_removal(seen.proposal) and seen.url not in moved
     return is_lost and seen.proposal.reason != Reason.DROPPED
 
 
@@ -78,14 +96,13 @@ def _drop_earlier_additions(stores: Stores, record: JobRecord) -> None:
         )
 
 
-def _remember_notices(stores: Stores, collection: Collection, findings: Findings) -> set[bytes]:
-    met = sorted({each for doubt in findings.doubted.values() for each in doubt.notice})
+def _remember_notices(stores: Stores, collection: Collection, judgement: Judgement) -> None:
+    met = _notices_in(judgement.doubted)
 
     def remember(current: Collection) -> None:
         current.notices[:] = list(dict.fromkeys([*current.notices, *met]))[-_NOTICES_KEPT:]
 
     stores.catalog.collections.update(collection.id, remember)
-    return {*collection.notices, *met}
 
 
 def _are_removals_many(stores: Stores, record: JobRecord, findings: Findings) -> bool:
@@ -97,7 +114,7 @@ def _are_removals_many(stores: Stores, record: JobRecord, findings: Findings) ->
         seen.step == LastSeen.HELD
         or seen.url in findings.doubted
         or (
-            _is_said_gone(seen, findings)
+            _is_said_gone(seen, findings.moved)
             and seen.url not in findings.void
             and seen.url not in findings.failed
         )
@@ -140,20 +157,20 @@ def _with_doubt(seen: LastSeen, doubt: Doubt) -> LastSeen:
     return seen
 
 
-def _without_cancelled(stores: Stores, batch: list[LastSeen], findings: Findings) -> list[LastSeen]:
+def _without_cancelled(stores: Stores, batch: list[LastSeen], losing: set[str]) -> list[LastSeen]:
     """Part of a site is too little to judge by, so only edits are applied."""
-    undone = [s for s in batch if is_removal(s.proposal) or s.url in findings.losses]
+    undone = [s for s in batch if is_removal(s.proposal) or s.url in losing]
     replacing = [seen for seen in undone if not is_removal(seen.proposal)]
     proposals.correct_rows(stores, replacing, SKIPPED, Reason.CANCELLED, "the stored page stays")
     proposals.drop(stores, undone)
     return [seen for seen in batch if seen.step == LastSeen.PROPOSED]
 
 
-def _without_findings(stores: Stores, batch: list[LastSeen], findings: Findings) -> list[LastSeen]:
-    failed = [_with_doubt(s, findings.failed[s.url]) for s in batch if s.url in findings.failed]
+def _without_findings(stores: Stores, batch: list[LastSeen], found: Judgement) -> list[LastSeen]:
+    failed = [_with_doubt(s, found.failed[s.url]) for s in batch if s.url in found.failed]
     proposals.correct_rows(stores, failed, FAILED)
-    proposals.drop(stores, failed + [seen for seen in batch if seen.url in findings.void])
-    doubted = [_with_doubt(s, findings.doubted[s.url]) for s in batch if s.url in findings.doubted]
+    proposals.drop(stores, failed + [seen for seen in batch if seen.url in found.void])
+    doubted = [_with_doubt(s, found.doubted[s.url]) for s in batch if s.url in found.doubted]
     proposals.hold(stores, doubted)
     return [seen for seen in batch if seen.step == LastSeen.PROPOSED]
 
