@@ -164,7 +164,9 @@ class OpenUrls:
 
     def ask_for_recount(self) -> None:
         """Have the last step count from the ledger. Only closing a URL adds to a counter."""
-        silent = Link(url=token_hex(8), depth=LAST_RESORT, kind=Link.GUESSED_SITEMAP)
+        # After a crash between the two calls it stays held, and is skipped as any other URL is.
+        silent = Link(url=f"http://recount.invalid/{token_hex(8)}", depth=LAST_RESORT)
+        silent.kind, silent.skip_reason = Link.GUESSED_SITEMAP, Reason.CANCELLED
         self._state.claim(self._job.id, [claim_for(silent, hold=True)], NO_LIMIT, NO_LIMIT)
         self._state.close(self._job.id, {ticket_of(silent): {REVISITS: 1}})
 
