@@ -70,8 +70,9 @@ class Cutting(Embedded):
     def _cutting(self, patiently):
         def again_and_again(step):
             # Each number comes twice, since a step may skip a write that it has made.
-            for attempt in itertools.count(2):
-                self._left.writes = attempt // 2
+            attempts = itertools.count(2)
+            while True:
+                self._left.writes = next(attempts) // 2
                 try:
                     with suppress(Cut):
                         return step()
