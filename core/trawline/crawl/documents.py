@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from trawline.crawl.urls import fingerprint, host_of
 from trawline.search.analysis import FRAME_ONLY, SIGNED, indexed_fields
@@ -67,19 +67,21 @@ def is_searchable(document: Document) -> bool:
 
 def stored_pages(log: Log, documents: Sequence[Document]) -> list[Fetched | None]:
     """The records that documents point at; None where one has been superseded and dropped."""
-    wanted = defaultdict(set)
-    for document in documents:
-        wanted[document.position.partition].add(document.position.offset)
-    values = {
-        (partition, record.offset, record.key): record.value
-        for partition, offsets in wanted.items()
-        for record in log.read(Topic.PAGES, partition, offsets)
-    }
-    found = (
-        values.get((d.position.partition, d.position.offset, page_key(d.collection_id, d.url)))
-        for d in documents
-    )
-    return [Fetched.FromString(value) if value else None for value in found]
+    found = dict(each_stored_page(log, documents))
+    return [found.get(number) for number in range(len(documents))]
+
+
+def each_stored_page(log: Log, documents: Sequence[Document]) -> Iterator[tuple[int, Fetched]]:
+    """Those that still exist, in the log's order, each with its document's place in the list."""
+    wanted = defaultdict[int, dict[int, list[int]]](dict)
+    for number, document in enumerate(documents):
+        wanted[document.position.partition].setdefault(document.position.offset, []).append(number)
+    for partition, by_offset in wanted.items():
+        for record in log.read(Topic.PAGES, partition, by_offset):
+            for number in by_offset[record.offset]:
+                document = documents[number]
+                if record.value and record.key == page_key(document.collection_id, document.url):
+                    yield number, Fetched.FromString(record.value)
 
 
 def facet_values(document: Document) -> dict[str, str]:

@@ -1,14 +1,14 @@
 """The links of a job's pages: a check has them in its ledger, and a crawl in its stored pages."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain
 from urllib.parse import unquote
 from zlib import crc32
 
 from trawline.check.found import links_in_pdf, links_in_tree
-from trawline.crawl.documents import header, stored_pages
+from trawline.crawl.documents import each_stored_page, header, stored_pages
 from trawline.crawl.link_targets import may_link_to
 from trawline.crawl.urls import target_of
 from trawline.page.markup import parse_markup
@@ -25,6 +25,8 @@ Page = tuple[str, FoundLinks]
 
 # Of a larger collection, only so many pages are searched for links that a crawl does not follow.
 PAGES_SEARCHED = 20_000
+# Each batch costs a seek in every partition. Only the pages to parse are held together.
+_SEARCHED_AT_ONCE, _PARSED_AT_ONCE = 2000, 100
 _MOST_WORDS = 200
 _WORD = re.compile(r"[A-Za-z0-9_-]+")
 
@@ -52,16 +54,25 @@ class StoredLinks:
         return self._searched <= PAGES_SEARCHED
 
     def __iter__(self) -> Iterator[Page]:
+        for documents in batched(self._candidates(), _PARSED_AT_ONCE):
+            bodies = stored_pages(self._stores.log, documents)
+            for document, stored in zip(documents, bodies, strict=True):
+                if stored and stored.body:
+                    yield document.url, _links_in(stored, decompress(stored.body), self._urls)
+
+    def _candidates(self) -> Iterator[Document]:
         selection = Selection(self._collection_id, with_content=False, with_absent=True)
-        for batch in batched(self._stores.index.documents.scan(selection), 100):
+        for batch in batched(self._stores.index.documents.scan(selection), _SEARCHED_AT_ONCE):
             self._searched += len(batch)
-            documents = [d for d in batch if self.has_searched_all or self._is_likely(d)]
-            for document, stored in zip(
-                documents, stored_pages(self._stores.log, documents), strict=True
-            ):
-                body = decompress(stored.body) if stored and stored.body else b""
-                if stored and body and (self._is_likely(document) or self._words.search(body)):
-                    yield document.url, _links_in(stored, body, self._urls)
+            chosen = {document.url for document in batch if self._is_likely(document)}
+            if self.has_searched_all:
+                chosen.update(self._with_a_word([d for d in batch if d.url not in chosen]))
+            yield from (document for document in batch if document.url in chosen)
+
+    def _with_a_word(self, documents: Sequence[Document]) -> Iterator[str]:
+        for number, stored in each_stored_page(self._stores.log, documents):
+            if stored.body and self._words.search(decompress(stored.body)):
+                yield documents[number].url
 
     def _is_likely(self, document: Document) -> bool:
         """A crawl does not list a PDF's links, and its body hides them from a search."""
