@@ -3,8 +3,10 @@
 A kill at a random moment seldom lands between two given writes.
 """
 
-import itertools
+import sys
 import threading
+import traceback
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
 
@@ -30,10 +32,18 @@ class Cut(Unavailable):
 
 
 class Cutting(Embedded):
-    """Runs the services in threads of this process."""
+    """Runs the services in threads of this process.
+
+    `within` is a function whose writes alone are cut. Earlier cuts make a job count its ledger
+    again, which would hide a wrong count.
+    """
+
+    def __init__(self, folder, within=None, **settings):
+        super().__init__(folder, **settings)
+        self._within = within
 
     def __enter__(self):
-        self.cuts, self._left, stop = 0, threading.local(), threading.Event()
+        self.cuts, self._step, stop = 0, threading.local(), threading.Event()
         self.client.close()
         with ExitStack() as stack:
             stores = stack.enter_context(closing(self.stores))
@@ -59,24 +69,29 @@ class Cutting(Embedded):
     def _counting(self, write):
         def counted(*arguments, **options):
             result = write(*arguments, **options)
-            self._left.writes = getattr(self._left, "writes", 0) - 1
-            if not self._left.writes:
-                self.cuts += 1
-                raise Cut("the answer was lost")
+            if (made := getattr(self._step, "made", None)) is not None:
+                # Known by where it is made, since a step may skip the writes that it has made.
+                place = tuple(
+                    (frame.f_code, line) for frame, line in traceback.walk_stack(sys._getframe())
+                )
+                made[place] += not self._within or any(c is self._within.__code__ for c, _ in place)
+                if made[place] > self._step.cut[place]:
+                    self._step.cut[place] += 1
+                    self.cuts += 1
+                    raise Cut("the answer was lost")
             return result
 
         return counted
 
     def _cutting(self, patiently):
         def again_and_again(step):
-            # Each number comes twice, since a step may skip a write that it has made.
-            attempts = itertools.count(2)
+            self._step.cut = Counter()
             while True:
-                self._left.writes = next(attempts) // 2
+                self._step.made = Counter()
                 try:
                     with suppress(Cut):
                         return step()
                 finally:
-                    self._left.writes = 0
+                    self._step.made = None
 
         return lambda worker, step: patiently(worker, lambda: again_and_again(step))

@@ -12,7 +12,8 @@ from tests.chaos.runs import Plan, Run
 from tests.chaos.scenarios import SCENARIOS
 from tests.chaos.web import Web
 from tests.refresh.magazine import BAD_DAYS, Magazine
-from tests.site import Reply
+from tests.site import Reply, redirect
+from trawline_api.sweeper.finish import last_step
 
 # HISTORIES=50 tries more.
 SEEDS = range(1, 1 + int(os.environ.get("HISTORIES", 1)))
@@ -48,3 +49,13 @@ def test_removals_that_are_just_too_few_to_hold_back_are_applied(serve, tmp_path
         assert site.held() == dict.fromkeys(replaced + new, "notice")
         assert site.stored().keys() == site.articles.keys() - set(gone)
         assert site.client.status(crawl.id).changes.removed == 2
+
+
+def test_redirects_to_a_failure_still_make_a_refresh_incomplete(serve, tmp_path):
+    with Cutting(tmp_path, within=last_step) as deployment:
+        site = Magazine(deployment, serve(), 20)
+        site.crawl()
+        site.site.routes["/wartung"] = Reply(status=403)
+        site.break_down(redirect("/wartung"), site.paths[:10])
+        job = site.client.status(site.crawl().id)
+        assert (job.counts.failed, job.verdict) == (11, job.INCOMPLETE)

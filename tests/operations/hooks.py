@@ -12,4 +12,4 @@ def poison(document):
         time.sleep(0.02)
     if document.title == "crash" and switch.exists():
         os.kill(os.getpid(), signal.SIGKILL)
-    return document
+    return None if "withdrawn" in document.text else document

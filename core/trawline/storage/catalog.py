@@ -91,5 +91,5 @@ def chunks_table(collection_id: str) -> str:
 
 
 def scratch_table(job_id: str) -> str:
-    """Notes on a job (cookies, pages per host, its judgement), dropped when it ends."""
+    """Notes on a job (cookies, pages per host, judgements), dropped at its end and deletion."""
     return f"scratch:{job_id}"

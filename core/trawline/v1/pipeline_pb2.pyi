@@ -700,6 +700,7 @@ class StoredJudgement(_message.Message):
     LOSING_FIELD_NUMBER: _builtins.int
     NOTICES_FIELD_NUMBER: _builtins.int
     HOLDS_REMOVALS_FIELD_NUMBER: _builtins.int
+    WEIGHED_FIELD_NUMBER: _builtins.int
     holds_removals: _builtins.bool
     @_builtins.property
     def doubted(self) -> _containers.RepeatedCompositeFieldContainer[Global___StoredJudgement.Doubt]: ...
@@ -715,6 +716,10 @@ class StoredJudgement(_message.Message):
     def losing(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property
     def notices(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bytes]: ...
+    @_builtins.property
+    def weighed(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """Sorted hashes of the URLs that were weighed."""
+
     def __init__(
         self,
         *,
@@ -726,10 +731,11 @@ class StoredJudgement(_message.Message):
         losing: _abc.Iterable[_builtins.str] | None = ...,
         notices: _abc.Iterable[_builtins.bytes] | None = ...,
         holds_removals: _builtins.bool = ...,
+        weighed: _abc.Iterable[_builtins.int] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["doubted", b"doubted", "failed", b"failed", "holds_removals", b"holds_removals", "losing", b"losing", "moved", b"moved", "notices", b"notices", "targets", b"targets", "void", b"void"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["doubted", b"doubted", "failed", b"failed", "holds_removals", b"holds_removals", "losing", b"losing", "moved", b"moved", "notices", b"notices", "targets", b"targets", "void", b"void", "weighed", b"weighed"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1873,23 +1879,49 @@ class RetriedLettersTask(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class RemovedEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.int
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.int = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     JOB_IDS_FIELD_NUMBER: _builtins.int
     SLOW_ENDS_FIELD_NUMBER: _builtins.int
+    REMOVED_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def job_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property
     def slow_ends(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
         """Where the slow topic ended once they were put back."""
 
+    @_builtins.property
+    def removed(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
+        """Each job's total of removals, noted before any is applied."""
+
     def __init__(
         self,
         *,
         job_ids: _abc.Iterable[_builtins.str] | None = ...,
         slow_ends: _abc.Iterable[_builtins.int] | None = ...,
+        removed: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["job_ids", b"job_ids", "slow_ends", b"slow_ends"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["job_ids", b"job_ids", "removed", b"removed", "slow_ends", b"slow_ends"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -70,6 +70,9 @@ class StoredLinks:
             yield from (document for document in batch if document.url in chosen)
 
     def _with_a_word(self, documents: Sequence[Document]) -> Iterator[str]:
+        if self._words.match(b""):  # Any page may have the link, so none is read twice.
+            yield from (document.url for document in documents)
+            return
         for number, stored in each_stored_page(self._stores.log, documents):
             if stored.body and self._words.search(decompress(stored.body)):
                 yield documents[number].url

@@ -1,5 +1,6 @@
 """Puts dead letters back on their topics."""
 
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from secrets import token_hex
@@ -26,7 +27,7 @@ def retry_dead_letters(stores: Stores, ids: Sequence[str]) -> int:
             log.publish([Message(Topic(dead.letter.topic), dead.key, value)])
             retried.append(dead.letter.id)
             job_ids.add(job_id)
-    task_id = f"retried-{token_hex(6)}"
+    task_id = f"retried-{time.time_ns()}-{token_hex(4)}"  # Tasks take turns in this order.
     if job_ids := job_ids - {""}:
         ends = [span.stop if span else 0 for span in log.bounds(Topic.SLOW)]
         task = RetriedLettersTask(job_ids=job_ids, slow_ends=ends)

@@ -9,7 +9,7 @@ from trawline.crawl.documents import page_key
 from trawline.errors import NotFound, WrongState
 from trawline.runtime.batches import batched
 from trawline.runtime.dead_letters import waiting_letters
-from trawline.storage.catalog import Catalog, chunks_table
+from trawline.storage.catalog import Catalog, chunks_table, scratch_table
 from trawline.storage.ports.index import Selection
 from trawline.storage.ports.log import Log, Message, Topic
 from trawline.storage.stores import Stores
@@ -34,6 +34,7 @@ def delete_job(stores: Stores, job_id: str) -> bool:
     catalog.deleted_jobs.put(job_id, Job(id=job_id, end_time=time.time()))
     for table in (catalog.secrets, catalog.seeds, catalog.ended_jobs):
         table.delete(job_id)
+    stores.state.drop(scratch_table(job_id))
     return True
 
 

@@ -84,11 +84,11 @@ def _settle_proposals(stores: Stores, record: JobRecord, collection: Collection)
 
     if not record.proposals_judged:
         stores.index.documents.refresh()
-        changes.removed = judge.hold_doubtful(stores, record, collection)
+        changes.removed = judge.hold_doubtful(stores, record, collection, judge.LAST_STEP)
         # Noted before any is applied: after a crash halfway, the rest would look different.
         if noted := stores.catalog.live_jobs.update(record.job.id, note):
             changes.removed = noted.job.changes.removed
-    judge.apply_sound(stores, record)
+    judge.apply_sound(stores, record, judge.LAST_STEP)
     changes.held_back = judge.count_held(stores, record)
     stores.index.documents.refresh_scans()
 

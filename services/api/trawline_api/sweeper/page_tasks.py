@@ -6,7 +6,6 @@ from itertools import chain
 from trawline.crawl.globs import Globs
 from trawline.crawl.writes import wait_for_indexer
 from trawline.runtime.batches import batched
-from trawline.storage.catalog import scratch_table
 from trawline.storage.ended_jobs import chain_id
 from trawline.storage.ports.log import Topic
 from trawline.storage.stores import Stores
@@ -75,10 +74,14 @@ def delete_pages(stores: Stores, task: DeletePagesTask) -> bool:
     return True
 
 
-def follow_retried_letters(stores: Stores, task: RetriedLettersTask) -> bool:
+def follow_retried_letters(stores: Stores, task_id: str, task: RetriedLettersTask) -> bool:
     log, catalog = stores.log, stores.catalog
     unread = any(at < end for at, end in zip(log.consumed(Topic.SLOW), task.slow_ends, strict=True))
-    if unread or catalog.live_jobs.get_many(task.job_ids):
+    if (
+        unread
+        or catalog.live_jobs.get_many(task.job_ids)
+        or _is_behind_another(stores, task_id, task)
+    ):
         return False
     wait_for_indexer(
         stores, {n: span.stop for n, span in enumerate(log.bounds(Topic.INDEX)) if span}
@@ -86,12 +89,34 @@ def follow_retried_letters(stores: Stores, task: RetriedLettersTask) -> bool:
     for record in catalog.ended_jobs.get_many(task.job_ids).values():
         if collection := catalog.collections.get(record.collection_id):
             stores.index.documents.refresh()
-            record.job.changes.removed += judge.hold_doubtful(stores, record, collection)
-            judge.apply_sound(stores, record)
+            removals = judge.hold_doubtful(stores, record, collection, task_id)
+            record.job.changes.removed = _noted_removals(stores, task_id, record, removals)
+            judge.apply_sound(stores, record, task_id)
             _tidy(stores, collection.id)
             _bring_up_to_date(stores, record)
-            stores.state.drop(scratch_table(record.job.id))
     return True
+
+
+def _is_behind_another(stores: Stores, task_id: str, task: RetriedLettersTask) -> bool:
+    """A job's retries take turns, since one that acts changes the evidence of the other."""
+    return any(
+        id_ < task_id
+        and not other.awaited_vectors
+        and set(other.retried_letters.job_ids).intersection(task.job_ids)
+        for id_, other in stores.catalog.tasks.all().items()
+    )
+
+
+def _noted_removals(stores: Stores, task_id: str, record: JobRecord, removals: int) -> int:
+    """The job's new total. After a crash halfway, fewer would be left to count."""
+    job, total = record.job, record.job.changes.removed + removals
+
+    def note(current: Task) -> None:
+        if job.id not in current.retried_letters.removed:
+            current.retried_letters.removed[job.id] = total
+
+    noted = stores.catalog.tasks.update(task_id, note)
+    return noted.retried_letters.removed[job.id] if noted else total
 
 
 def _tidy(stores: Stores, collection_id: str) -> None:

@@ -57,7 +57,7 @@ def _work_on(stores: Stores, task_id: str, task: Task) -> bool:
     if task.HasField("delete_pages"):
         return page_tasks.delete_pages(stores, task.delete_pages)
     if task.HasField("retried_letters"):
-        return page_tasks.follow_retried_letters(stores, task.retried_letters)
+        return page_tasks.follow_retried_letters(stores, task_id, task.retried_letters)
     if task.HasField("replay"):
         return _follow_replay(stores, task_id, task)
     from trawline_api.sweeper.webhooks import deliver  # aiohttp is slow to import.

@@ -1,5 +1,6 @@
 """Finds the proposals of a job that look like a site's bad day, from all of them together."""
 
+from array import array
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -50,6 +51,12 @@ class Findings:
     losses: dict[str, Loss] = field(default_factory=dict)
     # Where doubted pages redirect to.
     targets: dict[str, Doubt] = field(default_factory=dict)
+    # The `url_hash` of every proposal that was looked at.
+    weighed: "array[int]" = field(default_factory=lambda: array("Q"))
+
+
+def url_hash(url: str) -> int:
+    return int.from_bytes(digest(url))
 
 
 def find_doubts(stores: Stores, collection: Collection, job_id: str) -> Findings:
@@ -57,6 +64,8 @@ def find_doubts(stores: Stores, collection: Collection, job_id: str) -> Findings
     findings, frames = Findings(), _frames(stores, collection.id, job_id)
     targets: dict[str, str] = {}
     for seen, old, target in _cases(stores, collection.id, job_id):
+        if seen.step == LastSeen.PROPOSED:
+            findings.weighed.append(url_hash(seen.url))
         if old is None or old.absent:
             findings.void.update([seen.url] * is_removal(seen.proposal))
         elif seen.proposal.reason in NOTHING_TO_INDEX:

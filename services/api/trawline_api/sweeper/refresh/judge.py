@@ -1,6 +1,6 @@
 """A job's proposals in its last step: hold back the doubtful ones, then apply the rest."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain
 
 from trawline.crawl.documents import content_of, stored_pages
@@ -13,8 +13,10 @@ from trawline.v1.pipeline_pb2 import Collection, JobRecord, LastSeen
 from trawline_api.sweeper.refresh import proposals
 from trawline_api.sweeper.refresh.comparison import whole_fingerprint
 from trawline_api.sweeper.refresh.doubts import Doubt, Findings, find_doubts
-from trawline_api.sweeper.refresh.judgement import Judgement, first_judgement
+from trawline_api.sweeper.refresh.judgement import Judgement, first_judgement, stored_judgement
 from trawline_api.sweeper.refresh.proposals import each_batch, is_removal
+
+LAST_STEP = "last step"
 
 # Removals are held back when they and the doubted pages are at least this many, and this share.
 _MANY_REMOVALS = 5
@@ -26,20 +28,25 @@ _DOUBTS = (Reason.NOTICE, Reason.COLLAPSED, Reason.LOGIN_WALL)
 
 def has_anything_to_judge(stores: Stores, record: JobRecord, collection: Collection) -> bool:
     return record.refresh and bool(
-        collection.notices or next(each_batch(stores, collection.id), None)
+        collection.notices
+        or next(each_batch(stores, collection.id), None)
+        # A step that was cut short may have dropped every proposal.
+        or stored_judgement(stores.catalog, record.job.id, LAST_STEP)
     )
 
 
-def hold_doubtful(stores: Stores, record: JobRecord, collection: Collection) -> int:
+def hold_doubtful(stores: Stores, record: JobRecord, collection: Collection, occasion: str) -> int:
     """Applies nothing, so it may be repeated. Returns the number of removals left to apply."""
     if record.job.state == Job.FINISHED and not record.retry_of:
         _drop_earlier_additions(stores, record)
-    judgement = first_judgement(stores.state, record, lambda: _judge(stores, record, collection))
+    judgement = first_judgement(
+        stores.catalog, record.job.id, occasion, lambda: _judge(stores, record, collection)
+    )
     _remember_notices(stores, collection, judgement)
     if judgement.notices or judgement.targets:
         _hold_new_notices(stores, record, judgement.notices, judgement.targets)
     removals = 0
-    for batch in each_batch(stores, collection.id, chain_id(record), LastSeen.PROPOSED):
+    for batch in _judged_batches(stores, record, judgement):
         if record.job.state == Job.CANCELLED:
             batch = _without_cancelled(stores, batch, judgement.losing)
         sound = _without_findings(stores, batch, judgement)
@@ -51,13 +58,23 @@ def hold_doubtful(stores: Stores, record: JobRecord, collection: Collection) -> 
     return removals
 
 
-def apply_sound(stores: Stores, record: JobRecord) -> None:
-    for batch in each_batch(stores, record.collection_id, chain_id(record), LastSeen.PROPOSED):
+def apply_sound(stores: Stores, record: JobRecord, occasion: str) -> None:
+    judgement = stored_judgement(stores.catalog, record.job.id, occasion)
+    for batch in _judged_batches(stores, record, judgement):
         proposals.apply(stores, batch)
 
 
 def count_held(stores: Stores, record: JobRecord) -> int:
     return sum(map(len, each_batch(stores, record.collection_id, chain_id(record), LastSeen.HELD)))
+
+
+def _judged_batches(
+    stores: Stores, record: JobRecord, judgement: Judgement | None
+) -> Iterator[list[LastSeen]]:
+    """A job that was in its last step in a folder of format 1 has stored no judgement."""
+    for batch in each_batch(stores, record.collection_id, chain_id(record), LastSeen.PROPOSED):
+        if judged := [seen for seen in batch if not judgement or judgement.covers(seen.url)]:
+            yield judged
 
 
 def _judge(stores: Stores, record: JobRecord, collection: Collection) -> Judgement:
@@ -71,6 +88,7 @@ def _judge(stores: Stores, record: JobRecord, collection: Collection) -> Judgeme
         losing=set(findings.losses),
         notices={*collection.notices, *_notices_in(findings.doubted)},
         holds_removals=_are_removals_many(stores, record, findings),
+        weighed=sorted(findings.weighed),
     )
 
 

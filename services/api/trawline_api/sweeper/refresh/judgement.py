@@ -4,15 +4,15 @@ Holding and dropping proposals changes the evidence, so a step that is taken aga
 would judge differently.
 """
 
+from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from trawline.storage.catalog import scratch_table
+from trawline.storage.catalog import Catalog, scratch_table
 from trawline.storage.compression import compress, decompress
-from trawline.storage.ports.state import Records
-from trawline.v1.pipeline_pb2 import JobRecord, StoredJudgement
-from trawline_api.sweeper.refresh.doubts import Doubt
+from trawline.v1.pipeline_pb2 import StoredJudgement
+from trawline_api.sweeper.refresh.doubts import Doubt, url_hash
 
 
 class Judgement(NamedTuple):
@@ -27,16 +27,36 @@ class Judgement(NamedTuple):
     # Those that the collection knew, and those that it has now met.
     notices: set[bytes]
     holds_removals: bool
+    # Sorted hashes.
+    weighed: Sequence[int]
+
+    def covers(self, url: str) -> bool:
+        """False for a proposal that came later, from a dead letter that was retried."""
+        at = bisect_left(self.weighed, wanted := url_hash(url))
+        return at < len(self.weighed) and self.weighed[at] == wanted
 
 
-def first_judgement(state: Records, record: JobRecord, judge: Callable[[], Judgement]) -> Judgement:
+def stored_judgement(catalog: Catalog, job_id: str, occasion: str) -> Judgement | None:
+    """A job is judged in its last step, and again for each retry of its dead letters."""
+    stored = catalog.records.get(scratch_table(job_id), [_key(occasion)])[0]
+    return None if stored is None else _unpack(stored)
+
+
+def first_judgement(
+    catalog: Catalog, job_id: str, occasion: str, judge: Callable[[], Judgement]
+) -> Judgement:
     """The stored one. If there is none, the one that `judge` makes is stored."""
-    # An ended job is judged again when its dead letters are retried.
-    table, key = scratch_table(record.job.id), f"judgement {record.phase}"
-    while (stored := state.get(table, [key])[0]) is None:
-        if state.swap(table, key, None, _pack(judgement := judge())):
-            return judgement
-    return _unpack(stored)
+    table = scratch_table(job_id)
+    while (judgement := stored_judgement(catalog, job_id, occasion)) is None:
+        if catalog.records.swap(table, _key(occasion), None, _pack(judgement := judge())):
+            if not catalog.find_job(job_id):  # It was deleted while this sweeper was frozen.
+                catalog.records.drop(table)
+            break
+    return judgement
+
+
+def _key(occasion: str) -> str:
+    return f"judgement {occasion}"
 
 
 def _pack(judgement: Judgement) -> bytes:
@@ -49,6 +69,7 @@ def _pack(judgement: Judgement) -> bytes:
         losing=judgement.losing,
         notices=judgement.notices,
         holds_removals=judgement.holds_removals,
+        weighed=judgement.weighed,
     )
     return compress(stored.SerializeToString())
 
@@ -64,6 +85,7 @@ def _unpack(packed: bytes) -> Judgement:
         losing=set(stored.losing),
         notices=set(stored.notices),
         holds_removals=stored.holds_removals,
+        weighed=stored.weighed,
     )
 
 
