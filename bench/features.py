@@ -97,7 +97,7 @@ def _on_documentation(up: Running) -> Figures:
         "search": lambda: client.search("asyncio gather", facets=True),
         "explain": lambda: client.explain(url),
         "words of a page": lambda: client.words(url=url),
-        "broken links": lambda: list(client.urls(first.id, "failed")),
+        "failed URLs": lambda: list(client.urls(first.id, "failed")),
     }
     for name, call in calls.items():
         yield f"Python client: {name}", shown(seconds(call, 5))
