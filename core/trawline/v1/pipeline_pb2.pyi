@@ -700,7 +700,7 @@ class StoredJudgement(_message.Message):
     LOSING_FIELD_NUMBER: _builtins.int
     NOTICES_FIELD_NUMBER: _builtins.int
     HOLDS_REMOVALS_FIELD_NUMBER: _builtins.int
-    WEIGHED_FIELD_NUMBER: _builtins.int
+    COVERED_FIELD_NUMBER: _builtins.int
     holds_removals: _builtins.bool
     @_builtins.property
     def doubted(self) -> _containers.RepeatedCompositeFieldContainer[Global___StoredJudgement.Doubt]: ...
@@ -717,8 +717,8 @@ class StoredJudgement(_message.Message):
     @_builtins.property
     def notices(self) -> _containers.RepeatedScalarFieldContainer[_builtins.bytes]: ...
     @_builtins.property
-    def weighed(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
-        """Sorted hashes of the URLs that were weighed."""
+    def covered(self) -> _containers.RepeatedScalarFieldContainer[_builtins.int]:
+        """Sorted hashes of the proposals that it applies to."""
 
     def __init__(
         self,
@@ -731,11 +731,11 @@ class StoredJudgement(_message.Message):
         losing: _abc.Iterable[_builtins.str] | None = ...,
         notices: _abc.Iterable[_builtins.bytes] | None = ...,
         holds_removals: _builtins.bool = ...,
-        weighed: _abc.Iterable[_builtins.int] | None = ...,
+        covered: _abc.Iterable[_builtins.int] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["doubted", b"doubted", "failed", b"failed", "holds_removals", b"holds_removals", "losing", b"losing", "moved", b"moved", "notices", b"notices", "targets", b"targets", "void", b"void", "weighed", b"weighed"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["covered", b"covered", "doubted", b"doubted", "failed", b"failed", "holds_removals", b"holds_removals", "losing", b"losing", "moved", b"moved", "notices", b"notices", "targets", b"targets", "void", b"void"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1902,6 +1902,7 @@ class RetriedLettersTask(_message.Message):
     JOB_IDS_FIELD_NUMBER: _builtins.int
     SLOW_ENDS_FIELD_NUMBER: _builtins.int
     REMOVED_FIELD_NUMBER: _builtins.int
+    URLS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def job_ids(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property
@@ -1912,16 +1913,21 @@ class RetriedLettersTask(_message.Message):
     def removed(self) -> _containers.ScalarMap[_builtins.str, _builtins.int]:
         """Each job's total of removals, noted before any is applied."""
 
+    @_builtins.property
+    def urls(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Those of the letters. A task of format 1 has none, and judges all that it finds."""
+
     def __init__(
         self,
         *,
         job_ids: _abc.Iterable[_builtins.str] | None = ...,
         slow_ends: _abc.Iterable[_builtins.int] | None = ...,
         removed: _abc.Mapping[_builtins.str, _builtins.int] | None = ...,
+        urls: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["job_ids", b"job_ids", "removed", b"removed", "slow_ends", b"slow_ends"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["job_ids", b"job_ids", "removed", b"removed", "slow_ends", b"slow_ends", "urls", b"urls"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

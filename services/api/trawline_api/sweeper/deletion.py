@@ -32,9 +32,10 @@ def delete_job(stores: Stores, job_id: str) -> bool:
         _remove_dead_letters(stores.log, {record.collection_id})
     stores.index.ledger.delete_job(job_id)
     catalog.deleted_jobs.put(job_id, Job(id=job_id, end_time=time.time()))
+    stores.state.drop(scratch_table(job_id))
     for table in (catalog.secrets, catalog.seeds, catalog.ended_jobs):
         table.delete(job_id)
-    stores.state.drop(scratch_table(job_id))
+    stores.state.drop(scratch_table(job_id))  # A judgement may have been stored meanwhile.
     return True
 
 

@@ -21,6 +21,7 @@ from trawline.v1.pipeline_pb2 import (
 )
 from trawline_api.jobs.held import held_batches
 from trawline_api.sweeper import verdict
+from trawline_api.sweeper.dead_letter_retry import is_behind_another, live_relatives
 from trawline_api.sweeper.finish import compact
 from trawline_api.sweeper.refresh import judge, proposals
 from trawline_api.sweeper.requests import matching_pages
@@ -77,11 +78,7 @@ def delete_pages(stores: Stores, task: DeletePagesTask) -> bool:
 def follow_retried_letters(stores: Stores, task_id: str, task: RetriedLettersTask) -> bool:
     log, catalog = stores.log, stores.catalog
     unread = any(at < end for at, end in zip(log.consumed(Topic.SLOW), task.slow_ends, strict=True))
-    if (
-        unread
-        or catalog.live_jobs.get_many(task.job_ids)
-        or _is_behind_another(stores, task_id, task)
-    ):
+    if unread or live_relatives(catalog, task.job_ids) or is_behind_another(catalog, task_id):
         return False
     wait_for_indexer(
         stores, {n: span.stop for n, span in enumerate(log.bounds(Topic.INDEX)) if span}
@@ -89,22 +86,12 @@ def follow_retried_letters(stores: Stores, task_id: str, task: RetriedLettersTas
     for record in catalog.ended_jobs.get_many(task.job_ids).values():
         if collection := catalog.collections.get(record.collection_id):
             stores.index.documents.refresh()
-            removals = judge.hold_doubtful(stores, record, collection, task_id)
+            removals = judge.hold_doubtful(stores, record, collection, task_id, set(task.urls))
             record.job.changes.removed = _noted_removals(stores, task_id, record, removals)
             judge.apply_sound(stores, record, task_id)
             _tidy(stores, collection.id)
             _bring_up_to_date(stores, record)
     return True
-
-
-def _is_behind_another(stores: Stores, task_id: str, task: RetriedLettersTask) -> bool:
-    """A job's retries take turns, since one that acts changes the evidence of the other."""
-    return any(
-        id_ < task_id
-        and not other.awaited_vectors
-        and set(other.retried_letters.job_ids).intersection(task.job_ids)
-        for id_, other in stores.catalog.tasks.all().items()
-    )
 
 
 def _noted_removals(stores: Stores, task_id: str, record: JobRecord, removals: int) -> int:

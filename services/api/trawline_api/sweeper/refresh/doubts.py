@@ -2,7 +2,7 @@
 
 from array import array
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from dataclasses import dataclass, field
 from itertools import chain, islice
 from typing import NamedTuple
@@ -51,21 +51,24 @@ class Findings:
     losses: dict[str, Loss] = field(default_factory=dict)
     # Where doubted pages redirect to.
     targets: dict[str, Doubt] = field(default_factory=dict)
-    # The `url_hash` of every proposal that was looked at.
-    weighed: "array[int]" = field(default_factory=lambda: array("Q"))
+    # The `proposal_hash` of each that these findings apply to.
+    covered: "array[int]" = field(default_factory=lambda: array("Q"))
 
 
-def url_hash(url: str) -> int:
-    return int.from_bytes(digest(url))
+def proposal_hash(seen: LastSeen) -> int:
+    return int.from_bytes(digest(f"{seen.run} {seen.url}"))
 
 
-def find_doubts(stores: Stores, collection: Collection, job_id: str) -> Findings:
-    """What earlier jobs still hold back counts as evidence, as do the notices that they met."""
+def find_doubts(stores: Stores, collection: Collection, job_id: str, only: Set[str]) -> Findings:
+    """What earlier jobs still hold back counts as evidence, as do the notices that they met.
+
+    So do the job's proposals outside `only`, if it names any URLs.
+    """
     findings, frames = Findings(), _frames(stores, collection.id, job_id)
     targets: dict[str, str] = {}
     for seen, old, target in _cases(stores, collection.id, job_id):
-        if seen.step == LastSeen.PROPOSED:
-            findings.weighed.append(url_hash(seen.url))
+        if seen.step == LastSeen.PROPOSED and (not only or seen.url in only):
+            findings.covered.append(proposal_hash(seen))
         if old is None or old.absent:
             findings.void.update([seen.url] * is_removal(seen.proposal))
         elif seen.proposal.reason in NOTHING_TO_INDEX:

@@ -1,6 +1,6 @@
 """A job's proposals in its last step: hold back the doubtful ones, then apply the rest."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from itertools import chain
 
 from trawline.crawl.documents import content_of, stored_pages
@@ -35,12 +35,18 @@ def has_anything_to_judge(stores: Stores, record: JobRecord, collection: Collect
     )
 
 
-def hold_doubtful(stores: Stores, record: JobRecord, collection: Collection, occasion: str) -> int:
+def hold_doubtful(
+    stores: Stores,
+    record: JobRecord,
+    collection: Collection,
+    occasion: str,
+    only: Set[str] = frozenset(),
+) -> int:
     """Applies nothing, so it may be repeated. Returns the number of removals left to apply."""
     if record.job.state == Job.FINISHED and not record.retry_of:
         _drop_earlier_additions(stores, record)
     judgement = first_judgement(
-        stores.catalog, record.job.id, occasion, lambda: _judge(stores, record, collection)
+        stores.catalog, record.job.id, occasion, lambda: _judge(stores, record, collection, only)
     )
     _remember_notices(stores, collection, judgement)
     if judgement.notices or judgement.targets:
@@ -60,6 +66,9 @@ def hold_doubtful(stores: Stores, record: JobRecord, collection: Collection, occ
 
 def apply_sound(stores: Stores, record: JobRecord, occasion: str) -> None:
     judgement = stored_judgement(stores.catalog, record.job.id, occasion)
+    # It goes with its job. A job that was in its last step in format 1 never stored one.
+    if not (judgement or _is_closing(stores, record.job.id)):
+        return
     for batch in _judged_batches(stores, record, judgement):
         proposals.apply(stores, batch)
 
@@ -68,17 +77,21 @@ def count_held(stores: Stores, record: JobRecord) -> int:
     return sum(map(len, each_batch(stores, record.collection_id, chain_id(record), LastSeen.HELD)))
 
 
+def _is_closing(stores: Stores, job_id: str) -> bool:
+    live = stores.catalog.live_jobs.get(job_id)
+    return live is not None and live.phase == JobRecord.CLOSING
+
+
 def _judged_batches(
     stores: Stores, record: JobRecord, judgement: Judgement | None
 ) -> Iterator[list[LastSeen]]:
-    """A job that was in its last step in a folder of format 1 has stored no judgement."""
     for batch in each_batch(stores, record.collection_id, chain_id(record), LastSeen.PROPOSED):
-        if judged := [seen for seen in batch if not judgement or judgement.covers(seen.url)]:
+        if judged := [seen for seen in batch if not judgement or judgement.covers(seen)]:
             yield judged
 
 
-def _judge(stores: Stores, record: JobRecord, collection: Collection) -> Judgement:
-    findings = find_doubts(stores, collection, chain_id(record))
+def _judge(stores: Stores, record: JobRecord, collection: Collection, only: Set[str]) -> Judgement:
+    findings = find_doubts(stores, collection, chain_id(record), only)
     return Judgement(
         doubted=findings.doubted,
         failed=findings.failed,
@@ -88,7 +101,7 @@ def _judge(stores: Stores, record: JobRecord, collection: Collection) -> Judgeme
         losing=set(findings.losses),
         notices={*collection.notices, *_notices_in(findings.doubted)},
         holds_removals=_are_removals_many(stores, record, findings),
-        weighed=sorted(findings.weighed),
+        covered=sorted(findings.covered),
     )
 
 

@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 from trawline.storage.catalog import Catalog, scratch_table
 from trawline.storage.compression import compress, decompress
-from trawline.v1.pipeline_pb2 import StoredJudgement
-from trawline_api.sweeper.refresh.doubts import Doubt, url_hash
+from trawline.v1.pipeline_pb2 import LastSeen, StoredJudgement
+from trawline_api.sweeper.refresh.doubts import Doubt, proposal_hash
 
 
 class Judgement(NamedTuple):
@@ -28,12 +28,12 @@ class Judgement(NamedTuple):
     notices: set[bytes]
     holds_removals: bool
     # Sorted hashes.
-    weighed: Sequence[int]
+    covered: Sequence[int]
 
-    def covers(self, url: str) -> bool:
-        """False for a proposal that came later, from a dead letter that was retried."""
-        at = bisect_left(self.weighed, wanted := url_hash(url))
-        return at < len(self.weighed) and self.weighed[at] == wanted
+    def covers(self, seen: LastSeen) -> bool:
+        """False for a proposal that another retry has brought."""
+        at = bisect_left(self.covered, wanted := proposal_hash(seen))
+        return at < len(self.covered) and self.covered[at] == wanted
 
 
 def stored_judgement(catalog: Catalog, job_id: str, occasion: str) -> Judgement | None:
@@ -69,7 +69,7 @@ def _pack(judgement: Judgement) -> bytes:
         losing=judgement.losing,
         notices=judgement.notices,
         holds_removals=judgement.holds_removals,
-        weighed=judgement.weighed,
+        covered=judgement.covered,
     )
     return compress(stored.SerializeToString())
 
@@ -85,7 +85,7 @@ def _unpack(packed: bytes) -> Judgement:
         losing=set(stored.losing),
         notices=set(stored.notices),
         holds_removals=stored.holds_removals,
-        weighed=stored.weighed,
+        covered=stored.covered,
     )
 
 
