@@ -69,11 +69,12 @@ def test_a_retry_leaves_the_pages_of_a_later_one_to_it(site, stage, monkeypatch)
 
     def publish_one_and_wait(messages):
         """The first retry goes on when only one of the notices has come."""
-        publish(messages)
+        places = publish(messages)
         if threading.current_thread() is threading.main_thread() and not may_go_on.is_set():
             wait_until(lambda: count_proposals(site) == 2, "a notice")
             may_go_on.set()
             assert first.result() == 1
+        return places
 
     monkeypatch.setattr(page_tasks.judge, stage, act_late)
     monkeypatch.setattr(stores.log, "publish", publish_one_and_wait)
